@@ -28,8 +28,20 @@ enum unchecked {
 struct rule_info {
     const char *id;
     enum severity severity;
+    const char *summary, *fix;
+};
+
+struct cause_info {
+    const char *id, *why, *fix;
+};
+
+struct unchecked_info {
+    const char *reason, *message;
 };
 
 extern const struct rule_info rules[RULE_COUNT];
+extern const struct cause_info causes[CAUSE_COUNT];
+extern const struct unchecked_info unchecked_reasons[UNCHECKED_COUNT];
+extern const char *const severity_names[SEVERITY_ERROR + 1];
 
 #endif

@@ -1,7 +1,7 @@
 # Lint.
 
 C_FILES = $(sort $(shell find shim tracker reports tests examples -name '*.[ch]'))
-SHELL_FILES = preload.sh .ci/run .packaging/install-packages
+SHELL_FILES = preload.sh .ci/run .packaging/install-packages examples/demo
 TIDY_FLAGS = $(BASE_CFLAGS) $(shell pkg-config --cflags sdl2 | sed 's/-I/-isystem /g')
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 

@@ -1,0 +1,268 @@
+#!/usr/bin/env python3
+"""Time workloads bare, under glsan and under apitrace, interleaved, and print Markdown tables of medians.
+
+A run under glsan counts only if its report shows real coverage and exactly the findings expected.
+"""
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+import cases
+from cases import Case
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("BUILD", "build")
+GLSAN, WORKLOAD = str(BUILD / "bin/glsan"), str(BUILD / "bench/workload")
+SPARE_KIB = 16 * 1024  # what glsan may use beyond the mapped bytes and their index data
+# Runs "$@" and writes its nanoseconds to the file $0, which leaves out a script's preparations.
+STOPWATCH = 'start=$(date +%s%N); "$@" || exit; echo $(($(date +%s%N) - start)) >"$0"'
+
+Row = list[str]
+Figures = dict[str, float]
+
+
+class BenchError(Exception):
+    """A run failed, or did not do what its figure would claim."""
+
+
+def duration(seconds: float) -> str:
+    scale, unit = next((pair for pair in ((1, "s"), (1e3, "ms"), (1e6, "µs")) if abs(seconds) * pair[0] >= .9995),
+                       (1e9, "ns"))
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def against(value: float, limit: float | None, unit: str = "") -> str:
+    return "" if limit is None else f"{limit:g}{unit}" + (" (missed)" if value > limit else "")
+
+
+def ratio(figures: dict[str, Figures], mode: str, base: str = "bare") -> float:
+    return figures[mode]["seconds"] / figures[base]["seconds"]
+
+
+def comparison(figures: dict[str, Figures], limit: float | None) -> Row:
+    return [duration(figures["bare"]["seconds"]), duration(figures["glsan"]["seconds"]),
+            f"{ratio(figures, 'glsan'):.2f}", against(ratio(figures, "glsan"), limit),
+            f"{ratio(figures, 'apitrace'):.3g}" if "apitrace" in figures else "not run"]
+
+
+@dataclass
+class Bench:
+    scratch: Path
+    runs: int
+    filters: list[str]
+    apitrace: bool
+    noop: bool
+    section: str = ""
+
+    def wanted(self, name: str) -> bool:
+        return not self.filters or any(word in f"{self.section} {name}" for word in self.filters)
+
+    def select(self, table: Sequence[Case]) -> list[Case]:
+        return [case for case in table if self.wanted(case.arguments)]
+
+    def prefix(self, mode: str, api: str = "egl") -> list[str]:
+        return {"bare": [],
+                "glsan": [GLSAN, "--fail-on", "never", "--json", f"{self.scratch}/report.json",
+                          "--log", f"{self.scratch}/log", "--"],
+                "apitrace": ["apitrace", "trace", "--api", api, "-o", f"{self.scratch}/trace"]}[mode]
+
+    def execute(self, command: Sequence[str], noop: bool = True) -> tuple[str, float]:
+        """Return the command's output and wall time."""
+        for leftover in self.scratch.iterdir():
+            leftover.unlink()
+        environment = {name: value for name, value in os.environ.items() if name != "GALLIUM_NOOP"}
+        if noop and self.noop:
+            environment["GALLIUM_NOOP"] = "1"
+        start = time.perf_counter()
+        result = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True,
+                                text=True, errors="replace", check=False)
+        seconds = time.perf_counter() - start
+        if result.returncode:
+            raise BenchError(f"{' '.join(command)} ended with status {result.returncode}\n{result.stderr[-2000:]}")
+        return result.stdout, seconds
+
+    def report(self) -> dict:
+        return json.loads((self.scratch / "report.json").read_text())
+
+    def verify(self, name: str, racing: bool, commands: float) -> None:
+        report = self.report()
+        rules = {finding["rule"] for finding in report["findings"] if finding["severity"] != "note"}
+        if bool(rules) != racing:
+            raise BenchError(f"{name}: glsan found {', '.join(sorted(rules)) or 'nothing'}")
+        coverage = report["coverage"]
+        if not coverage["contexts"] or coverage["gpu_commands"] < commands:
+            raise BenchError(f"{name}: glsan saw {coverage['gpu_commands']} of {commands:.0f} commands")
+        stopped = {gap["reason"] for gap in coverage["unchecked"]} - cases.EXPECTED_GAPS
+        if stopped:
+            raise BenchError(f"{name}: glsan left unchecked: {', '.join(sorted(stopped))}")
+
+    def workload(self, case: Case, mode: str, extra: Sequence[str] = ()) -> Figures:
+        output, _ = self.execute([*self.prefix(mode), WORKLOAD, *case.arguments.split(), *extra], case.noop)
+        figures = json.loads(output)
+        del figures["renderer"]
+        figures["seconds"] = figures["frame_seconds"]
+        if mode == "glsan":
+            self.verify(case.arguments, "race=1" in extra, figures["frames"] * figures["draws"] * case.draws)
+            figures["log_bytes"] = (self.scratch / "log").stat().st_size
+        return figures
+
+    def interleave(self, modes: Sequence[str], measure: Callable[[str], Figures], runs: int = 0) -> dict[str, Figures]:
+        """Medians by mode. Each round runs every mode, in the reverse order of the round before."""
+        samples: dict[str, list[Figures]] = {mode: [] for mode in modes}
+        for round_number in range(runs or self.runs):
+            for mode in modes[::-1] if round_number % 2 else modes:
+                samples[mode].append(measure(mode))
+        return {mode: {key: median(sample[key] for sample in taken) for key in taken[0]}
+                for mode, taken in samples.items()}
+
+    def modes(self) -> list[str]:
+        return ["bare", "glsan"] + ["apitrace"] * self.apitrace
+
+    def compare(self, case: Case, modes: Sequence[str] = ("bare", "glsan")) -> dict[str, Figures]:
+        return self.interleave(modes, lambda mode: self.workload(case, mode))
+
+
+def frames_table(bench: Bench) -> Iterator[Row]:
+    yield ["Workload, per frame", "bare", "glsan", "glsan / bare", "target", "apitrace / bare"]
+    for case in bench.select(cases.FRAMES):
+        yield [case.title, *comparison(bench.compare(case, bench.modes()), case.limit)]
+
+
+def races_table(bench: Bench) -> Iterator[Row]:
+    yield ["A race in every frame, under glsan", "fixed twin", "racing", "racing / fixed", "target", "text written"]
+    for case in bench.select(cases.RACES):
+        figures = bench.interleave(["0", "1"], lambda race: bench.workload(case, "glsan", [f"race={race}"]))
+        slowdown = ratio(figures, "1", "0")
+        yield [case.title, duration(figures["0"]["seconds"]), duration(figures["1"]["seconds"]), f"{slowdown:.2f}",
+               against(slowdown, case.limit), f"{figures['1']['log_bytes']:.0f} bytes"]
+
+
+def scaling_table(bench: Bench) -> Iterator[Row]:
+    yield ["Dimension", "bare, per draw", "glsan, per draw", "glsan / bare", "added memory, MiB", "bound",
+           "growth, MiB"]
+    for case in bench.select(cases.SCALING):
+        figures = bench.compare(case)
+        bare, glsan = figures["bare"], figures["glsan"]
+        added = (glsan["peak_kib"] - bare["peak_kib"]) / 1024
+        yield [case.title, duration(bare["seconds"] / bare["draws"]), duration(glsan["seconds"] / glsan["draws"]),
+               f"{ratio(figures, 'glsan'):.2f}", f"{added:.1f}",
+               against(added, round((glsan["used_kib"] + SPARE_KIB) / 1024)),
+               f"{(glsan['growth_kib'] - bare['growth_kib']) / 1024:z.1f}"]
+
+
+def calls_table(bench: Bench) -> Iterator[Row]:
+    yield ["Call", "bare", "glsan"]
+    for case in bench.select(cases.CALLS):
+        yield [case.title, *(duration(mode["seconds"] / mode["draws"]) for mode in bench.compare(case).values())]
+
+
+def startup_table(bench: Bench) -> Iterator[Row]:
+    yield ["Start-up and exit", "bare", "glsan", "added", "target"]
+    commands = {"a program without GL": ["true"],
+                "one frame of one draw": [WORKLOAD, "append", "draws=1", "frames=1", "warmup=0"]}
+    for title, command in commands.items():
+        if bench.wanted(title):
+            lines = {"bare": command, "glsan": [GLSAN, "--allow-no-gl", "--", *command]}
+            figures = bench.interleave(list(lines), lambda mode: {"seconds": bench.execute(lines[mode])[1]},
+                                       10 * bench.runs)
+            bare, glsan = figures["bare"]["seconds"], figures["glsan"]["seconds"]
+            yield [title, duration(bare), duration(glsan), duration(glsan - bare),
+                   against((glsan - bare) * 1000, cases.STARTUP_LIMIT_MS, " ms")]
+
+
+def reports_table(bench: Bench) -> Iterator[Row]:
+    yield [f"{cases.FINDINGS:,} distinct findings", "whole run", "size, MiB"]
+
+    def measure(option: str) -> Figures:
+        path = bench.scratch / ("report.json" if option == "json" else option)
+        also = [] if option == "log" else ["--log", f"{bench.scratch}/log"]
+        _, seconds = bench.execute([GLSAN, "--fail-on", "never", f"--{option}", str(path), *also, "--",
+                                    WORKLOAD, "findings", f"draws={cases.FINDINGS}", "frames=1"])
+        if f"site_{cases.FINDINGS}" not in path.read_text() and option != "log":
+            raise BenchError(f"the --{option} report lacks the last finding")
+        if option == "json" and len(bench.report()["findings"]) != cases.FINDINGS:
+            raise BenchError(f"glsan reported {len(bench.report()['findings'])} of {cases.FINDINGS} findings")
+        return {"seconds": seconds, "bytes": path.stat().st_size}
+
+    options = [option for option in ("log", "json", "sarif", "junit", "html") if bench.wanted(option)]
+    for option, figures in bench.interleave(options, measure).items():
+        yield ["text" if option == "log" else f"text and `--{option}`", duration(figures["seconds"]),
+               f"{figures['bytes'] / 2**20:.1f}"]
+
+
+def programs_table(bench: Bench) -> Iterator[Row]:
+    yield ["Real program, whole run on llvmpipe", "bare", "glsan", "glsan / bare", "target", "apitrace / bare"]
+
+    def measure(program: cases.Program, mode: str) -> Figures:
+        elapsed = bench.scratch / "elapsed"
+        bench.execute([f"{ROOT}/tests/programs/{program.script}.sh", "sh", "-c", STOPWATCH, str(elapsed),
+                       *bench.prefix(mode, program.api)], noop=False)
+        if mode == "glsan":
+            bench.verify(program.script, False, program.commands)
+        return {"seconds": int(elapsed.read_text()) / 1e9}
+
+    for program in cases.PROGRAMS:
+        if not bench.wanted(program.script):
+            continue
+        if shutil.which(program.executable, path=os.environ["PATH"] + ":/usr/games"):
+            figures = bench.interleave(bench.modes(), lambda mode: measure(program, mode))
+            yield [program.script, *comparison(figures, cases.PROGRAM_LIMIT)]
+        else:
+            yield [program.script, "not installed", "", "", "", ""]
+
+
+TABLES = {"frames": frames_table, "races": races_table, "scaling": scaling_table, "calls": calls_table,
+          "startup": startup_table, "reports": reports_table, "programs": programs_table}
+
+
+def print_table(rows: Iterator[Row]) -> None:
+    """Print rows as they are measured, and nothing for a table without any."""
+    head = next(rows)
+    for number, row in enumerate(rows):
+        if not number:
+            print("\n| " + " | ".join(head) + " |\n|---" + "|---:" * (len(head) - 1) + "|")
+        print("| " + " | ".join(row) + " |", flush=True)
+
+
+def describe_machine(bench: Bench) -> str:
+    output, _ = bench.execute([WORKLOAD, "append", "frames=1"], noop=False)
+    models = [line.partition(":")[2].strip() for line in Path("/proc/cpuinfo").read_text().splitlines()
+              if line.startswith("model name")]
+    return (f"{models[0] if models else os.uname().machine}, {len(os.sched_getaffinity(0))} cores; "
+            f"{json.loads(output)['renderer']}; medians of {bench.runs} runs.")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("filters", nargs="*", metavar="WORD",
+                        help=f"run only rows whose 'TABLE ARGUMENTS' holds a WORD; tables: {', '.join(TABLES)}")
+    parser.add_argument("--runs", type=int, default=5, choices=range(1, 100), metavar="N", help="runs of each mode")
+    parser.add_argument("--no-apitrace", action="store_true", help="leave apitrace out, as when it is not installed")
+    parser.add_argument("--no-noop", action="store_true", help="do not set GALLIUM_NOOP=1: let Mesa really draw")
+    arguments = parser.parse_args()
+    os.environ.pop("GLSAN_OPTIONS", None)
+    failed = False
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(Path(scratch), arguments.runs, arguments.filters,
+                      not arguments.no_apitrace and bool(shutil.which("apitrace")), not arguments.no_noop)
+        print(describe_machine(bench))
+        for bench.section, table in TABLES.items():
+            try:
+                print_table(table(bench))
+            except BenchError as error:
+                print(f"bench: {error}", file=sys.stderr)
+                failed = True
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

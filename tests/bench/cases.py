@@ -1,0 +1,72 @@
+"""What the benchmark measures, and its targets."""
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Case:
+    title: str
+    arguments: str  # of build/bench/workload
+    limit: float | None = None
+    noop: bool = True  # whether it can run with GALLIUM_NOOP=1
+    draws: bool = True  # whether its `draws` are GPU commands
+
+
+@dataclass(frozen=True)
+class Program:
+    script: str  # in tests/programs
+    executable: str
+    api: str  # as apitrace names it
+    commands: int  # that glsan must see at least
+
+
+# What a correct workload may list as unchecked. Anything else means that glsan checked less.
+EXPECTED_GAPS = {"partial-sweep"}
+
+FRAMES = [
+    Case("5,000 draws, each appending 96 vertex bytes and binding 64 fresh uniform bytes", "append", 1.5),
+    Case("8 draws of 1 MiB", "large", 2.5),
+    Case("1,000 indexed draws, each streaming 200 vertices and 600 indices", "indexed", 2.5),
+    Case("5,000 draws from unmapped buffers, changing vertex array each time", "unmapped", 1.1),
+    Case("1,000 times an unsynchronized map of 960 bytes, unmap, draw", "remap", 1.6),
+    Case("1,000 draws indexing a 64 MiB storage buffer bound whole, 256 kB written", "storage", 2.0),
+]
+
+# The long warm-up lets glsan find the writer first.
+RACES = [Case(f"`{name}`", f"{name} warmup=40", 2.0) for name in ("append", "large", "indexed", "remap")]
+
+
+def dimension(title: str, arguments: str, *sizes: int) -> list[Case]:
+    return [Case(title.format(size), arguments.format(size)) for size in sizes]
+
+
+SCALING = [
+    *dimension("{:,} draws a frame", "append draws={}", 5000, 26000, 260000),
+    *dimension("{:,} draws a frame, flushed explicitly", "append explicit_flush=1 draws={}", 5000, 50000),
+    *dimension("ring of {:,} KiB, small draws", "append warmup=1 ring_kib={}", 104858, 1048576),
+    *dimension("ring of {:,} KiB, 1 MiB draws", "large warmup=1 ring_kib={}", 104858, 1048576),
+    *dimension("{:,} indexed draws a frame", "indexed draws={}", 1000, 10000),
+    *dimension("storage buffer of {:,} KiB", "storage warmup=1 ring_kib={}", 65536, 655360),
+    *dimension("{:,} live buffers", "append buffers={}", 10000, 100000),
+    *dimension("{:,} fences in flight", "append draws=100 fences={}", 3, 30, 300),
+    *dimension("one static mapped mesh of {:,} vertices", "mesh vertices={}", 6000, 60000),
+    *dimension("an unsynchronized map of {:,} KiB per draw", "remap-whole warmup=0 ring_kib={}", 6554, 65536),
+    *dimension("the same, {:,} KiB, flushed explicitly", "remap-whole warmup=0 explicit_flush=1 ring_kib={}",
+               6554, 65536),
+    *dimension("{} contexts on as many threads", "append threads={}", 2, 4),
+    *dimension("{} shared contexts on as many threads", "append shared=1 threads={}", 4),
+    *dimension("{:,} frames with no fence", "unfenced frames={}", 100000, 1000000),
+]
+
+CALLS = [
+    *(Case(f"a failed poll, {draws:,} times behind as many draws", f"polls warmup=0 frames=5 draws={draws}", noop=False)
+      for draws in (1000, 10000)),
+    Case("`dlsym` of a name that glsan passes on", "dlsym-other", draws=False),
+    Case("`dlsym` of a hooked name", "dlsym-hooked", draws=False),
+    Case("`eglGetProcAddress`, half of them hooked names", "proc-address", draws=False),
+]
+
+STARTUP_LIMIT_MS = 10
+FINDINGS = 10000  # as many as build.mk makes call sites for
+PROGRAM_LIMIT = 1.05
+PROGRAMS = [Program("love", "love", "gl", 450), Program("mpv-gpu", "mpv", "egl", 1500),
+            Program("dolphin-pinned", "dolphin-emu-nogui", "egl", 450)]

@@ -2,6 +2,7 @@
 # Redraws Blender's default window 20 times. Its interface streams through unsynchronized maps, in
 # several contexts, and it has its own SIGSEGV handler.
 . "$(dirname "$0")/isolate"
+export TMPDIR="$scratch"
 "$@" blender --factory-startup -noaudio --window-geometry 0 0 800 600 --python-expr '
 import bpy
 def redraw():

@@ -328,12 +328,12 @@ void text_finding(struct text *text, const struct finding *finding,
     text_field(text, "fix", finding_fix(finding));
 }
 
-void summary_add_tally(struct summary *summary, const struct tally *tally)
+void summary_add(struct summary *summary, const struct totals *slots, size_t slot_count,
+                 const uint64_t unchecked[UNCHECKED_COUNT])
 {
     struct totals *sum = &summary->totals;
-    summary->processes++;
-    for (size_t i = 0; i < TALLY_SLOTS; i++) {
-        const struct totals *slot = &tally->totals[i];
+    for (size_t i = 0; i < slot_count; i++) {
+        const struct totals *slot = &slots[i];
         sum->contexts += slot->contexts;
         sum->mappings += slot->mappings;
         sum->persistent_mappings += slot->persistent_mappings;
@@ -344,7 +344,13 @@ void summary_add_tally(struct summary *summary, const struct tally *tally)
         sum->traps += slot->traps;
     }
     for (size_t i = 0; i < UNCHECKED_COUNT; i++)
-        summary->unchecked[i] += tally->unchecked[i];
+        summary->unchecked[i] += unchecked[i];
+}
+
+void summary_add_tally(struct summary *summary, const struct tally *tally)
+{
+    summary->processes++;
+    summary_add(summary, tally->totals, TALLY_SLOTS, tally->unchecked);
 }
 
 size_t summary_limits(const struct summary *summary, const char *limits[MAX_LIMITS])

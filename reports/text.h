@@ -14,6 +14,7 @@ struct location {
     uint64_t offset;
     unsigned line, column;
     bool inlined;
+    const char *module_path; /* may be NULL */
 };
 
 struct locations {
@@ -68,6 +69,8 @@ void text_access(struct text *text, const struct finding *finding, const struct 
 
 void text_finding(struct text *text, const struct finding *finding,
                   const struct locations stacks[STACK_COUNT], uint64_t count);
+void summary_add(struct summary *summary, const struct totals *slots, size_t slot_count,
+                 const uint64_t unchecked[UNCHECKED_COUNT]);
 void summary_add_tally(struct summary *summary, const struct tally *tally);
 /* What no run of this kind checks, as sentences; returns how many. */
 size_t summary_limits(const struct summary *summary, const char *limits[MAX_LIMITS]);

@@ -50,7 +50,7 @@ deb: all
 	.packaging/make-deb $(VERSION) $(BUILD)/deb $(BUILD)
 
 C_FILES = $(sort $(shell find shim tracker reports tests examples -name '*.[ch]'))
-SHELL_FILES = preload.sh .ci/run examples/demo $(wildcard tests/programs/*.sh) \
+SHELL_FILES = preload.sh .ci/run examples/demo $(wildcard tests/programs/*.sh tests/programs/*-i386) \
               $(addprefix .packaging/,install-packages fill-template make-deb)
 TIDY_FLAGS = $(BASE_CFLAGS) $(shell pkg-config --cflags sdl2 | sed 's/-I/-isystem /g')
 TIDY_TARGETS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))

@@ -11,7 +11,8 @@ from xml.etree import ElementTree
 from support import Run, glsan, run
 
 FOLDER = next(Path("/usr/lib").glob("*/piglit"), Path("/usr/lib/piglit"))
-TIMEOUT = 20  # seconds; a test that needs longer without glsan is left out
+TIMEOUT = 20  # seconds
+TOO_SLOW = re.compile("local-id-explosion|max-varyings|gettextureimage-formats")
 PER_PROGRAM = 12  # of a program that is listed with many arguments, this many are spread over the list
 
 # Matched against the names of the tests in each list.
@@ -60,7 +61,7 @@ def select() -> list[Test]:
         with gzip.open(FOLDER / "tests" / f"{listing}.xml.gz") as file:
             for element in ElementTree.parse(file).getroot():
                 name = element.attrib["name"]
-                if not wanted.search(name):
+                if not wanted.search(name) or TOO_SLOW.search(name):
                     continue
                 options = {option.attrib["name"]: option.attrib["value"] for option in element}
                 program, *arguments = ast.literal_eval(options["command"])

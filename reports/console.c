@@ -132,8 +132,9 @@ static void text_final_counts(struct text *text, const struct report *report)
         const struct entry *entry = report->listed[i];
         if (entry->count == entry->printed_count || lines++ >= MAX_LINES)
             continue;
-        text_format(text, "%s  %s: ", lines == 1 ? "glsan: final counts:\n" : "",
-                    rules[entry->finding.rule].id);
+        if (lines == 1)
+            text_format(text, "glsan: final counts:\n");
+        text_format(text, "  %s: ", rules[entry->finding.rule].id);
         text_subject(text, &entry->finding);
         text_format(text, ", at ");
         text_place(text, entry_location(entry));

@@ -97,6 +97,14 @@ char *identity_kind(const struct finding *finding, const struct locations stacks
 static const char *const trait_names[TRAIT_COUNT] = {"call",   "in",      "from",  "code",
                                                      "access", "created", "label", "cause"};
 
+static const char glob_specials[] = "*?[\\";
+
+struct site {
+    const char *globs[TRAIT_COUNT]; /* in `text`; NULL where there is no condition */
+    bool literal[TRAIT_COUNT];
+    char text[];
+};
+
 /* Without symbols only the offset tells places apart, and it is better to lapse than to hide a bug. */
 static char *location_trait(const struct location *location)
 {
@@ -160,6 +168,7 @@ static char *finding_trait(const struct finding *finding, const struct locations
 /* Labels often hold a counter or an address, so their numbers become wildcards. */
 static void glob_write(FILE *stream, const char *value, bool any_number)
 {
+    const char *start = value;
     while (*value) {
         unsigned char byte = (unsigned char)*value;
         if (any_number && isdigit(byte)) {
@@ -169,9 +178,9 @@ static void glob_write(FILE *stream, const char *value, bool any_number)
             continue;
         }
         value++;
-        if (!isprint(byte) || byte == ';' || byte == '#' || (byte == ' ' && !*value))
+        if (!isprint(byte) || byte == ';' || byte == '#' || (byte == ' ' && (!*value || value == start + 1)))
             byte = '?';
-        else if (strchr("*?[\\", byte))
+        else if (strchr(glob_specials, byte))
             fputc('\\', stream);
         fputc(byte, stream);
     }
@@ -194,53 +203,42 @@ char *identity_site_pattern(const struct finding *finding, const struct location
     return memory_check(pattern);
 }
 
-/* Reads the condition at *cursor and moves past it; *cursor becomes NULL after the last one. Returns
- * TRAIT_COUNT for an unknown name. */
-static enum trait condition_next(const char **cursor, const char **glob, size_t *length)
+static bool site_add_condition(struct site *site, char *condition)
 {
-    const char *name = *cursor + strspn(*cursor, " \t"), *end = strchrnul(name, ';');
-    *cursor = *end ? end + 1 : NULL;
-    for (enum trait trait = 0; trait < TRAIT_COUNT; trait++) {
-        size_t size = strlen(trait_names[trait]);
-        if (strncmp(name, trait_names[trait], size) == 0 && name[size] == '=') {
-            *glob = name + size + 1;
-            *length = (size_t)(end - *glob);
-            while (*length && isblank((unsigned char)(*glob)[*length - 1]))
-                --*length;
-            return trait;
+    char *name = string_trim(strsep(&condition, "="));
+    for (enum trait trait = 0; condition && trait < TRAIT_COUNT; trait++) {
+        if (strcmp(name, trait_names[trait]) != 0 || site->globs[trait])
+            continue;
+        site->globs[trait] = string_trim(condition);
+        site->literal[trait] = !strpbrk(site->globs[trait], glob_specials);
+        return true;
+    }
+    return false;
+}
+
+struct site *site_parse(const char *pattern)
+{
+    struct site *site = memory_zeroed(sizeof *site + strlen(pattern) + 1);
+    for (char *rest = memcpy(site->text, pattern, strlen(pattern)); rest;) {
+        if (!site_add_condition(site, strsep(&rest, ";"))) {
+            free(site);
+            return NULL;
         }
     }
-    return TRAIT_COUNT;
+    return site;
 }
 
-bool identity_site_is_valid(const char *pattern)
-{
-    const char *glob;
-    size_t length;
-    while (pattern)
-        if (condition_next(&pattern, &glob, &length) == TRAIT_COUNT)
-            return false;
-    return true;
-}
-
-bool identity_site_matches(const char *pattern, struct traits *traits)
+bool site_matches(const struct site *site, struct traits *traits)
 {
     if (!traits->values[TRAIT_CALL])
         for (enum trait trait = 0; trait < TRAIT_COUNT; trait++)
             traits->values[trait] = finding_trait(traits->finding, traits->stacks, trait);
-    bool matches = true;
-    while (pattern && matches) {
-        const char *start = "";
-        size_t length = 0;
-        enum trait trait = condition_next(&pattern, &start, &length);
-        const char *value = trait < TRAIT_COUNT ? traits->values[trait] : NULL;
-        if (!value || (strncmp(value, start, length) == 0 && !value[length]))
-            continue;
-        char *glob = memory_check(strndup(start, length));
-        matches = fnmatch(glob, value, 0) == 0;
-        free(glob);
+    for (enum trait trait = 0; trait < TRAIT_COUNT; trait++) {
+        const char *glob = site->globs[trait], *value = traits->values[trait];
+        if (glob && value && (site->literal[trait] ? strcmp(glob, value) : fnmatch(glob, value, 0)) != 0)
+            return false;
     }
-    return matches;
+    return true;
 }
 
 void traits_free(struct traits *traits)

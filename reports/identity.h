@@ -35,9 +35,10 @@ char *identity_kind(const struct finding *finding, const struct locations stacks
 
 /* "name=glob;name=glob", as narrow as is possible without lines. */
 char *identity_site_pattern(const struct finding *finding, const struct locations stacks[STACK_COUNT]);
-bool identity_site_is_valid(const char *pattern);
+/* NULL for a bad pattern; the caller frees the result. */
+struct site *site_parse(const char *pattern);
 /* A condition on something that the finding does not know yet holds. */
-bool identity_site_matches(const char *pattern, struct traits *traits);
+bool site_matches(const struct site *site, struct traits *traits);
 void traits_free(struct traits *traits);
 
 /* The function without its parameters; NULL if it is not known. */

@@ -90,14 +90,12 @@ void process_add_stream(struct process *process, const struct stream_record *rec
 
 void report_fail(struct report *report, const char *format, ...)
 {
-    char bytes[8192];
-    struct text text = text_over(bytes, sizeof bytes);
     va_list arguments;
     va_start(arguments, format);
-    text_vformat(&text, format, arguments);
+    const char *message = message_vformat(format, arguments);
     va_end(arguments);
     if (report->failure_count < MAX_FAILURES)
-        report->failures[report->failure_count++] = string_copy(bytes);
+        report->failures[report->failure_count++] = string_copy(message);
 }
 
 static void entry_add_sighting(struct entry *entry, const struct sighting *sighting,

@@ -113,6 +113,7 @@ static bool run_folder_scan(struct run_folder *folder, struct report *report, bo
         if (over) {
             journal_close(&watched->journal, fd, report);
             unlinkat(dirfd(folder->listing), watched->name, 0);
+            /* NOLINTNEXTLINE(clang-analyzer-*): it does not know that the first item has no predecessor */
             HASH_DEL(folder->journals, watched);
             free(watched);
         }

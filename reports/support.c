@@ -1,5 +1,6 @@
 #include "reports/support.h"
 #include "reports/text.h"
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -47,6 +48,15 @@ char *string_format(const char *format, ...)
     return memory_check(length < 0 ? NULL : string);
 }
 
+char *string_trim(char *string)
+{
+    while (isspace((unsigned char)*string))
+        string++;
+    for (char *end = string + strlen(string); end > string && isspace((unsigned char)end[-1]);)
+        *--end = '\0';
+    return string;
+}
+
 uint64_t string_hash(const char *string)
 {
     uint64_t hash = 0xcbf29ce484222325;
@@ -74,13 +84,19 @@ int64_t clock_ms(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+const char *message_vformat(const char *format, va_list arguments)
+{
+    static char bytes[8192];
+    struct text text = text_over(bytes, sizeof bytes);
+    text_vformat(&text, format, arguments);
+    return bytes;
+}
+
 void complain(const char *format, ...)
 {
-    char bytes[8192];
-    struct text text = text_over(bytes, sizeof bytes);
     va_list arguments;
     va_start(arguments, format);
-    text_vformat(&text, format, arguments);
+    const char *message = message_vformat(format, arguments);
     va_end(arguments);
-    fprintf(stderr, "glsan: %s\n", bytes);
+    fprintf(stderr, "glsan: %s\n", message);
 }

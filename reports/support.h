@@ -3,6 +3,7 @@
 #ifndef REPORTS_SUPPORT_H
 #define REPORTS_SUPPORT_H
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -26,6 +27,8 @@ void *memory_zeroed(size_t size) __attribute__((returns_nonnull));
 void *array_grow(void *items, size_t count, size_t item_size) __attribute__((returns_nonnull));
 char *string_copy(const char *string) __attribute__((returns_nonnull));
 char *string_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+/* Cuts the white space off both ends, in place. */
+char *string_trim(char *string);
 
 /* FNV-1a. Fingerprints and generated suppressions store it, so it must not change. */
 uint64_t string_hash(const char *string);
@@ -35,7 +38,9 @@ int file_open_regular(int folder, const char *path);
 
 int64_t clock_ms(void);
 
-/* Prints "glsan: ..." on stderr, by the conversions of text_format. */
+/* Formats as text_format does. The next call reuses the bytes. */
+const char *message_vformat(const char *format, va_list arguments);
+/* Prints such a message on stderr, after "glsan: ". */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #define uthash_fatal(message) memory_exhausted()

@@ -2,20 +2,10 @@
 #include "reports/identity.h"
 #include "reports/sources.h"
 #include "reports/support.h"
-#include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 
 _Static_assert(RULE_COUNT <= 64, "a suppression keeps its rules in 64 bits");
-
-static char *string_trim(char *string)
-{
-    while (isspace((unsigned char)*string))
-        string++;
-    for (char *end = string + strlen(string); end > string && isspace((unsigned char)end[-1]);)
-        *--end = '\0';
-    return string;
-}
 
 static void comment_cut(char *line)
 {
@@ -25,10 +15,9 @@ static void comment_cut(char *line)
     *line = '\0';
 }
 
-static const char *site_conditions(const char *pattern)
+static bool pattern_is_site(const char *pattern)
 {
-    bool is_site = strncmp(pattern, SITE_PREFIX, strlen(SITE_PREFIX)) == 0 && strchr(pattern, '=');
-    return is_site ? pattern + strlen(SITE_PREFIX) : NULL;
+    return strncmp(pattern, SITE_PREFIX, strlen(SITE_PREFIX)) == 0 && strchr(pattern, '=');
 }
 
 static bool suppressions_add_line(struct suppressions *suppressions, char *line, unsigned number,
@@ -51,14 +40,19 @@ static bool suppressions_add_line(struct suppressions *suppressions, char *line,
         return text_fail(error, "no rule matches \"%.*s\"; glsan --explain all lists the rules", 200, rule);
     if (!*pattern)
         return text_fail(error, "the pattern is empty; write %s:* to accept every such finding", rule);
-    if (site_conditions(pattern) && !identity_site_is_valid(site_conditions(pattern)))
-        return text_fail(error, "a site pattern is NAME=GLOB;NAME=GLOB with the names call, in, from, code, "
-                                "access, created, label and cause");
     if (suppressions->count == MAX_SUPPRESSIONS)
         return text_fail(error, "more than %u suppressions", MAX_SUPPRESSIONS);
+    struct site *site = NULL;
+    if (pattern_is_site(pattern) && !(site = site_parse(pattern + strlen(SITE_PREFIX))))
+        return text_fail(error,
+                         "a site pattern is NAME=GLOB;NAME=GLOB with each of the names call, in, from, code, "
+                         "access, created, label and cause at most once");
     suppressions->items = array_grow(suppressions->items, suppressions->count, sizeof *suppressions->items);
-    suppressions->items[suppressions->count++] = (struct suppression){
-        .rule = string_copy(rule), .pattern = string_copy(pattern), .rules = matched, .line = number};
+    suppressions->items[suppressions->count++] = (struct suppression){.rule = string_copy(rule),
+                                                                      .pattern = string_copy(pattern),
+                                                                      .site = site,
+                                                                      .rules = matched,
+                                                                      .line = number};
     return true;
 }
 
@@ -161,8 +155,7 @@ bool suppressions_match(struct suppressions *suppressions, const struct finding 
         struct suppression *line = &suppressions->items[i];
         if (!(line->rules >> finding->rule & 1) || (any && line->used))
             continue;
-        const char *conditions = site_conditions(line->pattern);
-        if (conditions ? identity_site_matches(conditions, &traits)
+        if (line->site ? site_matches(line->site, &traits)
                        : names_match(&names, line->pattern, finding, stacks))
             any = line->used = true;
     }
@@ -178,6 +171,7 @@ void suppressions_free(struct suppressions *suppressions)
     for (size_t i = 0; i < suppressions->count; i++) {
         free(suppressions->items[i].rule);
         free(suppressions->items[i].pattern);
+        free(suppressions->items[i].site);
     }
     free(suppressions->items);
     free(suppressions->source);

@@ -8,7 +8,8 @@ enum { MAX_SUPPRESSION_FILE = 16 << 20, MAX_SUPPRESSION_LINE = 16384, MAX_SUPPRE
 
 struct suppression {
     char *rule, *pattern;
-    uint64_t rules; /* a bit for each rule that `rule` matches */
+    struct site *site; /* NULL for a plain pattern */
+    uint64_t rules;    /* a bit for each rule that `rule` matches */
     unsigned line;
     bool used;
 };

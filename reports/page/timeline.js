@@ -20,7 +20,7 @@ function byteRange(offset, length) {
   return `bytes ${offset}..${offset + length - 1}`;
 }
 
-const PLOT = {width: 1000, left: 84, right: 984, lane: 62, top: 82, bottom: 290, height: 318};
+const PLOT = {width: 1000, left: 84, right: 984, lane: 56, top: 84, bottom: 290, height: 318};
 
 // Where things stand inside a column, in the order in which a frame usually does them.
 const PHASE = {early: .06, wait: .2, write: .42, use: .62, late: .82, fence: .97};
@@ -133,11 +133,11 @@ class Timeline {
   wait(event) {
     const to = this.x(event.other, PHASE.fence);
     const from = event.other < event.step ? this.x(event.step, PHASE.wait) : to + 12;
-    const rise = Math.min(56, 18 + (from - to) / 5), start = PLOT.lane - 5;
+    const rise = Math.min(54, 18 + (from - to) / 5), start = PLOT.lane - 5;
     return svg("g", {class: event.kind},
       svg("title", {}, `Wait in frame ${event.frame}` + (event.kind === "wait" ? " succeeded" : " proved nothing")),
       svg("path", {class: "stroke", d: `M${from} ${start}C${from} ${start - rise} ${to} ${start - rise} ${to} ${start - 2}`}),
-      svg("circle", {class: event.kind === "wait" ? "solid" : "stroke", cx: from, cy: PLOT.lane, r: 4.5}));
+      svg("circle", {class: "solid", cx: from, cy: PLOT.lane, r: 4.5}));
   }
 
   collisionX(event) {
@@ -179,7 +179,7 @@ class Timeline {
     return svg("svg", {viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img",
                        "aria-label": `Offset against time. ${this.finding.why}`},
       this.frames(), this.offsets(),
-      svg("text", {x: PLOT.left - 10, y: PLOT.lane - 4, "text-anchor": "end"}, "sync"),
+      svg("text", {x: PLOT.left - 10, y: PLOT.lane + 2, "text-anchor": "end"}, "sync"),
       this.uses.map(use => this.use(use)), this.of("fence").map(fence => this.fence(fence)),
       this.of("wait", "failed").map(wait => this.wait(wait)),
       this.of("collision").map(hit => this.collision(hit)), this.callouts());

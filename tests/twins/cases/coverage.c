@@ -1,0 +1,158 @@
+/* What glsan cannot follow is listed when a program uses it, and gives no error. Here the "buggy" twin is
+ * the one that uses the feature. */
+#include "tests/twins/streaming.h"
+#include <dlfcn.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Loaders look up every name, so only the call counts as a use. */
+#define CALLING(id, reason, function, ...)                         \
+    TWIN(id, .lists = reason, .mock = true)                        \
+    {                                                              \
+        struct mapped buffer = map_vertices(REGION);               \
+        __typeof__(&function) entry = LOOKUP(function, #function); \
+        draw_then_overwrite(buffer, false);                        \
+        if (bug)                                                   \
+            entry(__VA_ARGS__);                                    \
+    }                                                              \
+    struct twin
+
+CALLING(bindless_texture, "bindless", glMakeTextureHandleResidentARB, 1);
+CALLING(resident_buffer, "bindless", glMakeNamedBufferResidentNV, buffer.id, GL_READ_ONLY);
+CALLING(command_list, "vendor-extension", glDrawCommandsNV, GL_POINTS, buffer.id, (GLintptr[]){0},
+        (GLsizei[]){0}, 1);
+CALLING(imported_memory, "vulkan-interop", glBufferStorageMemEXT,
+        (buffer_new(GL_ARRAY_BUFFER), GL_ARRAY_BUFFER), PAGE, 1, 0);
+CALLING(exported_fence, "native-fence", eglDupNativeFenceFDANDROID, display,
+        eglCreateSync(display, EGL_SYNC_FENCE, NULL));
+
+/* Vulkan may have waited on the semaphore, so the reuse is not a proven race. */
+TWIN(proof_through_vulkan, MAYBE_RACE, .lists = "vulkan-interop", .mock = true)
+{
+    struct mapped vertices = map_vertices(REGION);
+    draw_slot(0);
+    if (bug)
+        LOOKUP(glSignalSemaphoreEXT, "glSignalSemaphoreEXT")(1, 1, &vertices.id, 0, NULL, NULL);
+    else
+        glFinish();
+    scribble(vertices.bytes, REGION);
+}
+
+TWIN(cuda_interop, .lists = "compute-interop", .mock = true)
+{
+    int (*share)(void **, GLuint, unsigned) = dlsym(RTLD_DEFAULT, "cuGraphicsGLRegisterBuffer");
+    GLuint buffer = map_vertices(REGION).id;
+    require(!bug || share(&(void *){0}, buffer, 0) == 1);
+}
+
+TWIN(opencl_interop, .lists = "compute-interop", .mock = true)
+{
+    void *(*share)(void *, uint64_t, GLuint, int *) = dlsym(RTLD_DEFAULT, "clCreateFromGLBuffer");
+    GLuint buffer = map_vertices(REGION).id;
+    require(!bug || share(NULL, 1, buffer, NULL) == AT(1));
+}
+
+/* The list takes its copy of the vertices when it is compiled. */
+TWIN(display_list, .lists = "display-list", .context = COMPAT)
+{
+    GLuint list = glGenLists(1);
+    struct mapped vertices = map_vertices(REGION);
+    if (!bug)
+        plain_vertices(REGION);
+    glNewList(list, GL_COMPILE);
+    glDrawArrays(GL_POINTS, 0, 4);
+    glEndList();
+    scribble(vertices.bytes, REGION);
+    glCallList(list);
+    fill(vertices.bytes, REGION);
+}
+
+TWIN(partial_persistent_map, .lists = "persistent-overrun")
+{
+    buffer_new(GL_ARRAY_BUFFER);
+    glBufferStorage(GL_ARRAY_BUFFER, REGION, NULL, COHERENT);
+    fill(glMapBufferRange(GL_ARRAY_BUFFER, 0, bug ? PAGE : REGION, COHERENT), PAGE);
+}
+
+TWIN(tiny_readback, .lists = "readback")
+{
+    struct mapped results = map_new(GL_COPY_WRITE_BUFFER, REGION, READBACK, READBACK);
+    gpu_clear(results.id, 0, bug ? 4 : REGION, 7);
+    glFinish();
+    checksum_add(peek(results.bytes));
+}
+
+TWIN(readback_without_traps, .lists = "readback", .options = "--no-traps")
+{
+    struct mapped results = map_new(GL_COPY_WRITE_BUFFER, REGION, READBACK, READBACK);
+    if (bug)
+        gpu_clear(results.id, 0, REGION, 7);
+    glFinish();
+}
+
+TWIN(endless_gpu_writes, .lists = "gpu-write")
+{
+    struct mapped vertices = map_vertices(PAGE);
+    for (int i = 0; i < (bug ? 20000 : 2); i++)
+        gpu_clear(vertices.id, i % 64 * 64, 64, i);
+    glFinish();
+}
+
+TWIN(huge_storage_binding, .lists = "partial-sweep")
+{
+    struct mapped ring = map_new(GL_SHADER_STORAGE_BUFFER, bug ? 64 << 20 : PAGE, COHERENT, COHERENT);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, ring.id);
+    use_shader(GL_VERTEX_SHADER, "layout(std430, binding = 0) readonly buffer Ring { uvec4 items[]; };",
+               "items[0]");
+    for (int frame = 0; frame < FRAMES; frame++) {
+        fill(ring.bytes, VERTEX);
+        glDrawArrays(GL_POINTS, 0, 1);
+        wait_and_delete(&(GLsync){fence()});
+    }
+}
+
+TWIN(unflushed_bytes_in_storage_binding, .lists = "inferred-flush")
+{
+    struct mapped ring =
+        map_new(GL_SHADER_STORAGE_BUFFER, PAGE, PERSISTENT, PERSISTENT | GL_MAP_FLUSH_EXPLICIT_BIT);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, ring.id);
+    use_shader(GL_VERTEX_SHADER, "layout(std430, binding = 0) readonly buffer Ring { uvec4 items[]; };",
+               "items[0]");
+    scribble(ring.bytes, PAGE);
+    glFlushMappedBufferRange(GL_SHADER_STORAGE_BUFFER, 0, bug ? VERTEX : PAGE);
+    glDrawArrays(GL_POINTS, 0, 1);
+}
+
+TWIN(long_history_before_first_map, .lists = "history")
+{
+    enum { DRAWS = 20000 };
+    plain_vertices(3 * DRAWS * VERTEX);
+    for (int i = 0; i < (bug ? DRAWS : 2); i++)
+        glDrawArrays(GL_POINTS, 2 + i * 7919 % DRAWS * 3, 1);
+    scribble(glMapBufferRange(GL_ARRAY_BUFFER, 0, 8 * VERTEX, UNSYNCHRONIZED), VERTEX);
+    glUnmapBuffer(GL_ARRAY_BUFFER);
+}
+
+TWIN(gl_in_a_forked_child, .lists = "unknown-context")
+{
+    need_software_driver();
+    map_vertices(REGION);
+    EGLContext context = eglGetCurrentContext();
+    pid_t child = fork();
+    if (child == 0) {
+        if (bug)
+            context_switch(context);
+        _exit(0);
+    }
+    require(waitpid(child, NULL, 0) == child);
+}
+
+TWIN(killed_with_live_mapping, .lists = "unfinished", .status = 128 + SIGKILL)
+{
+    map_vertices(PAGE);
+    glDrawArrays(GL_POINTS, 0, 4);
+    if (!bug)
+        glUnmapBuffer(GL_ARRAY_BUFFER);
+    raise(SIGKILL);
+}

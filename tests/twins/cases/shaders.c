@@ -1,0 +1,462 @@
+/* Buffers that shaders read and write: blocks, counters, buffer textures and transform feedback. */
+#include "tests/twins/streaming.h"
+
+#define BLOCK "layout(std140, binding = 1) uniform Object { uvec4 tint, glow; };"
+#define DRAW_ONE glDrawArrays(GL_POINTS, 0, 1)
+#define BIND_BLOCK(binding, offset) glBindBufferRange(GL_UNIFORM_BUFFER, binding, buffer.id, offset, 256)
+
+static struct mapped uniforms_of(GLenum stage)
+{
+    use_shader(stage, BLOCK, "tint + glow");
+    return map_filled(GL_UNIFORM_BUFFER, PAGE);
+}
+#define UNIFORMS uniforms_of(GL_VERTEX_SHADER)
+
+static GLuint current_program(void)
+{
+    GLint program;
+    glGetIntegerv(GL_CURRENT_PROGRAM, &program);
+    return program;
+}
+
+FOOTPRINT(uniform_range, UNIFORMS, (BIND_BLOCK(1, 512), DRAW_ONE), BYTES(512, 32));
+FOOTPRINT(uniform_base, UNIFORMS, (glBindBufferBase(GL_UNIFORM_BUFFER, 1, buffer.id), DRAW_ONE),
+          BYTES(0, 32));
+FOOTPRINT(unused_uniform_binding, UNIFORMS, (BIND_BLOCK(1, 512), BIND_BLOCK(2, 1024), DRAW_ONE),
+          BYTES(512, 32));
+FOOTPRINT(block_rebound, UNIFORMS,
+          (BIND_BLOCK(1, 512), BIND_BLOCK(2, 1024), DRAW_ONE, glFinish(),
+           glUniformBlockBinding(current_program(), 0, 2), DRAW_ONE),
+          BYTES(1024, 32));
+FOOTPRINT(multi_bind_ranges, UNIFORMS,
+          (glBindBuffersRange(GL_UNIFORM_BUFFER, 0, 2, (GLuint[]){buffer.id, buffer.id},
+                              (GLintptr[]){256, 512}, (GLsizeiptr[]){32, 32}),
+           DRAW_ONE),
+          BYTES(512, 32));
+FOOTPRINT(multi_bind_bases, UNIFORMS,
+          (BIND_BLOCK(1, 512), glBindBuffersBase(GL_UNIFORM_BUFFER, 1, 1, &buffer.id), DRAW_ONE),
+          BYTES(0, 32));
+FOOTPRINT(compute_dispatch, uniforms_of(GL_COMPUTE_SHADER), (BIND_BLOCK(1, 512), glDispatchCompute(2, 1, 1)),
+          BYTES(512, 32));
+FOOTPRINT(compute_dispatch_indirect, uniforms_of(GL_COMPUTE_SHADER),
+          (BIND_BLOCK(1, 512), buffer_with(GL_DISPATCH_INDIRECT_BUFFER, 12, (GLuint[]){2, 1, 1}),
+           glDispatchComputeIndirect(0)),
+          BYTES(512, 32));
+FOOTPRINT_IN(GLES, gles_uniform_range, UNIFORMS, (BIND_BLOCK(1, 512), DRAW_ONE), BYTES(512, 32));
+FOOTPRINT_IN(GLES, gles_compute_dispatch, uniforms_of(GL_COMPUTE_SHADER),
+             (BIND_BLOCK(1, 512), glDispatchCompute(2, 1, 1)), BYTES(512, 32));
+
+TWIN(dispatch_reads_no_vertices, RACE)
+{
+    struct mapped buffer = map_vertices(PAGE);
+    use_shader(GL_COMPUTE_SHADER, BLOCK, "tint + glow");
+    BIND_BLOCK(1, 512);
+    glDispatchCompute(1, 1, 1);
+    PROVOKE(buffer, BYTES(512, 32));
+}
+
+TWIN(relink_resets_block_binding, RACE)
+{
+    struct mapped buffer = UNIFORMS;
+    BIND_BLOCK(1, 512);
+    BIND_BLOCK(2, 1024);
+    glUniformBlockBinding(current_program(), 0, 2);
+    DRAW_ONE;
+    glFinish();
+    program_link(current_program());
+    DRAW_ONE;
+    PROVOKE(buffer, BYTES(512, 32));
+}
+
+TWIN(deleted_program_stays_in_use, RACE)
+{
+    struct mapped buffer = UNIFORMS;
+    BIND_BLOCK(1, 512);
+    glDeleteProgram(current_program());
+    DRAW_ONE;
+    PROVOKE(buffer, BYTES(512, 32));
+}
+
+static GLuint separable(GLenum stage, const char *declarations, const char *value)
+{
+    GLuint program = program_new(stage, declarations, value);
+    glProgramParameteri(program, GL_PROGRAM_SEPARABLE, GL_TRUE);
+    program_link(program);
+    return program;
+}
+
+/* A draw runs the pipeline's vertex stage and a dispatch its compute stage; glUseProgram overrides it. */
+enum { PIPELINE_DRAW, PIPELINE_DISPATCH, PIPELINE_OVERRIDDEN };
+TWIN(program_pipeline, RACE, .variant = PIPELINE_DRAW)
+{
+    struct mapped buffer = map_vertices(PAGE);
+    GLuint pipeline;
+    glGenProgramPipelines(1, &pipeline);
+    glBindProgramPipeline(pipeline);
+    glUseProgramStages(pipeline, GL_VERTEX_SHADER_BIT,
+                       separable(GL_VERTEX_SHADER, BLOCK "layout(location = 0) in uvec4 position;",
+                                 "position + tint + glow"));
+    glUseProgramStages(
+        pipeline, GL_COMPUTE_SHADER_BIT,
+        separable(GL_COMPUTE_SHADER, "layout(std140, binding = 2) uniform Job { uvec4 size; };", "size"));
+    BIND_BLOCK(1, 512);
+    BIND_BLOCK(2, 1024);
+    if (twin->variant == PIPELINE_OVERRIDDEN) {
+        DRAW_ONE;
+        PROVOKE(buffer, VERTICES(0, 1));
+        return;
+    }
+    glUseProgram(0);
+    if (twin->variant == PIPELINE_DISPATCH) {
+        glDispatchCompute(1, 1, 1);
+        PROVOKE(buffer, BYTES(1024, 16));
+        return;
+    }
+    DRAW_ONE;
+    expect("findings", "1");
+    PROVOKE(buffer, VERTICES(0, 1), BYTES(512, 32));
+}
+VARIANT(pipeline_dispatch, program_pipeline, RACE, .variant = PIPELINE_DISPATCH);
+VARIANT(program_overrides_pipeline, program_pipeline, RACE, .variant = PIPELINE_OVERRIDDEN);
+
+static GLuint buffer_texture_new(GLenum format, GLuint buffer)
+{
+    GLuint texture;
+    glGenTextures(1, &texture);
+    glBindTexture(GL_TEXTURE_BUFFER, texture);
+    glTexBuffer(GL_TEXTURE_BUFFER, format, buffer);
+    return texture;
+}
+
+/* The whole ring stays bound and the shader picks the slot, so the calls do not show the range. */
+#define RING_BLOCK(qualifier) "layout(std430, binding = 0) " qualifier " buffer Ring { uvec4 items[]; };"
+#define RING_SAMPLER "uniform highp usamplerBuffer ring;"
+
+static struct mapped storage_of(size_t size, GLenum stage, const char *declarations, const char *value)
+{
+    struct mapped buffer = map_filled(GL_SHADER_STORAGE_BUFFER, size);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, buffer.id);
+    use_shader(stage, declarations, value);
+    return buffer;
+}
+
+TWIN(shader_indexed_ring, MAYBE_RACE)
+{
+    stream_ring(storage_of(SLOTS * REGION, GL_VERTEX_SHADER, RING_BLOCK("readonly"), "items[gl_VertexID]"),
+                draw_slot, bug);
+}
+VARIANT(gles_shader_indexed_ring, shader_indexed_ring, MAYBE_RACE, .context = GLES);
+VARIANT(shader_indexed_ring_without_traps, shader_indexed_ring, MAYBE_RACE, .options = "--no-traps");
+
+TWIN(large_shader_indexed_ring, MAYBE_RACE, .gaps = "partial-sweep")
+{
+    stream_ring(storage_of(16 << 20, GL_VERTEX_SHADER, RING_BLOCK(""), "items[gl_VertexID]"), draw_slot, bug);
+}
+
+static void dispatch_slot(int slot)
+{
+    glUniform1ui(0, slot * COUNT);
+    glDispatchCompute(COUNT, 1, 1);
+}
+
+TWIN(compute_indexed_ring, MAYBE_RACE)
+{
+    stream_ring(storage_of(SLOTS * REGION, GL_COMPUTE_SHADER,
+                           RING_BLOCK("") "layout(location = 0) uniform uint first;",
+                           "items[first + gl_WorkGroupID.x]"),
+                dispatch_slot, bug);
+}
+
+TWIN(storage_block_rebound, MAYBE_RACE)
+{
+    struct mapped ring = map_filled(GL_SHADER_STORAGE_BUFFER, SLOTS * REGION);
+    GLuint program = use_shader(GL_VERTEX_SHADER, RING_BLOCK("readonly"), "items[gl_VertexID]");
+    glShaderStorageBlockBinding(program, glGetProgramResourceIndex(program, GL_SHADER_STORAGE_BLOCK, "Ring"),
+                                3);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 3, ring.id);
+    stream_ring(ring, draw_slot, bug);
+}
+
+TWIN(uniform_array_ring, MAYBE_RACE)
+{
+    struct mapped ring = map_filled(GL_UNIFORM_BUFFER, SLOTS * REGION);
+    glBindBufferBase(GL_UNIFORM_BUFFER, 0, ring.id);
+    use_shader(GL_VERTEX_SHADER, "layout(std140, binding = 0) uniform Ring { uvec4 items[3072]; };",
+               "items[gl_VertexID]");
+    stream_ring(ring, draw_slot, bug);
+}
+
+TWIN(buffer_texture_ring, MAYBE_RACE)
+{
+    struct mapped ring = map_filled(GL_TEXTURE_BUFFER, SLOTS * REGION);
+    glActiveTexture(GL_TEXTURE5);
+    buffer_texture_new(GL_RGBA32UI, ring.id);
+    glActiveTexture(GL_TEXTURE0);
+    GLuint program = use_shader(GL_VERTEX_SHADER, RING_SAMPLER, "texelFetch(ring, gl_VertexID)");
+    glUniform1i(glGetUniformLocation(program, "ring"), 5);
+    stream_ring(ring, draw_slot, bug);
+}
+VARIANT(gles_buffer_texture_ring, buffer_texture_ring, MAYBE_RACE, .context = GLES);
+
+TWIN(sampler_moved_to_another_unit, MAYBE_RACE)
+{
+    struct mapped ring = map_filled(GL_TEXTURE_BUFFER, SLOTS * REGION);
+    GLuint texture, program = use_shader(GL_VERTEX_SHADER, RING_SAMPLER, "texelFetch(ring, gl_VertexID)");
+    buffer_texture_new(GL_RGBA32UI, buffer_with(GL_TEXTURE_BUFFER, PAGE, NULL));
+    glCreateTextures(GL_TEXTURE_BUFFER, 1, &texture);
+    glTextureBuffer(texture, GL_RGBA32UI, ring.id);
+    glBindTextures(4, 1, &texture);
+    DRAW_ONE;
+    glFinish();
+    glProgramUniform1i(program, glGetUniformLocation(program, "ring"), 4);
+    stream_ring(ring, draw_slot, bug);
+}
+
+TWIN(image_buffer_ring, MAYBE_RACE)
+{
+    struct mapped ring = map_filled(GL_TEXTURE_BUFFER, SLOTS * REGION);
+    glBindImageTexture(2, buffer_texture_new(GL_RGBA32UI, ring.id), 0, GL_FALSE, 0, GL_READ_ONLY,
+                       GL_RGBA32UI);
+    use_shader(GL_VERTEX_SHADER, "layout(rgba32ui, binding = 2) readonly uniform uimageBuffer ring;",
+               "imageLoad(ring, gl_VertexID)");
+    stream_ring(ring, draw_slot, bug);
+}
+
+/* Only bytes 1024 to 1279 are within the shader's reach; the rest may change at any time. */
+static void rewrite_around_binding(struct mapped buffer, bool bug)
+{
+    expect_bytes(1279, 1);
+    fill(buffer.bytes, PAGE);
+    DRAW_ONE;
+    GLsync sync = fence();
+    scribble(buffer.bytes, 1024);
+    scribble(buffer.bytes + 1280 - bug, 1024);
+    wait_and_delete(&sync);
+}
+
+TWIN(storage_range_and_unused_binding, MAYBE_RACE)
+{
+    struct mapped buffer =
+        storage_of(PAGE, GL_VERTEX_SHADER, RING_BLOCK("readonly"), "items[15 - gl_VertexID]");
+    glBindBufferRange(GL_SHADER_STORAGE_BUFFER, 0, buffer.id, 1024, 256);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 1, buffer.id);
+    rewrite_around_binding(buffer, bug);
+}
+
+TWIN(texture_range_and_unused_unit, MAYBE_RACE)
+{
+    struct mapped buffer = map_filled(GL_TEXTURE_BUFFER, PAGE);
+    buffer_texture_new(GL_RGBA32UI, buffer.id);
+    glTexBufferRange(GL_TEXTURE_BUFFER, GL_RGBA32UI, buffer.id, 1024, 256);
+    glActiveTexture(GL_TEXTURE1);
+    buffer_texture_new(GL_RGBA32UI, buffer.id);
+    use_shader(GL_VERTEX_SHADER, RING_SAMPLER, "texelFetch(ring, 15)");
+    rewrite_around_binding(buffer, bug);
+}
+
+/* The program has just made the GPU write the first word of `buffer`, which is not the CPU's doing. */
+#define SHADER_WRITE .rule = "write-maybe-in-flight|write-in-flight", .gaps = "readback"
+
+static void reset_after(struct mapped buffer, void (*command)(void), bool bug)
+{
+    for (int frame = 0; frame < 4; frame++) {
+        memset(buffer.bytes, 0, 4);
+        command();
+        GLsync sync = fence();
+        if (!bug)
+            wait_and_delete(&sync);
+        scribble(buffer.bytes, 4);
+        wait_and_delete(&sync);
+    }
+    expect_bytes(0, 4);
+}
+
+static void draw_five(void)
+{
+    glDrawArrays(GL_POINTS, 0, 5);
+}
+
+TWIN(storage_written_by_shader, SHADER_WRITE)
+{
+    reset_after(storage_of(PAGE, GL_VERTEX_SHADER, RING_BLOCK(""), "uvec4(atomicAdd(items[0].x, 1u))"),
+                draw_five, bug);
+}
+
+TWIN(atomic_counter, SHADER_WRITE)
+{
+    struct mapped counter = map_filled(GL_ATOMIC_COUNTER_BUFFER, PAGE);
+    glBindBufferRange(GL_ATOMIC_COUNTER_BUFFER, 1, counter.id, 0, 4);
+    use_shader(GL_VERTEX_SHADER, "layout(binding = 1) uniform atomic_uint drawn;",
+               "uvec4(atomicCounterIncrement(drawn))");
+    reset_after(counter, draw_five, bug);
+}
+
+TWIN(image_written_by_shader, SHADER_WRITE)
+{
+    struct mapped image = map_filled(GL_TEXTURE_BUFFER, PAGE);
+    glBindImageTextures(0, 1, (GLuint[]){buffer_texture_new(GL_R32UI, image.id)});
+    use_shader(GL_VERTEX_SHADER, "layout(r32ui, binding = 0) uniform uimageBuffer image;",
+               "uvec4(imageAtomicAdd(image, 0, 1u))");
+    reset_after(image, draw_five, bug);
+}
+
+static void use_capturing_shader(void)
+{
+    const char *varying = "captured";
+    GLuint program =
+        program_new(GL_VERTEX_SHADER, "flat out uvec4 captured;", "captured = uvec4(gl_VertexID + 1)");
+    glTransformFeedbackVaryings(program, 1, &varying, GL_INTERLEAVED_ATTRIBS);
+    program_link(program);
+    glUseProgram(program);
+}
+
+static void capture_five(void)
+{
+    glBeginTransformFeedback(GL_POINTS);
+    draw_five();
+    glEndTransformFeedback();
+}
+
+TWIN(transform_feedback, SHADER_WRITE)
+{
+    struct mapped output = map_filled(GL_TRANSFORM_FEEDBACK_BUFFER, PAGE);
+    use_capturing_shader();
+    if (twin->variant) {
+        GLuint feedback;
+        glCreateTransformFeedbacks(1, &feedback);
+        glTransformFeedbackBufferRange(feedback, 0, output.id, 0, 256);
+        glBindTransformFeedback(GL_TRANSFORM_FEEDBACK, feedback);
+    } else {
+        glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, output.id);
+    }
+    reset_after(output, capture_five, bug);
+}
+VARIANT(transform_feedback_object, transform_feedback, SHADER_WRITE, .variant = 1);
+VARIANT(gles_transform_feedback, transform_feedback, SHADER_WRITE, .context = GLES);
+
+TWIN(paused_transform_feedback, SHADER_WRITE)
+{
+    struct mapped output = map_filled(GL_TRANSFORM_FEEDBACK_BUFFER, PAGE);
+    use_capturing_shader();
+    glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, output.id);
+    draw_five();
+    glBeginTransformFeedback(GL_POINTS);
+    glPauseTransformFeedback();
+    if (bug)
+        glResumeTransformFeedback();
+    draw_five();
+    glEndTransformFeedback();
+    GLsync sync = fence();
+    scribble(output.bytes, 4);
+    wait_and_delete(&sync);
+}
+
+/* Where the GPU decides what is drawn, the vertices that the CPU last wrote are taken to be meant. */
+static void draw_captured(int slot)
+{
+    glVertexAttribIPointer(0, 4, GL_UNSIGNED_INT, VERTEX, AT(slot * REGION));
+    glDrawTransformFeedback(GL_POINTS, 0);
+}
+
+TWIN(draw_transform_feedback, MAYBE_RACE, .gaps = "unknown-range")
+{
+    use_capturing_shader();
+    glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, buffer_with(GL_TRANSFORM_FEEDBACK_BUFFER, PAGE, NULL));
+    capture_five();
+    stream_ring(map_vertices(SLOTS * REGION), draw_captured, bug);
+}
+
+static void draw_commanded(int slot)
+{
+    glDrawArraysIndirect(GL_POINTS, AT(slot * 16));
+}
+
+TWIN(commands_written_by_gpu, .rule = "write-maybe-in-flight|write-in-flight", .gaps = "unknown-range")
+{
+    const uint32_t stale[SLOTS][4] = {{SLOTS * COUNT, 1}, {SLOTS * COUNT, 1}, {SLOTS * COUNT, 1}};
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, buffer_with(GL_DRAW_INDIRECT_BUFFER, sizeof stale, stale));
+    use_shader(GL_COMPUTE_SHADER, RING_BLOCK(""),
+               "items[gl_WorkGroupID.x] = uvec4(1024, 1, 1024u * gl_WorkGroupID.x, 0)");
+    glDispatchCompute(SLOTS, 1, 1);
+    glMemoryBarrier(GL_COMMAND_BARRIER_BIT);
+    stream_ring(map_vertices(SLOTS * REGION), draw_commanded, bug);
+}
+
+TWIN(shader_result_read_early, .rule = "read-maybe-before-complete", .writer = "peek")
+{
+    struct mapped results = map_new(GL_SHADER_STORAGE_BUFFER, REGION, READBACK, READBACK);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, results.id);
+    use_shader(GL_COMPUTE_SHADER, RING_BLOCK(""), "items[gl_WorkGroupID.x] = uvec4(0x01020304)");
+    glDispatchCompute(COUNT, 1, 1);
+    GLsync sync = fence();
+    if (!bug)
+        wait_and_delete(&sync);
+    checksum_add(peek(results.bytes + REGION / 2));
+    wait_and_delete(&sync);
+}
+
+/* llvmpipe runs fragment shaders on its own threads, after the draw has returned. */
+#define PIXEL "int(gl_FragCoord.y) * 64 + int(gl_FragCoord.x)"
+
+TWIN(fragments_write_mapped_memory, .rule = "read-maybe-before-complete", .writer = "peek")
+{
+    struct mapped results = map_new(GL_SHADER_STORAGE_BUFFER, SIDE * SIDE * VERTEX, READBACK, READBACK);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, results.id);
+    render_target_new();
+    use_shader(GL_FRAGMENT_SHADER, RING_BLOCK("") "layout(location = 0) uniform uint frame;",
+               "items[" PIXEL "] = uvec4(frame)");
+    for (uint32_t frame = 0x01010101; frame < 0x05000000; frame += 0x01010101) {
+        glUniform1ui(0, frame);
+        draw_screen();
+        GLsync sync = fence();
+        glFlush();
+        if (bug)
+            peek(results.bytes + results.size / 2);
+        wait_and_delete(&sync);
+        require(peek(results.bytes + results.size / 2) == frame);
+    }
+}
+
+static void shade_slot(int slot)
+{
+    glUniform1i(0, slot * COUNT);
+    draw_screen();
+    glFlush();
+}
+
+static struct mapped sampled_by_fragments(void)
+{
+    struct mapped ring = map_filled(GL_TEXTURE_BUFFER, SLOTS * REGION);
+    buffer_texture_new(GL_RGBA8, ring.id);
+    render_target_new();
+    use_shader(GL_FRAGMENT_SHADER,
+               "uniform samplerBuffer ring; layout(location = 0) uniform int first; out vec4 color;",
+               "uvec4(255.0 * (color = texelFetch(ring, 4 * first + " PIXEL ")))");
+    return ring;
+}
+
+TWIN(fragments_read_mapped_memory, MAYBE_RACE)
+{
+    stream_ring(sampled_by_fragments(), shade_slot, bug);
+}
+
+/* Even llvmpipe shows this glitch, since it shades nothing before a flush. */
+TWIN(serialize_hides_the_glitch, MAYBE_RACE, .options = "--serialize")
+{
+    struct mapped ring = sampled_by_fragments();
+    uint32_t pixel;
+    memset(ring.bytes, 0x11, REGION);
+    draw_screen();
+    if (!bug)
+        glFinish();
+    memset(ring.bytes, 0x22, REGION);
+    glReadPixels(9, 9, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, &pixel);
+    require(pixel == 0x11111111);
+    draw_screen();
+    GLsync sync = fence();
+    if (!bug)
+        wait_and_delete(&sync);
+    memset(ring.bytes, 0x33, REGION);
+    wait_and_delete(&sync);
+    expect("findings", "1");
+}

@@ -9,18 +9,19 @@ import support
 from twins import FOLDER
 
 PLUGIN = FOLDER / "libscenario.so"
-WAYS = {"libgl": ["glx", "egl", "glx wait-gl"], "libopengl": ["glx", "egl"], "gles": ["egl"], "glew": ["glx", "egl"],
+WAYS = {"libgl": ["glx", "egl", "glx wait-gl"], "libopengl": ["glx", "egl", "glx leave", "egl leave"],
+        "gles": ["egl"], "glew": ["glx", "egl"],
         "epoxy": ["glx", "egl"], "sdl": ["glx", "egl"], "glfw": ["glx", "egl"], "plugin": ["glx", "egl"],
         "dynamic": ["glx", "egl", "glx proc-address", "egl proc-address", "egl reopen", "egl reopen proc-address"]}
 
 
 class Loaders(unittest.TestCase):
-    def check_pair(self, *command, writer="scenario_run"):
+    def check_pair(self, *command, writer="scenario_run", draws=3):
         correct = support.glsan(*command, "ok")
         self.assertEqual((correct.returncode, correct.stdout), (0, "finished\n"), correct.stderr)
         self.assertEqual((correct.findings, correct.unchecked), ([], []))
         counts = {name: correct.coverage[name] for name in ("mappings", "gpu_commands", "fences", "traps")}
-        self.assertEqual(counts, {"mappings": 1, "gpu_commands": 3, "fences": 3, "traps": 0})
+        self.assertEqual(counts, {"mappings": 1, "gpu_commands": draws, "fences": 3, "traps": 0})
 
         buggy = support.glsan(*command, "bug")
         self.assertEqual((buggy.returncode, buggy.stdout), (support.EXIT_FINDINGS, "finished\n"), buggy.stderr)
@@ -55,7 +56,8 @@ class Loaders(unittest.TestCase):
 for loader, ways in WAYS.items():
     for way in ways:
         setattr(Loaders, f"test_{loader}_{way}".replace(" ", "_").replace("-", "_"),
-                lambda self, loader=loader, way=way: self.check_pair(FOLDER / f"loader_{loader}", way))
+                lambda self, loader=loader, way=way: self.check_pair(FOLDER / f"loader_{loader}", way,
+                                                                     draws=3 + ("leave" in way)))
 
 
 class Bystander(unittest.TestCase):

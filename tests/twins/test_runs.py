@@ -109,5 +109,5 @@ class Completeness(unittest.TestCase):
         self.assertEqual(self.names_in("causes.def"), set(re.findall(r'expect\("cause", "(.*)"\)', source)))
 
     def test_every_gap(self):
-        judged_elsewhere = {"out-of-memory", "too-many-findings", "32-bit"}
-        self.assertEqual(self.names_in("unchecked.def") - {case.lists for case in CASES.values()}, judged_elsewhere)
+        without_twins = {"out-of-memory", "too-many-findings", "32-bit"}
+        self.assertEqual(self.names_in("unchecked.def") - {case.lists for case in CASES.values()}, without_twins)

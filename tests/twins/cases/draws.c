@@ -26,6 +26,17 @@ TWIN(empty_draws_use_nothing, RACE)
     PROVOKE(vertices, VERTICES(3, 1));
 }
 
+TWIN(refused_draws_use_nothing, RACE)
+{
+    struct mapped vertices = map_vertices(PAGE);
+    glDrawArrays(GL_RGBA, 100, 10);
+    require_gl_error(GL_INVALID_ENUM);
+    glMultiDrawArrays(GL_POINTS, firsts, (GLsizei[]){5, -1}, 2);
+    require_gl_error(GL_INVALID_VALUE);
+    glDrawArrays(GL_POINTS, 3, 1);
+    PROVOKE(vertices, VERTICES(3, 1));
+}
+
 /* Indexed draws take indices 1 to 4 unless they say otherwise. */
 static const uint16_t indices[] = {90, 12, 3, 5, 4, 91, 20, 21, 92};
 static const GLsizei index_counts[] = {4, 2};

@@ -11,6 +11,7 @@ enum {
     DYNAMIC = GL_DYNAMIC_STORAGE_BIT,
     VALUE = GL_INVALID_VALUE,
     OPERATION = GL_INVALID_OPERATION,
+    UNRAISED = GL_NO_ERROR,
 };
 
 static enum form form;
@@ -63,7 +64,7 @@ static void copy_from(GLuint source, GLintptr from, GLintptr to, GLsizeiptr size
     struct twin
 #define INVALID(...) INVALID_IN(COMPAT, EXT, __VA_ARGS__)
 #define INVALID_ONE_FORM(...) INVALID_IN(CORE, BOUND, __VA_ARGS__)
-#define UNCHECKED_BY_DRIVER(id, rule, ...) INVALID_IN(NO_ERROR, DSA, id, rule, GL_NO_ERROR, __VA_ARGS__)
+#define UNCHECKED_BY_DRIVER(id, rule, ...) INVALID_IN(NO_ERROR, DSA, id, rule, UNRAISED, __VA_ARGS__)
 
 /* Mutable storage, and the same with bytes 64 to 127 mapped. */
 #define MUTABLE DATA(SIZE)

@@ -58,6 +58,9 @@ FOOTPRINT(proxy_texture_reads_nothing, IMAGE,
           (glTexImage2D(GL_PROXY_TEXTURE_2D, 0, GL_RGBA8, 16, 16, 0, RGBA), SUB_IMAGE(RGBA)),
           BYTES(START, 60));
 
+FOOTPRINT(empty_upload_reads_nothing, IMAGE,
+          (glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 16, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL), SUB_IMAGE(RGBA)),
+          BYTES(START, 60));
 FOOTPRINT(row_padding, IMAGE, SUB_IMAGE(RGB), ROWS(START, 15, 16, 3));
 FOOTPRINT(unpack_alignment_1, IMAGE, (STORE(UNPACK_ALIGNMENT, 1), SUB_IMAGE(RGB)), BYTES(START, 45));
 FOOTPRINT(unpack_alignment_8, IMAGE, (STORE(UNPACK_ALIGNMENT, 8), SUB_IMAGE(RGBA)), ROWS(START, 20, 24, 3));

@@ -1,123 +1,8 @@
-/* Buffers that shaders read and write: blocks, counters, buffer textures and transform feedback. */
+/* Buffers of which the calls show only a bound: storage blocks, counters, buffer textures, images and
+ * transform feedback. */
 #include "tests/twins/streaming.h"
 
-#define BLOCK "layout(std140, binding = 1) uniform Object { uvec4 tint, glow; };"
 #define DRAW_ONE glDrawArrays(GL_POINTS, 0, 1)
-#define BIND_BLOCK(binding, offset) glBindBufferRange(GL_UNIFORM_BUFFER, binding, buffer.id, offset, 256)
-
-static struct mapped uniforms_of(GLenum stage)
-{
-    use_shader(stage, BLOCK, "tint + glow");
-    return map_filled(GL_UNIFORM_BUFFER, PAGE);
-}
-#define UNIFORMS uniforms_of(GL_VERTEX_SHADER)
-
-static GLuint current_program(void)
-{
-    GLint program;
-    glGetIntegerv(GL_CURRENT_PROGRAM, &program);
-    return program;
-}
-
-FOOTPRINT(uniform_range, UNIFORMS, (BIND_BLOCK(1, 512), DRAW_ONE), BYTES(512, 32));
-FOOTPRINT(uniform_base, UNIFORMS, (glBindBufferBase(GL_UNIFORM_BUFFER, 1, buffer.id), DRAW_ONE),
-          BYTES(0, 32));
-FOOTPRINT(unused_uniform_binding, UNIFORMS, (BIND_BLOCK(1, 512), BIND_BLOCK(2, 1024), DRAW_ONE),
-          BYTES(512, 32));
-FOOTPRINT(block_rebound, UNIFORMS,
-          (BIND_BLOCK(1, 512), BIND_BLOCK(2, 1024), DRAW_ONE, glFinish(),
-           glUniformBlockBinding(current_program(), 0, 2), DRAW_ONE),
-          BYTES(1024, 32));
-FOOTPRINT(multi_bind_ranges, UNIFORMS,
-          (glBindBuffersRange(GL_UNIFORM_BUFFER, 0, 2, (GLuint[]){buffer.id, buffer.id},
-                              (GLintptr[]){256, 512}, (GLsizeiptr[]){32, 32}),
-           DRAW_ONE),
-          BYTES(512, 32));
-FOOTPRINT(multi_bind_bases, UNIFORMS,
-          (BIND_BLOCK(1, 512), glBindBuffersBase(GL_UNIFORM_BUFFER, 1, 1, &buffer.id), DRAW_ONE),
-          BYTES(0, 32));
-FOOTPRINT(compute_dispatch, uniforms_of(GL_COMPUTE_SHADER), (BIND_BLOCK(1, 512), glDispatchCompute(2, 1, 1)),
-          BYTES(512, 32));
-FOOTPRINT(compute_dispatch_indirect, uniforms_of(GL_COMPUTE_SHADER),
-          (BIND_BLOCK(1, 512), buffer_with(GL_DISPATCH_INDIRECT_BUFFER, 12, (GLuint[]){2, 1, 1}),
-           glDispatchComputeIndirect(0)),
-          BYTES(512, 32));
-FOOTPRINT_IN(GLES, gles_uniform_range, UNIFORMS, (BIND_BLOCK(1, 512), DRAW_ONE), BYTES(512, 32));
-FOOTPRINT_IN(GLES, gles_compute_dispatch, uniforms_of(GL_COMPUTE_SHADER),
-             (BIND_BLOCK(1, 512), glDispatchCompute(2, 1, 1)), BYTES(512, 32));
-
-TWIN(dispatch_reads_no_vertices, RACE)
-{
-    struct mapped buffer = map_vertices(PAGE);
-    use_shader(GL_COMPUTE_SHADER, BLOCK, "tint + glow");
-    BIND_BLOCK(1, 512);
-    glDispatchCompute(1, 1, 1);
-    PROVOKE(buffer, BYTES(512, 32));
-}
-
-TWIN(relink_resets_block_binding, RACE)
-{
-    struct mapped buffer = UNIFORMS;
-    BIND_BLOCK(1, 512);
-    BIND_BLOCK(2, 1024);
-    glUniformBlockBinding(current_program(), 0, 2);
-    DRAW_ONE;
-    glFinish();
-    program_link(current_program());
-    DRAW_ONE;
-    PROVOKE(buffer, BYTES(512, 32));
-}
-
-TWIN(deleted_program_stays_in_use, RACE)
-{
-    struct mapped buffer = UNIFORMS;
-    BIND_BLOCK(1, 512);
-    glDeleteProgram(current_program());
-    DRAW_ONE;
-    PROVOKE(buffer, BYTES(512, 32));
-}
-
-static GLuint separable(GLenum stage, const char *declarations, const char *value)
-{
-    GLuint program = program_new(stage, declarations, value);
-    glProgramParameteri(program, GL_PROGRAM_SEPARABLE, GL_TRUE);
-    program_link(program);
-    return program;
-}
-
-/* A draw runs the pipeline's vertex stage and a dispatch its compute stage; glUseProgram overrides it. */
-enum { PIPELINE_DRAW, PIPELINE_DISPATCH, PIPELINE_OVERRIDDEN };
-TWIN(program_pipeline, RACE, .variant = PIPELINE_DRAW)
-{
-    struct mapped buffer = map_vertices(PAGE);
-    GLuint pipeline;
-    glGenProgramPipelines(1, &pipeline);
-    glBindProgramPipeline(pipeline);
-    glUseProgramStages(pipeline, GL_VERTEX_SHADER_BIT,
-                       separable(GL_VERTEX_SHADER, BLOCK "layout(location = 0) in uvec4 position;",
-                                 "position + tint + glow"));
-    glUseProgramStages(
-        pipeline, GL_COMPUTE_SHADER_BIT,
-        separable(GL_COMPUTE_SHADER, "layout(std140, binding = 2) uniform Job { uvec4 size; };", "size"));
-    BIND_BLOCK(1, 512);
-    BIND_BLOCK(2, 1024);
-    if (twin->variant == PIPELINE_OVERRIDDEN) {
-        DRAW_ONE;
-        PROVOKE(buffer, VERTICES(0, 1));
-        return;
-    }
-    glUseProgram(0);
-    if (twin->variant == PIPELINE_DISPATCH) {
-        glDispatchCompute(1, 1, 1);
-        PROVOKE(buffer, BYTES(1024, 16));
-        return;
-    }
-    DRAW_ONE;
-    expect("findings", "1");
-    PROVOKE(buffer, VERTICES(0, 1), BYTES(512, 32));
-}
-VARIANT(pipeline_dispatch, program_pipeline, RACE, .variant = PIPELINE_DISPATCH);
-VARIANT(program_overrides_pipeline, program_pipeline, RACE, .variant = PIPELINE_OVERRIDDEN);
 
 static GLuint buffer_texture_new(GLenum format, GLuint buffer)
 {
@@ -185,6 +70,53 @@ TWIN(uniform_array_ring, MAYBE_RACE)
                "items[gl_VertexID]");
     stream_ring(ring, draw_slot, bug);
 }
+
+/* Each draw binds a window that reaches far into the bytes that later draws will fill. */
+TWIN(sliding_uniform_window, MAYBE_RACE)
+{
+    enum { DRAWS = 16, STEP = 256 };
+    struct mapped ring = map_filled(GL_UNIFORM_BUFFER, 2 * REGION);
+    use_shader(GL_VERTEX_SHADER, "layout(std140, binding = 0) uniform Bones { uvec4 bones[1024]; };",
+               "bones[gl_VertexID]");
+    GLsync fences[SLOTS] = {0};
+    for (int frame = 0; frame < FRAMES; frame++) {
+        int slot = frame % SLOTS;
+        if (!bug)
+            wait_and_delete(&fences[slot]);
+        for (int offset = slot * DRAWS * STEP; offset < (slot + 1) * DRAWS * STEP; offset += STEP) {
+            fill(ring.bytes + offset, STEP);
+            glBindBufferRange(GL_UNIFORM_BUFFER, 0, ring.id, offset, REGION);
+            glDrawArrays(GL_POINTS, 0, STEP / VERTEX);
+        }
+        fences[slot] = fence();
+    }
+}
+
+/* Each draw of a frame appends to the slot, in pages that the draws before it have used. */
+static void append_and_draw(struct mapped ring, bool bug)
+{
+    enum { BATCH = 40, BATCHES = 25 };
+    GLsync fences[SLOTS] = {0};
+    for (int frame = 0; frame < 2 * FRAMES; frame++) {
+        int slot = frame % SLOTS;
+        if (!bug || frame < FRAMES)
+            wait_and_delete(&fences[slot]);
+        for (int batch = slot * BATCHES; batch < (slot + 1) * BATCHES; batch++) {
+            fill(ring.bytes + batch * BATCH * VERTEX, BATCH * VERTEX);
+            glDrawArrays(GL_POINTS, batch * BATCH, BATCH);
+        }
+        fences[slot] = fence();
+    }
+}
+
+/* The variant is the size of the binding. */
+TWIN(appends_to_storage_ring, MAYBE_RACE, .variant = SLOTS * REGION)
+{
+    append_and_draw(storage_of(twin->variant, GL_VERTEX_SHADER, RING_BLOCK("readonly"), "items[gl_VertexID]"),
+                    bug);
+}
+VARIANT(appends_to_large_storage_ring, appends_to_storage_ring, MAYBE_RACE, .variant = 8 << 20,
+        .gaps = "partial-sweep");
 
 TWIN(buffer_texture_ring, MAYBE_RACE)
 {
@@ -458,5 +390,4 @@ TWIN(serialize_hides_the_glitch, MAYBE_RACE, .options = "--serialize")
         wait_and_delete(&sync);
     memset(ring.bytes, 0x33, REGION);
     wait_and_delete(&sync);
-    expect("findings", "1");
 }

@@ -1,7 +1,7 @@
 /* However a process ends or rearranges itself, its findings reach the report. */
 #include "tests/twins/streaming.h"
-#include <fcntl.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -39,13 +39,13 @@ TWIN(closes_all_descriptors, TRAPPED_RACE)
     need_software_driver();
     race_once(false);
     closefrom(3);
-    FILE *files[16];
+    int files[16];
     for (size_t i = 0; i < LENGTH(files); i++)
-        files[i] = tmpfile();
+        files[i] = memfd_create("own", 0);
     race_once(bug);
     for (size_t i = 0; i < LENGTH(files); i++) {
         struct stat status;
-        require(files[i] && fstat(fileno(files[i]), &status) == 0 && status.st_size == 0);
+        require(fstat(files[i], &status) == 0 && status.st_size == 0);
     }
 }
 

@@ -101,6 +101,21 @@ TWIN(readback_too_early, EARLY_READ, .writer = "peek")
     }
 }
 
+/* The driver may read the protected pages on the program's behalf. */
+TWIN(driver_reads_gpu_written_pages, EARLY_READ, .writer = "peek")
+{
+    static char copy[REGION];
+    struct mapped results = map_new(GL_ARRAY_BUFFER, REGION, READBACK, READBACK);
+    vertices_from(results.id);
+    gpu_clear(results.id, 0, REGION, 7);
+    draw_slot(0);
+    glCopyNamedBufferSubData(results.id, buffer_with(GL_COPY_WRITE_BUFFER, REGION, NULL), 0, 0, REGION);
+    if (bug)
+        peek(results.bytes + REGION / 2);
+    glGetNamedBufferSubData(results.id, 0, REGION, copy);
+    require(peek(copy + REGION / 2) == 7 && peek(results.bytes + REGION / 2) == 7);
+}
+
 /* The CPU reads one slot while the GPU fills the others. */
 TWIN(readback_ring, EARLY_READ, .writer = "readback_ring")
 {

@@ -19,7 +19,7 @@
     X(MakeCurrent) X(SwapBuffers) X(Terminate) X(GetProcAddress)
 #define GLX_FUNCTIONS(X) \
     X(ChooseFBConfig) X(CreatePbuffer) X(CreateNewContext) X(MakeContextCurrent) X(SwapBuffers) X(WaitGL) \
-    X(GetProcAddressARB)
+    X(DestroyContext) X(GetProcAddressARB)
 /* clang-format on */
 #define FIELD(name) void *name;
 
@@ -49,7 +49,10 @@ void loader_open(const char *how);
 /* Each makes a context current through its table. */
 void egl_enter(bool gles);
 void glx_enter(void);
+
+/* Each frees its context, and with it the buffer's storage. */
 void egl_leave(void);
+void glx_leave(void);
 
 /* Opens the loader, and maps SCENARIO_BYTES of vertices. */
 enum { SCENARIO_BYTES = 16384 };

@@ -54,6 +54,19 @@ void scenario_draw(bool wait)
     require(GL(GetError)() == GL_NO_ERROR);
 }
 
+/* Frees the storage while it is in flight, then writes wherever malloc hands it out again. */
+static void leave(bool use_glx)
+{
+    static char *volatile blocks[256];
+    GL(DrawArrays)(GL_POINTS, 0, SCENARIO_BYTES / 16);
+    (use_glx ? glx_leave : egl_leave)();
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
+        blocks[i] = malloc(SCENARIO_BYTES);
+        require(blocks[i]);
+        memset(blocks[i], 9, SCENARIO_BYTES);
+    }
+}
+
 int scenario_run(const char *how, bool bug)
 {
     char *bytes = scenario_open(how);
@@ -63,6 +76,8 @@ int scenario_run(const char *how, bool bug)
             ((void (*)(void))glx.WaitGL)();
         memset(bytes, frame, SCENARIO_BYTES);
     }
+    if (strstr(how, "leave"))
+        leave(strstr(how, "glx"));
     puts("finished");
     return 0;
 }

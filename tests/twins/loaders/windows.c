@@ -9,6 +9,8 @@
 struct egl egl;
 struct glx glx;
 static EGLDisplay egl_display;
+static Display *display;
+static GLXContext glx_context;
 
 void egl_enter(bool gles)
 {
@@ -38,13 +40,20 @@ void glx_enter(void)
     const int wanted[] = {GLX_DRAWABLE_TYPE, GLX_PBUFFER_BIT, GLX_DOUBLEBUFFER, True, None};
     const int size[] = {GLX_PBUFFER_WIDTH, 1, GLX_PBUFFER_HEIGHT, 1, None};
     int found;
-    Display *display = XOpenDisplay(NULL);
+    display = XOpenDisplay(NULL);
     require(display);
     GLXFBConfig *configs = GLX(ChooseFBConfig)(display, DefaultScreen(display), wanted, &found);
     require(configs && found);
     GLXPbuffer surface = GLX(CreatePbuffer)(display, configs[0], size);
-    GLXContext context = GLX(CreateNewContext)(display, configs[0], GLX_RGBA_TYPE, NULL, True);
-    require(context && GLX(MakeContextCurrent)(display, surface, surface, context));
+    glx_context = GLX(CreateNewContext)(display, configs[0], GLX_RGBA_TYPE, NULL, True);
+    require(glx_context && GLX(MakeContextCurrent)(display, surface, surface, glx_context));
     GLX(SwapBuffers)(display, surface);
     XFree(configs);
+}
+
+void glx_leave(void)
+{
+    require(GLX(MakeContextCurrent)(display, None, None, NULL));
+    GLX(DestroyContext)(display, glx_context);
+    XCloseDisplay(display);
 }

@@ -5,6 +5,7 @@
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <libiberty/demangle.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_NAME = 1024, MAX_INLINING = 32, MAX_NESTING = 64 };
@@ -42,6 +43,7 @@ struct module {
     char build_id[2 * sizeof((struct module_record *)0)->build_id + 1];
     bool loaded;
     Dwfl *session;
+    struct stat opened;
     uint64_t dwarf_shift; /* an ELF address plus this is a DWARF address */
     struct unit *unit_list;
     struct spans symbols, units;
@@ -134,6 +136,7 @@ static Dwfl_Module *module_open(struct module *module, const char *path)
     int fd = file_open_regular(AT_FDCWD, path);
     if (fd < 0)
         return NULL;
+    fstat(fd, &module->opened);
     Dwfl *session = memory_check(dwfl_begin(&callbacks));
     Dwfl_Module *file = dwfl_report_elf(session, path, path, fd, 0, true);
     if (!file)
@@ -360,6 +363,16 @@ static void place_resolve(struct place *place, struct module *module)
     }
 }
 
+/* libdw maps the file, so copying a new build over it, as hot reloading does, would give wrong lines or
+ * SIGBUS. */
+static bool module_was_overwritten(const struct module *module)
+{
+    struct stat now;
+    const struct stat *then = &module->opened;
+    return stat(module->path, &now) == 0 && now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
+           (now.st_size != then->st_size || memcmp(&now.st_mtim, &then->st_mtim, sizeof now.st_mtim) != 0);
+}
+
 struct locations module_locate(struct module *module, uint64_t address)
 {
     static const struct module_record nowhere;
@@ -370,6 +383,8 @@ struct locations module_locate(struct module *module, uint64_t address)
     if (!place) {
         if (!module->loaded)
             module_load(module);
+        else if (module_was_overwritten(module))
+            module->symbols.count = module->units.count = 0;
         place = memory_zeroed(sizeof *place);
         place->address = address;
         place_resolve(place, module);

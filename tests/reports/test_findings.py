@@ -66,6 +66,15 @@ class Symbols(ReportTest):
         self.assertEqual(self.frames(sample["fill"], env=env), [("", "", 0)])
         self.assertEqual(self.frames(sample["fill"], env=env | {"GLSAN_OPTIONS": "debuginfod"})[0][0], "fill_particles")
 
+    def test_module_overwritten_during_the_run(self):
+        sample, log = Sample(self.folder), self.folder / "log"
+        process = self.start("--log", log, *Journal(sample).race().step("await", "").race(gpu_use=["inlined"]).command())
+        self.eventually(lambda: log.exists() and "why:" in log.read_text())
+        sample.path.write_bytes(b"")
+        process.communicate("\n")
+        self.assertEqual(process.returncode, 66)
+        self.assertIn(f"#0 ring+{sample['inlined'].address:#x}", log.read_text())
+
     def test_rebuilt_missing_and_odd_modules_name_no_line(self):
         os.mkfifo(self.folder / "pipe")
         good = self.sample["fill"]

@@ -1,0 +1,28 @@
+# The preloaded library. It needs libc alone and exports only its hooks.
+LIBRARY_SOURCES := $(wildcard shim/*.c tracker/*.c) reports/rules.c reports/options.c reports/text.c
+LIBRARY_CFLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -U_FORTIFY_SOURCE -fasynchronous-unwind-tables
+LIBRARY_LDFLAGS := -shared -Wl,-z,now,-z,defs,-z,nodelete,--as-needed,--version-script=shim/exports.map
+# Inlining across files is what keeps a draw cheap.
+LIBRARY_LTO := $(if $(findstring clang,$(shell $(CC) --version)),,-flto=auto)
+
+# $(call library_rules,OUTPUT,OBJECT FOLDER,EXTRA FLAGS)
+define library_rules
+$1: $(LIBRARY_SOURCES:%.c=$2/%.o) shim/exports.map
+	@mkdir -p $$(@D)
+	$$(CC) $3 $$(LIBRARY_CFLAGS) $$(LIBRARY_LTO) $$(CFLAGS) $$(LDFLAGS) $$(LIBRARY_LDFLAGS) -o $$@.new $$(filter %.o,$$^) -ldl
+	@mv $$@.new $$@
+
+$2/%.o: %.c Makefile shim/build.mk
+	@mkdir -p $$(@D)
+	$$(CC) $3 $$(BASE_CFLAGS) $$(CPPFLAGS) $$(LIBRARY_LTO) $$(CFLAGS) $$(LIBRARY_CFLAGS) $$(FILE_CFLAGS) -MMD -MP -c -o $$@ $$<
+
+$2/shim/dlsym.o: FILE_CFLAGS := -O2 -foptimize-sibling-calls -fno-stack-protector -fno-lto
+$2/tracker/index_scan.o: FILE_CFLAGS := -O3 -fno-lto
+-include $(LIBRARY_SOURCES:%.c=$2/%.d)
+endef
+
+$(eval $(call library_rules,$(LIBRARY),$(BUILD)/library,))
+$(eval $(call library_rules,$(BUILD)/lib/glsan/32/libglsan.so,$(BUILD)/library32,-m32 -msse2 -mstackrealign -D_FILE_OFFSET_BITS=64))
+
+.PHONY: lib32
+lib32: $(BUILD)/lib/glsan/32/libglsan.so

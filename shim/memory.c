@@ -1,0 +1,117 @@
+#include "shim/memory.h"
+#include "shim/process.h"
+#include "tracker/host.h"
+#include "tracker/lock.h"
+#include <errno.h>
+#include <sys/mman.h>
+
+enum { CHUNK = 1 << 20, GRAIN = 64, CLASSES = 40 };
+
+static struct lock lock;
+static void *free_lists[CLASSES];
+static char *chunk, *chunk_end;
+/* Lets the call in progress run to its end once the system gives no more. */
+static _Alignas(GRAIN) char reserve[4 * CHUNK];
+
+/* Sizes step by GRAIN, and above 8 of those by a quarter of a doubling. */
+static unsigned class_of(size_t *size)
+{
+    unsigned grains = (*size + GRAIN - 1) / GRAIN + !*size;
+    unsigned shift = grains <= 8 ? 0 : 29 - __builtin_clz(grains - 1);
+    grains = ((grains - 1) >> shift) + 1;
+    *size = ((size_t)grains << shift) * GRAIN;
+    return 4 * shift + grains - 1;
+}
+
+void *host_pages(size_t size)
+{
+    int saved = errno;
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    errno = saved;
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+void host_discard(void *pages, size_t size)
+{
+    int saved = errno;
+    madvise(pages, size, MADV_DONTNEED);
+    errno = saved;
+}
+
+bool host_is_mapped(const void *bytes, size_t size)
+{
+    int saved = errno;
+    size_t lead = (uintptr_t)bytes % host_page_size;
+    bool mapped = !madvise((char *)bytes - lead, size + lead, MADV_NORMAL) || errno != ENOMEM;
+    errno = saved;
+    return mapped;
+}
+
+static void *carve(size_t size)
+{
+    if ((size_t)(chunk_end - chunk) < size) {
+        static bool reserve_spent;
+        chunk = host_pages(CHUNK);
+        chunk_end = chunk + CHUNK;
+        if (!chunk) {
+            if (reserve_spent)
+                __builtin_trap();
+            reserve_spent = true;
+            chunk = reserve;
+            chunk_end = reserve + sizeof reserve;
+            process_out_of_memory();
+        }
+    }
+    chunk += size;
+    return chunk - size;
+}
+
+void *host_alloc(size_t size)
+{
+    size_t rounded = size;
+    void **list = &free_lists[class_of(&rounded)];
+    bool locked = lock_take(&lock);
+    void *recycled = *list, *memory = recycled ? recycled : carve(rounded);
+    if (recycled)
+        *list = *(void **)recycled;
+    if (locked)
+        lock_drop(&lock);
+    return recycled ? memset(memory, 0, size) : memory;
+}
+
+void *host_try_alloc(uint64_t size)
+{
+    if (size <= HOST_SMALL)
+        return host_alloc(size);
+    void *memory = size == (size_t)size ? host_pages(size) : NULL;
+    if (!memory)
+        process_out_of_memory();
+    return memory;
+}
+
+void host_free(void *memory, size_t size)
+{
+    if (!memory)
+        return;
+    if (size > HOST_SMALL) {
+        int saved = errno;
+        munmap(memory, size);
+        errno = saved;
+        return;
+    }
+    void **list = &free_lists[class_of(&size)];
+    bool locked = lock_take(&lock);
+    *(void **)memory = *list;
+    *list = memory;
+    if (locked)
+        lock_drop(&lock);
+}
+
+void memory_after_fork(void)
+{
+    if (lock.owner) {
+        memset((void *)free_lists, 0, sizeof free_lists);
+        chunk = chunk_end = NULL;
+    }
+    lock = (struct lock){0};
+}

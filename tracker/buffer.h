@@ -1,0 +1,145 @@
+/* Buffer objects, their names and their binding points. */
+#ifndef TRACKER_BUFFER_H
+#define TRACKER_BUFFER_H
+
+#include "tracker/context.h"
+#include "tracker/use_tree.h"
+
+/* How much is recorded about the commands that use a buffer. */
+enum watch {
+    WATCH_NONE,    /* it can never be mapped */
+    WATCH_HISTORY, /* every map so far has synchronized: uses are only remembered (history.h) */
+    WATCH_FLIGHT,  /* it was mapped persistently or unsynchronized: uses are tracked (flight.h) */
+};
+
+enum { MAX_WINDOWS = 3, LANES = 4 };
+
+struct mapping {
+    /* The program's pointer, moved back to offset 0 of the buffer; meaningful only inside `range`. */
+    uint8_t *base;
+    struct range range;
+    GLbitfield access; /* 0 when there is no mapping */
+    /* The map call's own arguments. They differ from the above for pinned memory, which needs no call. */
+    GLbitfield gl_access;
+    struct range gl_range;
+    bool baseline;     /* the mirror also holds the bytes that are not in flight */
+    uint8_t window_count;
+    struct range windows[MAX_WINDOWS]; /* the parts that are compared, in order */
+    const struct stack *stack;
+    struct guard *guard;
+    struct bounce *bounce;
+    struct range flushed; /* hull of the explicit flushes */
+};
+
+struct flight {
+    struct use_tree tree;
+    uint8_t *mirror; /* what the mapping held when it was last compared, by buffer offset */
+    /* Each cursor that streams through the buffer has a known free stretch and a use to append to. */
+    struct range gaps[LANES];
+    struct use *open[LANES];
+    struct use *recent;
+    uint64_t cursor; /* where the last use ended */
+    uint64_t bytes;
+    uint32_t shadows; /* uses that are unsettled or cleared */
+    uint8_t next_gap, next_open;
+    bool racy;
+};
+
+struct buffer {
+    struct group *group;
+    uint64_t size;
+    uint8_t watch;
+    bool locked;    /* mapped without PERSISTENT */
+    bool created;   /* false for a name that is only reserved */
+    bool deleted;
+    bool immutable, pinned;
+    bool unknown;   /* its state was changed out of sight, so no call on it is judged */
+    bool stray_map; /* the driver accepted an invalid map */
+    bool read_bit_added;
+    bool spare_traps; /* only a hunt may protect its pages */
+    bool feeds; /* its contents decide which mapped bytes a draw uses (indices.h) */
+    GLuint name;
+    uint32_t references;
+    GLbitfield flags;
+    uint32_t version; /* changes with the contents */
+    struct history *history;
+    struct contents *contents;
+    struct use *indexed_uses; /* uses of other buffers that still need these indices */
+    struct range unflushed;   /* changed through an explicit map that has ended, and never flushed */
+    struct range written;     /* mapped for writing since a shader last indexed the buffer */
+    struct range shader_written; /* hull of what shaders were seen to write */
+    uint64_t discard_serial;     /* uses up to here came before an unsynchronized INVALIDATE_BUFFER */
+
+    struct mapping mapping;
+    struct flight flight;
+    struct inference *inference;
+    struct hunt *hunt;
+    uint32_t trap_chances;
+
+    uint64_t id;
+    char *label;
+    const struct stack *creation;
+    const void *creation_pc;
+    struct {
+        uint64_t first_fence, bytes, peak, blocked_ns, last_wait, orphanings;
+        uint32_t first_frame;
+        bool persistent;
+    } figures;
+    struct buffer *prev, *next; /* in group->mapped */
+};
+
+static inline struct range buffer_range(const struct buffer *buffer) { return (struct range){0, buffer->size}; }
+
+/* Points `*slot` at a buffer, or at none, and keeps the reference counts. */
+void buffer_refer(struct buffer **slot, struct buffer *buffer);
+/* Ends the mapping and drops the reference of the name; a callback for names_clear. */
+void buffer_unname(void *buffer, void *unused);
+void buffer_report_stream(struct buffer *buffer);
+
+/* How a call names its buffer. */
+struct buffer_key {
+    enum { BY_TARGET, BY_NAME, BY_NAME_OR_NEW } by; /* EXT_direct_state_access makes the object */
+    GLuint value;
+};
+
+/* The buffer that a call works on. NULL, after reporting no-buffer, when the call is not to be followed. */
+struct buffer *buffer_find(struct context *context, struct buffer_key key, struct call call);
+/* The same, but it also returns a buffer whose state is unknown. */
+struct buffer *buffer_resolve(struct context *context, struct buffer_key key, struct call call);
+/* The same with no report and no side effect. */
+struct buffer *buffer_peek(struct context *context, struct buffer_key key);
+/* The buffer to attach for `name`, which may be 0. False, after a report, when the call fails. */
+bool buffer_to_attach(struct context *context, GLuint name, bool must_exist, struct call call, struct buffer **buffer);
+/* A target that the buffer is bound to, or 0. */
+GLenum buffer_bound_target(const struct context *context, const struct buffer *buffer);
+
+void buffers_generate(struct context *context, GLsizei count, const GLuint *names, bool create);
+void buffers_delete(struct context *context, GLsizei count, const GLuint *names);
+void buffer_set_label(struct context *context, GLuint name, const char *label, size_t length);
+void buffer_bind(struct context *context, GLenum target, GLuint name, struct call call);
+
+/* A size that stands for all of the buffer, and the program's own size, which must not be taken for it. */
+#define WHOLE_BUFFER INT64_MAX
+static inline int64_t given_size(int64_t size) { return size - (size == WHOLE_BUFFER); }
+
+void buffer_bind_range(struct context *context, GLenum target, GLuint index, GLuint name, int64_t offset,
+                       int64_t size, struct call call);
+/* Needs no lock: moves a uniform binding inside the buffer that it has. False if there is more to do. */
+static inline bool buffer_slide_uniforms(struct context *context, GLuint index, GLuint name, int64_t offset, int64_t size)
+{
+    if (index >= MAX_BINDINGS || offset < 0 || size <= 0 || offset & (context->traits.uniform_alignment - 1))
+        return false;
+    struct binding *binding = &context->uniforms[index];
+    const struct buffer *buffer = binding->buffer;
+    if (!buffer || buffer != context->bound[TARGET_UNIFORM] || buffer->name != name ||
+        __atomic_load_n(&buffer->deleted, __ATOMIC_RELAXED))
+        return false;
+    binding->offset = offset;
+    binding->size = size;
+    return true;
+}
+void buffers_bind_ranges(struct context *context, GLenum target, GLuint first, GLsizei count, const GLuint *names,
+                         const GLintptr *offsets, const GLsizeiptr *sizes, struct call call);
+void binding_set(struct binding *binding, struct buffer *buffer, uint64_t offset, uint64_t size);
+
+#endif

@@ -1,0 +1,208 @@
+#include "tracker/describe.h"
+#include "tracker/mirror.h"
+#include "tracker/vertex_array.h"
+#include <stdarg.h>
+#include <stdio.h>
+
+struct sentence {
+    char *text;
+    size_t size, length;
+};
+
+__attribute__((format(printf, 2, 3))) static void say(struct sentence *sentence, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(sentence->text + sentence->length, sentence->size - sentence->length, format, arguments);
+    va_end(arguments);
+    sentence->length = lesser(sentence->length + (length > 0 ? length : 0), sentence->size - 1);
+}
+
+static const struct {
+    const char *whole, *element, *elements, *field;
+} roles[] = {
+    [ROLE_VERTEX] = {"vertex data", "vertex", "vertices", "attribute"},
+    [ROLE_INSTANCE] = {"instance data", "instance", "instances", "attribute"},
+    [ROLE_INDEX] = {"indices", "index", "indices"},
+    [ROLE_INDIRECT] = {"indirect commands", "indirect command", "indirect commands", "field"},
+    [ROLE_PARAMETER] = {"the draw count"},
+    [ROLE_UNIFORM] = {"the uniform block at binding ", .field = "uniform"},
+    [ROLE_STORAGE] = {"the storage block at binding "},
+    [ROLE_ATOMIC] = {"the atomic counters at binding "},
+    [ROLE_TEXTURE] = {"the buffer texture on unit "},
+    [ROLE_IMAGE] = {"the buffer image on unit "},
+    [ROLE_FEEDBACK] = {"transform feedback buffer "},
+    [ROLE_UNPACK] = {"the source of its pixels"},
+    [ROLE_PACK] = {"the destination of its pixels"},
+    [ROLE_COPY_SOURCE] = {"the source of the copy"},
+    [ROLE_COPY_TARGET] = {"the destination of the copy"},
+    [ROLE_CLEAR] = {"the range to clear"},
+    [ROLE_UPLOAD] = {"the destination of the upload"},
+    [ROLE_QUERY] = {"the destination of the query result"},
+};
+
+void describe_role(struct finding *finding, struct use *use, uint64_t offset)
+{
+    struct sentence sentence = {finding->role, sizeof finding->role, 0};
+    struct place place;
+    enum role role = use->origin.role;
+    const struct field *field = use_next_byte(use, offset, &place) == UINT64_MAX ? NULL : place.field;
+    if (field && role <= ROLE_INSTANCE) {
+        if (field->location < GENERIC_ATTRIBUTES)
+            say(&sentence, field->name ? "attribute %u \"%s\" of " : "attribute %u of ", field->location, field->name);
+        else
+            say(&sentence, "the %s array of ", field->name);
+    } else if (field && role == ROLE_UNIFORM) {
+        say(&sentence, "member \"%s\" of ", field->name);
+    }
+    if (field && roles[role].elements)
+        say(&sentence, "%s %llu..%llu", roles[role].elements, (unsigned long long)place.first, (unsigned long long)place.last);
+    else
+        say(&sentence, "%s", roles[role].whole);
+    if (role >= ROLE_UNIFORM && role <= ROLE_FEEDBACK)
+        say(&sentence, "%u", use->origin.slot);
+}
+
+static double half_value(uint16_t bits)
+{
+    unsigned exponent = bits >> 10 & 31, fraction = bits & 1023;
+    double size = exponent == 31 ? (fraction ? __builtin_nan("") : __builtin_inf())
+                                 : (exponent ? fraction + 1024 : fraction * 2) * (double)(1U << exponent) / (1 << 25);
+    return bits >> 15 ? -size : size;
+}
+
+static void say_component(struct sentence *sentence, GLenum type, const uint8_t *bytes, size_t size)
+{
+    union {
+        int8_t i8;
+        uint8_t u8;
+        int16_t i16;
+        uint16_t u16;
+        int32_t i32;
+        uint32_t u32;
+        uint64_t u64;
+        float f32;
+        double f64;
+    } value = {.u64 = 0};
+    memcpy(&value, bytes, size);
+    switch (type) {
+    case GL_FLOAT:
+    case GL_DOUBLE:
+    case GL_HALF_FLOAT:
+        say(sentence, "%g", type == GL_FLOAT ? value.f32 : type == GL_DOUBLE ? value.f64 : half_value(value.u16));
+        break;
+    case GL_FIXED:
+        say(sentence, "%g", value.i32 / 65536.0);
+        break;
+    case GL_BYTE:
+    case GL_SHORT:
+    case GL_INT:
+        say(sentence, "%d", type == GL_BYTE ? value.i8 : type == GL_SHORT ? value.i16 : value.i32);
+        break;
+    case GL_UNSIGNED_BYTE:
+    case GL_UNSIGNED_SHORT:
+    case GL_UNSIGNED_INT:
+        say(sentence, "%u", size == 1 ? value.u8 : size == 2 ? value.u16 : value.u32);
+        break;
+    default:
+        say(sentence, "0x%0*llx", (int)size * 2, size == 1 ? value.u8 : size == 4 ? value.u32 : (unsigned long long)value.u64);
+    }
+}
+
+static void say_value(struct sentence *sentence, const struct field *field, const uint8_t *bytes)
+{
+    size_t size = field->size / field->components;
+    say(sentence, "%s", field->components > 1 ? "(" : "");
+    for (size_t i = 0; i < field->components; i++) {
+        say(sentence, "%s", i ? ", " : "");
+        say_component(sentence, field->type, bytes + i * size, size);
+    }
+    say(sentence, "%s", field->components > 1 ? ")" : "");
+}
+
+void describe_damage(struct finding *finding, struct use *use, struct range range)
+{
+    enum { RAW_BYTES = 8 };
+    const struct buffer *buffer = use->buffer;
+    struct sentence sentence = {finding->damage, sizeof finding->damage, 0};
+    struct place place;
+    uint64_t offset = mirror_first_change(buffer, range);
+    if (offset == UINT64_MAX || use_next_byte(use, offset, &place) != offset)
+        return;
+    enum role role = use->origin.role;
+    struct field raw = {.size = lesser(RAW_BYTES, range.end - offset)};
+    const struct field *field = place.field;
+    if (field && range_contains(buffer->mapping.range, (struct range){place.element_begin + field->offset, place.element_begin + field->offset + field->size})) {
+        offset = place.element_begin + field->offset;
+        if (roles[role].element)
+            say(&sentence, "%s %llu%s", roles[role].element, (unsigned long long)place.element, roles[role].field ? ", " : "");
+        if (roles[role].field && field->name)
+            say(&sentence, "%s %s", roles[role].field, field->name);
+        else if (roles[role].field)
+            say(&sentence, "%s %u", roles[role].field, field->location);
+        else if (!roles[role].element)
+            say(&sentence, "%s", roles[role].whole);
+    } else {
+        raw.components = raw.size;
+        field = &raw;
+        say(&sentence, "bytes at %llu", (unsigned long long)offset);
+    }
+    say(&sentence, ": ");
+    say_value(&sentence, field, buffer->flight.mirror + offset);
+    say(&sentence, " became ");
+    say_value(&sentence, field, buffer->mapping.base + offset);
+}
+
+static void add_event(struct finding *finding, size_t limit, struct event event)
+{
+    if (finding->event_count < limit)
+        finding->events[finding->event_count++] = event;
+}
+
+static struct event use_event(const struct use *use, struct moment moment, enum event_kind kind)
+{
+    return (struct event){use->range.begin, range_size(use->range), moment.step, 0, kind, moment.frame};
+}
+
+void describe_extent(struct finding *finding, struct range collision)
+{
+    finding->offset = finding->events[0].offset = collision.begin;
+    finding->length = finding->events[0].length = range_size(collision);
+}
+
+void describe_events(struct finding *finding, const struct use *use, struct moment moment, struct range collision)
+{
+    enum { FENCES = 10, WITH_FLIGHT = 72 };
+    const struct buffer *buffer = use->buffer;
+    const struct group *group = buffer->group;
+    const struct timeline *timeline = use->batch->timeline;
+    add_event(finding, MAX_EVENTS, (struct event){.step = timeline->step, .kind = EVENT_COLLISION, .frame = group->frame});
+    describe_extent(finding, collision);
+    add_event(finding, MAX_EVENTS, use_event(use, moment, EVENT_GUILTY_USE));
+
+    uint64_t since = timeline->step - lesser(timeline->step, (uint64_t)2 * FENCES);
+    const struct fence_record *fence;
+    for (uint64_t age = 0; age < FENCES && (fence = timeline_fence(timeline, age)); age++) {
+        since = fence->moment.step;
+        add_event(finding, MAX_EVENTS, (struct event){.step = since, .kind = EVENT_FENCE, .frame = fence->moment.frame});
+        if (fence->wait_stack)
+            add_event(finding, MAX_EVENTS, (struct event){.step = fence->waited.step, .other_step = since, .frame = fence->waited.frame,
+                                                          .kind = fence->failure == CAUSE_NONE ? EVENT_WAIT : EVENT_FAILED_WAIT});
+    }
+
+    /* Like neighbours are drawn as one. */
+    FOR_EACH_USE(other, &buffer->flight.tree, buffer_range(buffer)) {
+        struct event *last = &finding->events[finding->event_count - 1];
+        if (other == use || other->batch->timeline != timeline || other->origin.flags & USE_CLEARED)
+            continue;
+        if (last->kind == EVENT_USE && last->step == other->batch->moment.step && other->range.begin <= last->offset + last->length + buffer->size / 256)
+            last->length = greater(last->length, other->range.end - last->offset);
+        else
+            add_event(finding, WITH_FLIGHT, use_event(other, other->batch->moment, EVENT_USE));
+    }
+    for (uint32_t age = 1; age <= lesser(group->retired_count, COUNT_OF(group->retired)); age++) {
+        const struct retired_use *retired = &group->retired[(group->retired_count - age) % COUNT_OF(group->retired)];
+        if (retired->buffer_id == buffer->id && retired->event.step >= since && retired->event.step <= timeline->step)
+            add_event(finding, MAX_EVENTS, retired->event);
+    }
+}

@@ -1,0 +1,398 @@
+#include "tracker/draw.h"
+#include "tracker/finding.h"
+#include "tracker/flight.h"
+#include "tracker/history.h"
+#include "tracker/indices.h"
+#include "tracker/infer.h"
+#include "tracker/resources.h"
+#include "tracker/storage.h"
+
+#define WORD(text, at) {.name = (text), .offset = 4 * (at), .size = 4, .type = GL_UNSIGNED_INT, .components = 1}
+#define INDEX_SHAPE(bytes, gl_type) {(bytes), (bytes), 1, true, {{.size = (bytes), .type = (gl_type), .components = 1}}}
+
+static const struct shape byte_index = INDEX_SHAPE(1, GL_UNSIGNED_BYTE), short_index = INDEX_SHAPE(2, GL_UNSIGNED_SHORT),
+                          int_index = INDEX_SHAPE(4, GL_UNSIGNED_INT);
+static const struct shape arrays_command = {16, 16, 4, true, {WORD("count", 0), WORD("instanceCount", 1), WORD("first", 2), WORD("baseInstance", 3)}};
+static const struct shape elements_command = {20, 20, 5, true, {WORD("count", 0), WORD("instanceCount", 1), WORD("firstIndex", 2),
+    {.name = "baseVertex", .offset = 12, .size = 4, .type = GL_INT, .components = 1}, WORD("baseInstance", 4)}};
+static const struct shape dispatch_command = {12, 12, 3, true, {WORD("num_groups_x", 0), WORD("num_groups_y", 1), WORD("num_groups_z", 2)}};
+
+static const struct shape *index_shape(GLenum type)
+{
+    return type == GL_UNSIGNED_SHORT ? &short_index : type == GL_UNSIGNED_INT ? &int_index : type == GL_UNSIGNED_BYTE ? &byte_index : NULL;
+}
+
+static struct index_format index_format(const struct context *context, uint32_t size)
+{
+    if (context->fixed_restart)
+        return (struct index_format){size, true, UINT32_MAX >> (32 - 8 * size)};
+    return (struct index_format){size, context->restart, context->restart ? context->restart_index : 0};
+}
+
+static const struct program *vertex_program(const struct context *context)
+{
+    const struct program *program = context->program ? context->program : context->pipeline ? context->pipeline->stages[0] : NULL;
+    return program && program->stages & GL_VERTEX_SHADER_BIT ? program : NULL;
+}
+
+static bool streams_are_watched(const struct vertex_array *array, enum watch watch)
+{
+    for (uint32_t i = 0; i < array->stream_count; i++)
+        if (array->streams[i].buffer->watch >= watch)
+            return true;
+    return false;
+}
+
+static __attribute__((noinline)) bool check_unlocked(struct context *context, bool indexed, struct call call)
+{
+    const struct vertex_array *array = context->vertex_array;
+    for (uint32_t i = 0; i < array->stream_count; i++)
+        if (!storage_check_unlocked(context, array->streams[i].buffer, call))
+            return false;
+    return (!indexed || !array->elements || storage_check_unlocked(context, array->elements, call)) && resources_check(context, DRAW_STAGES, call);
+}
+
+/* A display list takes its copy of the vertices as it is compiled. */
+static __attribute__((noinline)) void note_list(const struct context *context)
+{
+    const struct vertex_array *array = context->vertex_array;
+    bool mapped = array->elements && array->elements->watch == WATCH_FLIGHT;
+    for (uint32_t i = 0; i < array->slot_count; i++)
+        mapped |= array->slots[i].buffer && array->slots[i].buffer->watch == WATCH_FLIGHT;
+    if (mapped)
+        host_unchecked(UNCHECKED_DISPLAY_LIST);
+}
+
+/* Returns false when the command uses nothing. */
+static inline bool prepare(struct context *context, GLenum mode, GLenum index_type, struct call call)
+{
+    if (UNLIKELY(mode > GL_PATCHES || (index_type && !index_shape(index_type))))
+        return false;
+    if (UNLIKELY(context->compiling_list)) {
+        note_list(context);
+        return false;
+    }
+    if (UNLIKELY(!context->program || context->program->stale))
+        resources_inspect(context);
+    const struct program *program = vertex_program(context);
+    uint64_t key = program ? program->key : 1U + context->assembly_vertex_program;
+    if (UNLIKELY(context->vertex_array->plan_key != key))
+        vertex_array_plan(context, program, key);
+    context_count_command(context);
+    return LIKELY(!context->group->locked_count) || check_unlocked(context, index_type, call);
+}
+
+/* The vertices of a draw. Where they are not known, `count` is 0. */
+struct vertices {
+    int64_t first;
+    uint64_t count;
+    const void *client_indices;
+};
+
+static inline struct piece stream_piece(const struct stream *stream, const struct draw *draw, struct vertices vertices)
+{
+    struct piece piece = {.begin = stream->offset, .length = stream->width, .repeat = 1};
+    if (UNLIKELY(stream->divisor))
+        piece_select(&piece, stream->stride, draw->base_instance, (draw->instances - 1) / stream->divisor + 1);
+    else if (LIKELY(stream->stride) && vertices.count)
+        piece_select(&piece, stream->stride, vertices.first, vertices.count);
+    return piece;
+}
+
+/* Returns whether the draw goes on: it does for a buffer that is never mapped, or with robust access. */
+static __attribute__((noinline)) bool overrun(struct context *context, struct buffer *buffer, struct range range, const char *what, struct call call)
+{
+    if (buffer->watch != WATCH_FLIGHT || context->traits.robust)
+        return true;
+    const uint8_t *base = buffer->mapping.base;
+    bool is_pointer = buffer->mapping.access && range.begin - (uintptr_t)base < buffer->size;
+    context->faulty_range = (struct range){greater(range.begin, buffer->size), range.end};
+    finding_invalid(context, RULE_FETCH_OUT_OF_BOUNDS, call, buffer, "the %s lie at bytes %llu..%llu, but the buffer has %llu bytes%s", what,
+                    (unsigned long long)range.begin, (unsigned long long)range.end - 1, (unsigned long long)buffer->size,
+                    is_pointer ? "; the mapped pointer was passed where an offset into the buffer belongs" : "");
+    context->faulty_range = (struct range){0};
+    return false;
+}
+
+/* Cuts a piece down to the elements that lie inside the buffer. False if there are none. */
+static bool fit(struct piece *piece, const struct shape *shape, uint64_t size)
+{
+    if (piece->begin + shape->width > size)
+        return false;
+    piece->length = (size - piece->begin - shape->width) / shape->stride * shape->stride + shape->width;
+    return true;
+}
+
+static __attribute__((noinline)) void bind_stream(struct context *context, const struct stream *stream, struct range range, struct call call)
+{
+    struct origin origin = context_origin(context, call, ROLE_VERTEX, 0);
+    range = range_clip(range, buffer_range(stream->buffer));
+    if (stream->buffer->watch == WATCH_FLIGHT)
+        host_unchecked(UNCHECKED_UNKNOWN_RANGE);
+    if (!range_empty(range))
+        infer_bind(context, stream->buffer, &origin, range, false);
+}
+
+static __attribute__((noinline)) void record_unknown(struct context *context, const struct stream *stream, const struct draw *draw, struct call call)
+{
+    struct range range = {stream->offset, UINT64_MAX};
+    if (draw->bounded && draw->start <= draw->end) {
+        struct piece piece = stream_piece(stream, draw, (struct vertices){(int64_t)draw->start + draw->first, (uint64_t)draw->end - draw->start + 1, NULL});
+        range = piece_range(&piece);
+    }
+    bind_stream(context, stream, range, call);
+}
+
+static inline __attribute__((always_inline)) void record_stream(struct context *context, const struct stream *stream, const struct draw *draw,
+                                                                struct vertices vertices, uint32_t index_size, struct call call)
+{
+    struct buffer *buffer = stream->buffer, *elements = context->vertex_array->elements;
+    bool by_index = index_size && !stream->divisor && stream->stride;
+    if (buffer->watch == WATCH_NONE)
+        return;
+    if (by_index && buffer->watch == WATCH_HISTORY)
+        vertices.count = 0;
+    struct access access = {.origin = context_origin(context, call, stream->divisor ? ROLE_INSTANCE : ROLE_VERTEX, 0),
+                            .piece = stream_piece(stream, draw, vertices)};
+    access.origin.shape = stream->shape;
+    if (UNLIKELY(access.piece.begin + access.piece.length > buffer->size) && !fit(&access.piece, stream->shape, buffer->size))
+        return;
+    if (UNLIKELY(context->assembly_vertex_program) && !vertex_program(context))
+        access.origin.flags = USE_INFERRED; /* which attributes it reads is not known */
+    if (by_index && elements) {
+        access.piece.index_count = draw->count;
+        access.piece.index_offset = draw->indices;
+        access.index_buffer = elements;
+        access.index_format = index_format(context, index_size);
+    }
+    if (buffer->watch == WATCH_HISTORY) {
+        if (by_index)
+            access.piece.first = draw->first;
+        if (by_index && !elements)
+            history_lose(context, buffer);
+        else
+            history_record(context, buffer, &access);
+    } else if (by_index && !vertices.count) {
+        record_unknown(context, stream, draw, call);
+    } else {
+        if (by_index && !elements)
+            indices_mask(&access.piece, stream->shape, vertices.client_indices, draw->count, index_format(context, index_size));
+        flight_add(context, buffer, &access);
+    }
+}
+
+static inline bool check_streams(struct context *context, const struct draw *draw, struct vertices vertices, struct call call)
+{
+    const struct vertex_array *array = context->vertex_array;
+    for (const struct stream *stream = array->streams; stream < array->streams + array->stream_count; stream++) {
+        if (stream->buffer->watch != WATCH_FLIGHT)
+            continue;
+        struct piece piece = stream_piece(stream, draw, vertices);
+        if (UNLIKELY(piece.begin + piece.length > stream->buffer->size) && !overrun(context, stream->buffer, piece_range(&piece), "vertices", call))
+            return false;
+    }
+    return true;
+}
+
+static inline bool record_arrays(struct context *context, const struct draw *draw, struct call call)
+{
+    const struct vertex_array *array = context->vertex_array;
+    struct vertices vertices = {(GLuint)draw->first, draw->count, NULL};
+    if (!check_streams(context, draw, vertices, call))
+        return false;
+    for (uint32_t i = 0; i < array->stream_count; i++)
+        record_stream(context, &array->streams[i], draw, vertices, 0, call);
+    return true;
+}
+
+/* Returns false when the indices name no vertex at all. */
+static bool find_vertices(struct context *context, const struct draw *draw, uint32_t index_size, struct call call, struct vertices *vertices)
+{
+    struct buffer *elements = context->vertex_array->elements;
+    struct index_format format = index_format(context, index_size);
+    struct index_bounds bounds;
+    if (!elements)
+        bounds = index_scan(vertices->client_indices = (const void *)draw->indices, draw->count, format);
+    else if (!indices_bounds(context, elements, draw->indices, draw->count, format, call, &bounds))
+        return true;
+    vertices->first = (int64_t)bounds.min + draw->first;
+    vertices->count = (uint64_t)bounds.max - bounds.min + 1;
+    return bounds.min <= bounds.max;
+}
+
+static bool record_elements(struct context *context, const struct draw *draw, struct call call)
+{
+    const struct vertex_array *array = context->vertex_array;
+    const struct shape *shape = index_shape(draw->index_type);
+    struct buffer *elements = array->elements;
+    if (!elements && (!draw->indices || context->traits.core))
+        return false;
+    struct access access = {.origin = context_origin(context, call, ROLE_INDEX, 0), .piece = piece_of((struct range){0, shape->stride})};
+    access.origin.shape = shape;
+    access.piece.begin = draw->indices;
+    piece_select(&access.piece, shape->stride, 0, draw->count);
+    bool fits = !elements || access.piece.begin + access.piece.length <= elements->size;
+    if (UNLIKELY(!fits) && !elements->unknown && !overrun(context, elements, piece_range(&access.piece), "indices", call))
+        return false;
+
+    struct vertices vertices = {0};
+    bool fetches = !streams_are_watched(array, WATCH_FLIGHT) || find_vertices(context, draw, shape->stride, call, &vertices);
+    if (fetches && !check_streams(context, draw, vertices, call))
+        return false;
+    if (elements && elements->watch != WATCH_NONE && (fits || fit(&access.piece, shape, elements->size)))
+        flight_record(context, elements, &access);
+    for (uint32_t i = 0; fetches && i < array->stream_count; i++)
+        record_stream(context, &array->streams[i], draw, vertices, shape->stride, call);
+    return true;
+}
+
+static inline bool record_draw(struct context *context, const struct draw *draw, struct call call)
+{
+    if (UNLIKELY(draw->count <= 0 || draw->instances <= 0))
+        return false;
+    return draw->index_type ? record_elements(context, draw, call) : draw->first >= 0 && record_arrays(context, draw, call);
+}
+
+void draw_direct(struct context *context, GLenum mode, const struct draw *draw, struct call call)
+{
+    if (prepare(context, mode, draw->index_type, call) && record_draw(context, draw, call))
+        resources_record(context, DRAW_STAGES, call);
+}
+
+void draw_multi(struct context *context, GLenum mode, const struct multi_draw *multi, struct call call)
+{
+    if (!multi->counts || (multi->index_type ? !multi->indices : !multi->firsts) || !prepare(context, mode, multi->index_type, call))
+        return;
+    for (GLsizei i = 0; i < multi->count; i++)
+        if (multi->counts[i] < 0)
+            return;
+    bool drew = false;
+    for (GLsizei i = 0; i < multi->count; i++) {
+        struct draw draw = {.first = multi->firsts ? multi->firsts[i] : 0, .count = multi->counts[i], .instances = 1,
+                            .index_type = multi->index_type, .indices = multi->index_type ? (uintptr_t)multi->indices[i] : 0};
+        drew |= record_draw(context, &draw, call);
+    }
+    if (drew)
+        resources_record(context, DRAW_STAGES, call);
+}
+
+static void record_all_unknown(struct context *context, bool indexed, struct call call)
+{
+    const struct vertex_array *array = context->vertex_array;
+    for (const struct stream *stream = array->streams; stream < array->streams + array->stream_count; stream++)
+        bind_stream(context, stream, (struct range){stream->offset, UINT64_MAX}, call);
+    if (indexed && array->elements)
+        bind_stream(context, &(struct stream){.buffer = array->elements}, buffer_range(array->elements), call);
+}
+
+void draw_unknown(struct context *context, GLenum mode, struct call call)
+{
+    if (!prepare(context, mode, 0, call))
+        return;
+    record_all_unknown(context, false, call);
+    resources_record(context, DRAW_STAGES, call);
+}
+
+static void run_shaders(struct context *context, unsigned stages, struct call call)
+{
+    resources_inspect(context);
+    context_count_command(context);
+    if (!context->group->locked_count || resources_check(context, stages, call))
+        resources_record(context, stages, call);
+}
+
+void draw_shaders(struct context *context, struct call call)
+{
+    if (!context->compiling_list)
+        run_shaders(context, DRAW_STAGES, call);
+}
+
+/* Checks a buffer that a command must have. */
+static bool check_source(struct context *context, struct buffer *buffer, const char *target, int64_t offset, uint64_t size, struct call call)
+{
+    if (!buffer)
+        finding_invalid(context, RULE_NO_BUFFER, call, NULL, "no buffer is bound to %s", target);
+    return buffer && offset % 4 == 0 && storage_check_range(context, buffer, offset, (int64_t)size, call) &&
+           storage_check_unlocked(context, buffer, call);
+}
+
+static void record_commands(struct context *context, struct buffer *buffer, struct piece piece, const struct shape *shape, unsigned flags, struct call call)
+{
+    struct access access = {.origin = context_origin(context, call, shape ? ROLE_INDIRECT : ROLE_PARAMETER, flags), .piece = piece};
+    access.origin.shape = shape;
+    if (piece.repeat > 1 && piece.period <= piece.length)
+        access.piece = piece_of(piece_range(&piece));
+    flight_record(context, buffer, &access);
+}
+
+/* Copies a few words that the CPU wrote for the GPU. */
+static bool read_words(struct context *context, struct buffer *buffer, uint64_t offset, size_t size, struct call call, uint32_t *words)
+{
+    const uint8_t *bytes = !buffer ? (const uint8_t *)(uintptr_t)offset : buffer->unknown ? NULL : indices_contents(context, buffer, (struct range){offset, offset + size}, call);
+    if (bytes)
+        memcpy(words, bytes, size);
+    return bytes;
+}
+
+static bool record_each_command(struct context *context, const struct indirect_draw *indirect, struct piece commands, struct call call)
+{
+    struct buffer *buffer = context->bound[TARGET_DRAW_INDIRECT];
+    for (uint32_t i = 0; i < commands.repeat; i++) {
+        uint32_t words[5];
+        if (!read_words(context, buffer, commands.begin + (uint64_t)i * commands.period, commands.length, call, words))
+            return false;
+        struct draw draw = {.count = (GLsizei)words[0], .instances = (GLsizei)words[1], .first = (GLint)words[2], .base_instance = words[3]};
+        if (indirect->index_type) {
+            draw.index_type = indirect->index_type;
+            draw.indices = (uintptr_t)words[2] * index_shape(draw.index_type)->stride;
+            draw.first = (GLint)words[3];
+            draw.base_instance = words[4];
+        }
+        record_draw(context, &draw, call);
+    }
+    return true;
+}
+
+void draw_indirect(struct context *context, GLenum mode, const struct indirect_draw *indirect, struct call call)
+{
+    const struct shape *shape = indirect->index_type ? &elements_command : &arrays_command;
+    const struct vertex_array *array = context->vertex_array;
+    struct buffer *buffer = context->bound[TARGET_DRAW_INDIRECT], *parameters = context->bound[TARGET_PARAMETER];
+    struct piece commands = {.begin = indirect->offset, .length = shape->width, .repeat = indirect->count,
+                             .period = indirect->stride ? (uint32_t)indirect->stride : shape->width};
+    if (indirect->count <= 0 || indirect->stride < 0 || indirect->stride % 4 || (indirect->index_type && !array->elements) ||
+        !prepare(context, mode, indirect->index_type, call))
+        return;
+    bool from_client = !buffer && !context->traits.core && !context->traits.es && !indirect->counted;
+    if ((!from_client && !check_source(context, buffer, "GL_DRAW_INDIRECT_BUFFER", (int64_t)indirect->offset, range_size(piece_range(&commands)), call)) ||
+        (indirect->counted && !check_source(context, parameters, "GL_PARAMETER_BUFFER", indirect->count_offset, 4, call)))
+        return;
+
+    /* Reading the commands may cost a fetch from the driver, which only mapped memory is worth. */
+    bool matters = streams_are_watched(array, WATCH_FLIGHT) || (indirect->index_type && array->elements->watch == WATCH_FLIGHT);
+    bool known = !indirect->counted;
+    if (indirect->counted) {
+        uint32_t count;
+        known = (matters || buffer->watch == WATCH_FLIGHT) && read_words(context, parameters, indirect->count_offset, sizeof count, call, &count);
+        commands.repeat = known ? lesser(commands.repeat, count) : commands.repeat;
+        record_commands(context, parameters, piece_of((struct range){indirect->count_offset, indirect->count_offset + 4}), NULL, 0, call);
+    }
+    if (!commands.repeat)
+        return;
+    if (buffer)
+        record_commands(context, buffer, commands, shape, known ? 0 : USE_INFERRED, call);
+    if (!known || !matters || !record_each_command(context, indirect, commands, call))
+        record_all_unknown(context, indirect->index_type, call);
+    resources_record(context, DRAW_STAGES, call);
+}
+
+void draw_dispatch(struct context *context, const int64_t *offset, struct call call)
+{
+    struct buffer *buffer = context->bound[TARGET_DISPATCH_INDIRECT];
+    if (offset) {
+        if (!check_source(context, buffer, "GL_DISPATCH_INDIRECT_BUFFER", *offset, dispatch_command.width, call))
+            return;
+        record_commands(context, buffer, piece_of((struct range){*offset, *offset + dispatch_command.width}), &dispatch_command, 0, call);
+    }
+    run_shaders(context, GL_COMPUTE_SHADER_BIT, call);
+}

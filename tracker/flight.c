@@ -1,0 +1,366 @@
+#include "tracker/flight.h"
+#include "tracker/compare.h"
+#include "tracker/finding.h"
+#include "tracker/gpu_write.h"
+#include "tracker/guard.h"
+#include "tracker/history.h"
+#include "tracker/hunt.h"
+#include "tracker/indices.h"
+#include "tracker/infer.h"
+#include "tracker/mapping.h"
+#include "tracker/mirror.h"
+
+enum {
+    MAX_APPEND = 64 * 1024,    /* larger ranges, and farther ones, get a use of their own */
+    MAX_USE_SPAN = 1 << 24,
+    MAX_DEPTH = 256,           /* distinct footprints that one range may hold */
+    ALWAYS_COMPARED = 256,     /* bytes that are compared at every reuse */
+    COMPARED_EACH_STEP = 4096, /* and at the first reuse in each step */
+    MAX_TWINS = 2 * MAX_DEPTH,
+};
+
+static bool is_shadow(const struct use *use) { return use->origin.flags & (USE_UNSETTLED | USE_CLEARED); }
+
+/* Takes `range` out of the stretches known to be free; what follows it is where the cursor goes next. */
+static inline void occupy(struct flight *flight, struct range range)
+{
+    for (struct range *gap = flight->gaps; gap < flight->gaps + LANES; gap++)
+        if (gap->begin < range.end && range.begin < gap->end)
+            gap->begin = range.end;
+}
+
+static bool search_gap(struct buffer *buffer, struct range range)
+{
+    struct flight *flight = &buffer->flight;
+    if (use_tree_first(&flight->tree, range))
+        return false;
+    const struct use *next = use_tree_from(&flight->tree, range.end);
+    flight->gaps[flight->next_gap++ % LANES] = (struct range){range.begin, next ? next->range.begin : buffer->size};
+    return true;
+}
+
+bool flight_is_free(struct buffer *buffer, struct range range)
+{
+    for (const struct range *gap = buffer->flight.gaps; gap < buffer->flight.gaps + LANES; gap++)
+        if (LIKELY(range_contains(*gap, range)))
+            return true;
+    return search_gap(buffer, range);
+}
+
+static inline void count_bytes(struct buffer *buffer, uint64_t bytes)
+{
+    buffer->flight.bytes += bytes;
+    buffer->figures.peak = greater(buffer->figures.peak, buffer->flight.bytes);
+}
+
+struct use *flight_insert(struct timeline *timeline, struct moment moment, struct buffer *buffer,
+                          const struct access *access, const struct stack *stack)
+{
+    struct use *use = use_create(buffer->group, access);
+    use->buffer = buffer;
+    use->stack = stack;
+    use->compared = moment;
+    timeline_add(timeline, moment, use);
+    use_tree_insert(&buffer->flight.tree, use);
+    occupy(&buffer->flight, use->range);
+    buffer->flight.shadows += is_shadow(use);
+    if (use->origin.flags & USE_CLEARED)
+        use->bytes = 0;
+    count_bytes(buffer, use->bytes);
+    return use;
+}
+
+void flight_set_flags(struct use *use, unsigned flags)
+{
+    use->buffer->flight.shadows -= is_shadow(use);
+    use->origin.flags = flags;
+    use->buffer->flight.shadows += is_shadow(use);
+}
+
+void flight_remove(struct use *use)
+{
+    struct buffer *buffer = use->buffer;
+    struct flight *flight = &buffer->flight;
+    use_tree_remove(&flight->tree, use);
+    timeline_remove(use);
+    for (size_t i = 0; i < LANES; i++)
+        if (flight->open[i] == use)
+            flight->open[i] = NULL;
+    if (flight->recent == use)
+        flight->recent = NULL;
+    flight->shadows -= is_shadow(use);
+    flight->bytes -= use->bytes;
+    if (use->armed)
+        guard_disarm(use);
+    use_free(buffer->group, use);
+}
+
+static void remember_retired(const struct use *use)
+{
+    struct buffer *buffer = use->buffer;
+    struct group *group = buffer->group;
+    const struct timeline *timeline = use->batch->timeline;
+    if (timeline->blocked_ns && buffer->figures.last_wait != timeline->proven + 1) {
+        buffer->figures.last_wait = timeline->proven + 1;
+        buffer->figures.blocked_ns += timeline->blocked_ns;
+    }
+    if (use->bytes)
+        group->retired[group->retired_count++ % COUNT_OF(group->retired)] = (struct retired_use){
+            buffer->id, {use->range.begin, range_size(use->range), use->batch->moment.step, timeline->step,
+                         EVENT_RETIRED_USE, use->batch->moment.frame}};
+}
+
+void flight_retire(struct use *use, uint64_t step)
+{
+    struct buffer *buffer = use->buffer;
+    struct range range = use->range;
+    unsigned flags = use->origin.flags;
+    if (use->needs_barrier && buffer->mapping.access && (!use->barrier_step || use->barrier_step > step))
+        finding_visibility(use, RULE_MISSING_BARRIER, range);
+    if (flags & USE_UNSETTLED)
+        gpu_write_absorb(use);
+    else
+        compare_use(use);
+    if (flags & USE_INFERRED && !(flags & (USE_UNSETTLED | USE_WHOLE)))
+        infer_retire(use);
+    remember_retired(use);
+    flight_remove(use);
+    if (flags & USE_WRITES)
+        guard_read_only(buffer, range);
+}
+
+static bool same_indices(const struct use *use, const struct access *access)
+{
+    return !access->piece.index_count || (use->index_buffer == access->index_buffer && index_format_equal(use->index_format, access->index_format));
+}
+
+static inline bool is_twin(const struct use *use, const struct timeline *timeline, const struct access *access)
+{
+    return use->piece_count == 1 && piece_equal(use->pieces, &access->piece) &&
+           origin_equal(&use->origin, &access->origin) && use->batch->timeline == timeline && same_indices(use, access);
+}
+
+/* The use that an earlier issue of this very command left in flight. */
+static struct use *find_twin(struct flight *flight, const struct timeline *timeline, const struct access *access)
+{
+    struct use *use = flight->recent;
+    if (use && (is_twin(use, timeline, access) || ((use = use_tree_after(use)) && is_twin(use, timeline, access))))
+        return use;
+    use = use_tree_from(&flight->tree, access->piece.begin);
+    for (unsigned tried = 0; use && use->range.begin == access->piece.begin && tried < MAX_TWINS; tried++) {
+        if (is_twin(use, timeline, access))
+            return use;
+        use = use_tree_after(use);
+    }
+    return NULL;
+}
+
+/* A footprint that is in flight already only moves to the present step, and is compared ever more rarely. */
+static void reissue(struct context *context, struct use *use)
+{
+    struct buffer *buffer = use->buffer;
+    struct timeline *timeline = context->timeline;
+    bool moves = use->batch->moment.step != timeline->step;
+    bool compares = is_power_of_two(++use->reuses) || buffer->flight.racy ||
+                    use->bytes <= (moves ? COMPARED_EACH_STEP : ALWAYS_COMPARED);
+    if (compares)
+        compare_use(use);
+    if (moves) {
+        timeline_remove(use);
+        timeline_add(timeline, timeline_now(timeline), use);
+    }
+    if (compares || !buffer->mapping.window_count) {
+        use->compared = use->batch->moment;
+        use->trapped = false;
+    }
+    use->serial = ++buffer->group->serial;
+    if (UNLIKELY(hunt_wants_stack(buffer, use->range)))
+        use->stack = site_stack(buffer->group, use->origin.call, true);
+    if (!use->armed && (compares || moves))
+        guard_command(use);
+}
+
+static inline struct use *append(struct buffer *buffer, const struct timeline *timeline, const struct access *access)
+{
+    struct flight *flight = &buffer->flight;
+    const struct piece *piece = &access->piece;
+    for (size_t i = 0; i < LANES; i++) {
+        struct use *use = flight->open[i];
+        if (!use || piece->begin - use->range.end > MAX_APPEND || !origin_equal(&use->origin, &access->origin) ||
+            use->batch->moment.step != timeline->step || use->batch->timeline != timeline)
+            continue;
+        uint64_t before = use->bytes;
+        if (!same_indices(use, access) || range_size(use->range) > MAX_USE_SPAN || use->armed || !use_append(use, piece)) {
+            flight->open[i] = NULL;
+            return NULL;
+        }
+        use_tree_grew(use);
+        occupy(flight, (struct range){piece->begin, use->range.end});
+        count_bytes(buffer, use->bytes - before);
+        return use;
+    }
+    return NULL;
+}
+
+/* Whether `use` holds all the bytes of `old` at least as long and as firmly, so that `old` can go. */
+static bool supersedes(const struct use *use, const struct use *old)
+{
+    const struct shape *shape = use->origin.shape;
+    const struct piece *piece = use->pieces;
+    if (old->batch->timeline != use->batch->timeline || old->armed || old->needs_barrier || piece->repeat > 1 ||
+        piece->mask || piece->index_count || old->origin.flags != use->origin.flags || !range_contains(use->range, old->range))
+        return false;
+    return !shape || shape->dense ||
+           (old->origin.shape == shape && old->piece_count == 1 && old->pieces->repeat == 1 &&
+            (old->range.begin - use->range.begin) % shape->stride == 0);
+}
+
+/* Folds the uses under the first byte of `use` into one that is only likely, which bounds a buffer's state. */
+static void blur(struct use *use)
+{
+    struct buffer *buffer = use->buffer;
+    struct timeline *timeline = use->batch->timeline;
+    struct range hull = {0};
+    struct use newest = {0};
+    FOR_EACH_USE(old, &buffer->flight.tree, ((struct range){use->range.begin, use->range.begin + 1})) {
+        if (old == use || old->batch->timeline != timeline || is_shadow(old))
+            continue;
+        compare_use(old);
+        if (old->origin.role < ROLE_STORAGE && !(old->origin.flags & USE_WHOLE)) {
+            hull = range_hull(hull, old->range);
+            if (old->serial > newest.serial) {
+                newest = *old;
+                newest.compared = old->batch->moment;
+            }
+        }
+        flight_remove(old);
+    }
+    host_unchecked(UNCHECKED_OVERFLOW);
+    if (range_empty(hull))
+        return;
+    compare_range(buffer, hull);
+    struct access access = {.origin = newest.origin, .piece = piece_of(hull)};
+    access.origin.shape = NULL;
+    access.origin.flags = USE_INFERRED;
+    flight_insert(timeline, newest.compared, buffer, &access, newest.stack);
+}
+
+static void thin_out(struct use *use)
+{
+    unsigned depth = 0;
+    FOR_EACH_USE(old, &use->buffer->flight.tree, use->range) {
+        if (old == use)
+            continue;
+        if (supersedes(use, old))
+            flight_remove(old);
+        else
+            depth += old->range.begin <= use->range.begin && !is_shadow(old);
+    }
+    if (depth > MAX_DEPTH)
+        blur(use);
+}
+
+static struct use *add_new(struct context *context, struct buffer *buffer, const struct access *access, bool free)
+{
+    struct flight *flight = &buffer->flight;
+    struct range range = piece_range(&access->piece);
+    if (!free)
+        compare_range(buffer, range);
+    const struct stack *stack = site_stack(buffer->group, access->origin.call, hunt_wants_stack(buffer, range));
+    struct use *use = flight_insert(context->timeline, timeline_now(context->timeline), buffer, access, stack);
+    if (!free)
+        thin_out(use);
+    else if (range_size(range) <= MAX_APPEND && !(access->origin.flags & (USE_WRITES | USE_WHOLE)))
+        flight->open[flight->next_open++ % LANES] = use;
+    return flight->recent = use;
+}
+
+/* What an explicit map left unflushed stays so until the bytes are written again. */
+static void check_old_flushes(struct use *use, struct range range)
+{
+    struct buffer *buffer = use->buffer;
+    struct range unflushed = range_clip(range, buffer->unflushed);
+    struct place place;
+    unflushed.begin = use_next_byte(use, unflushed.begin, &place);
+    if (!range_empty(unflushed))
+        finding_visibility(use, RULE_MISSING_FLUSH, unflushed);
+}
+
+struct use *flight_add(struct context *context, struct buffer *buffer, const struct access *access)
+{
+    struct mapping *mapping = &buffer->mapping;
+    struct range range = piece_range(&access->piece);
+    bool free = flight_is_free(buffer, range), hunting = hunt_is_on(buffer);
+    context->afterwork |= hunting | (host_checks.serialize != 0);
+    if (UNLIKELY(mapping->guard) && guard_unseal(buffer, range))
+        gpu_write_reseal_later(context, buffer, range);
+
+    struct use *use = free ? NULL : find_twin(&buffer->flight, context->timeline, access);
+    if (use) {
+        reissue(context, use);
+        return buffer->flight.recent = use;
+    }
+    bool appends = free && !(hunting && hunt_covers(buffer, range)) && range_size(range) <= MAX_APPEND;
+    use = appends ? append(buffer, context->timeline, access) : NULL;
+    bool fresh = !use;
+    if (fresh)
+        use = add_new(context, buffer, access, free);
+    buffer->flight.cursor = range.end;
+    if (is_shadow(use))
+        return use;
+
+    if (UNLIKELY(range_overlaps(range, buffer->unflushed)) && !(access->origin.flags & USE_INFERRED))
+        check_old_flushes(use, range);
+    if (!mapping->window_count)
+        return use;
+    buffer->figures.bytes += range_size(range);
+    if (mapping_needs_flush(mapping))
+        compare_flushed(use, range);
+    else if (mapping->baseline)
+        mirror_refresh(buffer, range);
+    if (fresh)
+        guard_command(use);
+    if (free && !mapping->baseline)
+        mirror_refresh(buffer, range);
+    return use;
+}
+
+void flight_record(struct context *context, struct buffer *buffer, const struct access *access)
+{
+    if (access->origin.flags & USE_WRITES)
+        gpu_write_record(context, buffer, access);
+    else if (buffer->watch == WATCH_FLIGHT)
+        flight_add(context, buffer, access);
+    else if (buffer->watch == WATCH_HISTORY)
+        history_record(context, buffer, access);
+}
+
+void flight_clear_all(struct buffer *buffer)
+{
+    while (buffer->flight.tree.root)
+        flight_remove(buffer->flight.tree.root);
+    buffer->flight.gaps[0] = buffer_range(buffer);
+    history_clear(buffer);
+    indices_resolve_dependents(buffer);
+}
+
+void flight_clear(struct context *context, struct buffer *buffer, struct range range, struct call call)
+{
+    if (buffer->watch != WATCH_FLIGHT || range_contains(range, buffer_range(buffer))) {
+        flight_clear_all(buffer);
+        return;
+    }
+    indices_resolve_dependents(buffer);
+    bool remains = false;
+    FOR_EACH_USE(use, &buffer->flight.tree, range) {
+        if (range_contains(range, use->range))
+            flight_remove(use);
+        else
+            remains |= !(use->origin.flags & USE_CLEARED);
+    }
+    if (!remains)
+        return;
+    memset((void *)buffer->flight.open, 0, sizeof buffer->flight.open);
+    struct access mark = {.origin = context_origin(context, call, ROLE_UPLOAD, USE_CLEARED), .piece = piece_of(range)};
+    flight_insert(context->timeline, timeline_now(context->timeline), buffer, &mark, site_get(buffer->group, call)->top);
+}

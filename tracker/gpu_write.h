@@ -1,0 +1,30 @@
+/* Commands that write a buffer. What they change must never be blamed on the CPU.
+ *
+ *     record     compare, open the pages, mark the range unsettled
+ *     forward
+ *     settle     finish privately, copy, protect: from here on a change is the CPU's
+ *
+ * A private finish is never proof. Past its budget the range stays unsettled until it retires. For a
+ * shader that only may write, the same step shows which bytes it did. */
+#ifndef TRACKER_GPU_WRITE_H
+#define TRACKER_GPU_WRITE_H
+
+#include "tracker/buffer.h"
+
+struct pending_write {
+    struct buffer *buffer;
+    struct range range;
+    uint64_t serial; /* later uses are this command's */
+    bool paid; /* the budget has allowed a finish for it */
+};
+
+void gpu_write_record(struct context *context, struct buffer *buffer, const struct access *access);
+/* A command reads pages that were sealed for an earlier write: seal them again afterwards. */
+void gpu_write_reseal_later(struct context *context, struct buffer *buffer, struct range range);
+/* These two may drop the lock. The second is for an unsynchronized map, before its bytes are copied. */
+void gpu_write_settle(struct context *context, struct call call);
+void gpu_write_settle_unmapped(struct context *context, struct buffer *buffer, struct range range, struct call call);
+/* Takes in what an unsettled use has changed, as it retires. */
+void gpu_write_absorb(struct use *use);
+
+#endif

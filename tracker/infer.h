@@ -1,0 +1,23 @@
+/* Bindings that a shader indexes, where the calls give only a bound. Bytes that changed are taken to be
+ * used by the commands up to the end of that step; changing them again before the proof is a warning.
+ *
+ * Small bindings are looked at by each draw, large ones when the step ends: whole while credit lasts, and
+ * then at the write cursor, where recent runs began, and by a rolling sweep. A change that is seen late is
+ * charged to the first step after that block's previous look, or it would raise a false alarm. */
+#ifndef TRACKER_INFER_H
+#define TRACKER_INFER_H
+
+#include "tracker/buffer.h"
+
+/* A command may read any of `range`. `look_now` looks at all of it, whatever the cost. */
+void infer_bind(struct context *context, struct buffer *buffer, const struct origin *origin, struct range range, bool look_now);
+/* A flush is what changes a non-coherent mapping. */
+void infer_flush(struct context *context, struct buffer *buffer, struct range range);
+void infer_end_step(struct context *context);
+void infer_retire(const struct use *use);
+/* Adds a use of the changed bytes in `changes`. NULL when memory ran out. */
+struct use *infer_add_changes(struct timeline *timeline, struct moment moment, struct buffer *buffer,
+                              const struct origin *origin, const struct stack *stack, struct range changes);
+void infer_free(struct buffer *buffer);
+
+#endif

@@ -1,0 +1,156 @@
+#include "tracker/mirror.h"
+#include "tracker/guard.h"
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { BLOCK = 4096 };
+static const uint8_t zeros[BLOCK];
+
+bool mirror_create(struct buffer *buffer)
+{
+    if (!buffer->flight.mirror)
+        buffer->flight.mirror = host_try_alloc(buffer->size);
+    return buffer->flight.mirror;
+}
+
+void mirror_free(struct buffer *buffer)
+{
+    host_free(buffer->flight.mirror, buffer->size);
+    buffer->flight.mirror = NULL;
+}
+
+/* Takes the first stretch that is compared off the front of `rest`. */
+static inline bool next_part(const struct buffer *buffer, struct range *rest, struct range *part)
+{
+    const struct mapping *mapping = &buffer->mapping;
+    for (unsigned i = 0; i < mapping->window_count; i++) {
+        *part = range_clip(*rest, mapping->windows[i]);
+        if (UNLIKELY(mapping->guard) && !range_empty(*part))
+            *part = guard_first_compared(buffer, *part);
+        if (!range_empty(*part)) {
+            rest->begin = part->end;
+            return true;
+        }
+    }
+    return false;
+}
+
+void mirror_refresh(struct buffer *buffer, struct range range)
+{
+    for (struct range part; next_part(buffer, &range, &part);)
+        memcpy(buffer->flight.mirror + part.begin, buffer->mapping.base + part.begin, range_size(part));
+}
+
+void mirror_take_baseline(struct buffer *buffer, struct range range)
+{
+    for (struct range part; next_part(buffer, &range, &part);)
+        for (uint64_t at = part.begin; at < part.end; at += BLOCK) {
+            size_t size = lesser(BLOCK, part.end - at);
+            if (memcmp(buffer->flight.mirror + at, buffer->mapping.base + at, size) != 0)
+                memcpy(buffer->flight.mirror + at, buffer->mapping.base + at, size);
+        }
+}
+
+static inline uint64_t load_word(const uint8_t *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* How many bytes are equal at the front, or at the back. */
+static size_t equal_prefix(const uint8_t *a, const uint8_t *b, size_t size)
+{
+    size_t count = 0;
+    while (size - count > BLOCK && !memcmp(a + count, b + count, BLOCK))
+        count += BLOCK;
+    if (size - count <= BLOCK && !memcmp(a + count, b + count, size - count))
+        return size;
+    while (size - count >= 8 && load_word(a + count) == load_word(b + count))
+        count += 8;
+    while (count < size && a[count] == b[count])
+        count++;
+    return count;
+}
+
+static size_t equal_suffix(const uint8_t *a, const uint8_t *b, size_t size)
+{
+    size_t left = size;
+    while (left >= BLOCK && !memcmp(a + left - BLOCK, b + left - BLOCK, BLOCK))
+        left -= BLOCK;
+    while (left >= 8 && load_word(a + left - 8) == load_word(b + left - 8))
+        left -= 8;
+    while (left && a[left - 1] == b[left - 1])
+        left--;
+    return size - left;
+}
+
+uint64_t mirror_first_change(const struct buffer *buffer, struct range range)
+{
+    for (struct range part; next_part(buffer, &range, &part);) {
+        uint64_t at = part.begin + equal_prefix(buffer->flight.mirror + part.begin, buffer->mapping.base + part.begin, range_size(part));
+        if (at < part.end)
+            return at;
+    }
+    return UINT64_MAX;
+}
+
+uint64_t mirror_last_change(const struct buffer *buffer, struct range range)
+{
+    uint64_t last = UINT64_MAX;
+    for (struct range part; next_part(buffer, &range, &part);) {
+        uint64_t end = part.end - equal_suffix(buffer->flight.mirror + part.begin, buffer->mapping.base + part.begin, range_size(part));
+        if (end > part.begin)
+            last = end - 1;
+    }
+    return last;
+}
+
+struct range mirror_changes(const struct buffer *buffer, struct range range)
+{
+    uint64_t first = mirror_first_change(buffer, range);
+    if (LIKELY(first == UINT64_MAX))
+        return (struct range){0};
+    return (struct range){first, mirror_last_change(buffer, (struct range){first, range.end}) + 1};
+}
+
+bool mirror_change_mask(const struct buffer *buffer, struct range range, uint8_t *mask)
+{
+    const uint8_t *old = buffer->flight.mirror + range.begin, *new = buffer->mapping.base + range.begin;
+    uint64_t origin = range.begin, size = range_size(range), compared = 0;
+    unsigned same = 0;
+    for (struct range part; next_part(buffer, &range, &part); compared += range_size(part))
+        for (uint64_t i = part.begin - origin, end = part.end - origin; i < end;) {
+#ifdef __SSE2__
+            if (i % 8 == 0 && end - i >= 16) {
+                for (; end - i >= 16; i += 16) {
+                    __m128i equal = _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(old + i)), _mm_loadu_si128((const void *)(new + i)));
+                    unsigned bits = _mm_movemask_epi8(equal);
+                    same |= bits;
+                    memcpy(mask + i / 8, &(uint16_t){~bits}, sizeof(uint16_t));
+                }
+                continue;
+            }
+#endif
+            same |= old[i] == new[i];
+            mask[i / 8] |= (old[i] != new[i]) << i % 8;
+            i++;
+        }
+    return !same && compared == size;
+}
+
+struct range mirror_nonzero(const struct buffer *buffer, struct range range)
+{
+    const uint8_t *mirror = buffer->flight.mirror;
+    size_t size, equal;
+    do {
+        size = lesser(BLOCK, range_size(range));
+        range.begin += equal = equal_prefix(mirror + range.begin, zeros, size);
+    } while (size && equal == size);
+    do {
+        size = lesser(BLOCK, range_size(range));
+        range.end -= equal = equal_suffix(mirror + range.end - size, zeros, size);
+    } while (size && equal == size);
+    return range;
+}

@@ -1,0 +1,26 @@
+/* The copy of mapped bytes that shows what the CPU has changed. Each function passes over whatever
+ * cannot be or need not be compared: bytes outside the mapping's windows, and protected pages. */
+#ifndef TRACKER_MIRROR_H
+#define TRACKER_MIRROR_H
+
+#include "tracker/buffer.h"
+
+/* False when memory ran out. */
+bool mirror_create(struct buffer *buffer);
+void mirror_free(struct buffer *buffer);
+
+void mirror_refresh(struct buffer *buffer, struct range range);
+/* The same, but it leaves the mirror's memory untouched wherever both sides are still zero. */
+void mirror_take_baseline(struct buffer *buffer, struct range range);
+/* The first changed byte, or UINT64_MAX. */
+uint64_t mirror_first_change(const struct buffer *buffer, struct range range);
+/* From the first changed byte to the last. */
+struct range mirror_changes(const struct buffer *buffer, struct range range);
+/* The last changed byte, or UINT64_MAX. */
+uint64_t mirror_last_change(const struct buffer *buffer, struct range range);
+/* Sets a bit for each changed byte. Returns true when all have changed. */
+bool mirror_change_mask(const struct buffer *buffer, struct range range, uint8_t *mask);
+/* From the first byte of the mirror that is not zero to the last. */
+struct range mirror_nonzero(const struct buffer *buffer, struct range range);
+
+#endif

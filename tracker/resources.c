@@ -1,0 +1,109 @@
+#include "tracker/resources.h"
+#include "tracker/flight.h"
+#include "tracker/history.h"
+#include "tracker/infer.h"
+#include "tracker/storage.h"
+#include "tracker/texture.h"
+
+void resources_inspect(struct context *context)
+{
+    if (context->program && context->program->stale)
+        program_inspect(context, context->program);
+    for (size_t i = 0; !context->program && context->pipeline && i < STAGES; i++)
+        if (context->pipeline->stages[i] && context->pipeline->stages[i]->stale)
+            program_inspect(context, context->pipeline->stages[i]);
+}
+
+static inline const struct binding *binding_of(struct context *context, const struct resource *resource)
+{
+    const struct texture *texture;
+    switch (resource->role) {
+    case ROLE_UNIFORM:
+        return &context->uniforms[resource->binding];
+    case ROLE_STORAGE:
+        return &context->storage[resource->binding];
+    case ROLE_ATOMIC:
+        return &context->atomics[resource->binding];
+    case ROLE_FEEDBACK:
+        return &context->feedback->bindings[resource->binding];
+    default:
+        texture = resource->role == ROLE_IMAGE ? context->images[resource->binding].texture : texture_on_unit(context, resource->binding);
+        return texture ? &texture->source : NULL;
+    }
+}
+
+static inline void record(struct context *context, const struct resource *resource, const struct binding *binding, struct call call)
+{
+    struct buffer *buffer = binding->buffer;
+    if (buffer->watch == WATCH_NONE && !buffer->feeds)
+        return;
+    uint64_t size = resource->shape ? resource->shape->width : resource->size ? resource->size : UINT64_MAX;
+    struct range range = {binding->offset, lesser(binding->offset + lesser(size, binding->size), buffer->size)};
+    if (range_empty(range))
+        return;
+    struct access access = {.origin = context_origin(context, call, resource->role, 0), .piece = piece_of(range)};
+    access.origin.slot = resource->binding;
+    access.origin.shape = resource->shape;
+    if (resource->may_write && (resource->role != ROLE_IMAGE || context->images[resource->binding].writable))
+        access.origin.flags = USE_WRITES | USE_INFERRED;
+    if (resource->shape || access.origin.flags)
+        flight_record(context, buffer, &access);
+    else
+        infer_bind(context, buffer, &access.origin, range, false);
+}
+
+static inline bool visit(struct context *context, const struct resource *resource, struct call call, bool checking)
+{
+    const struct binding *binding = binding_of(context, resource);
+    if (!binding || !binding->buffer)
+        return true;
+    if (checking)
+        return storage_check_unlocked(context, binding->buffer, call);
+    record(context, resource, binding, call);
+    return true;
+}
+
+static inline bool visit_program(struct context *context, const struct program *program, unsigned stages, struct call call, bool checking)
+{
+    for (uint32_t i = 0; i < program->resource_count; i++)
+        if (program->resources[i].stages & stages && !visit(context, &program->resources[i], call, checking))
+            return false;
+    return true;
+}
+
+static bool visit_pipeline(struct context *context, unsigned stages, struct call call, bool checking)
+{
+    struct program *const *programs = context->pipeline->stages;
+    while (stages) {
+        const struct program *program = programs[__builtin_ctz(stages)];
+        unsigned its_stages = 0;
+        FOR_EACH_BIT(stage, stages)
+            its_stages |= (programs[stage] == program) << stage;
+        if (program && !visit_program(context, program, its_stages, call, checking))
+            return false;
+        stages &= ~its_stages;
+    }
+    return true;
+}
+
+static bool visit_feedback(struct context *context, struct call call, bool checking)
+{
+    /* Only the first binding is certain to be written; the private finish shows which others are. */
+    for (uint32_t i = 0; i < (checking ? 1 : MAX_FEEDBACK_BUFFERS); i++)
+        if (!visit(context, &(struct resource){.role = ROLE_FEEDBACK, .may_write = true, .binding = i}, call, checking))
+            return false;
+    return true;
+}
+
+static inline __attribute__((always_inline)) bool visit_all(struct context *context, unsigned stages, struct call call, bool checking)
+{
+    if (LIKELY(context->program) ? !visit_program(context, context->program, stages, call, checking)
+                                 : context->pipeline && !visit_pipeline(context, stages, call, checking))
+        return false;
+    const struct feedback *feedback = context->feedback;
+    return LIKELY(!feedback->active) || feedback->paused || stages != DRAW_STAGES || visit_feedback(context, call, checking);
+}
+
+bool resources_check(struct context *context, unsigned stages, struct call call) { return visit_all(context, stages, call, true); }
+
+void resources_record(struct context *context, unsigned stages, struct call call) { visit_all(context, stages, call, false); }

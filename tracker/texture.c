@@ -1,0 +1,77 @@
+#include "tracker/texture.h"
+#include "tracker/storage.h"
+
+void texture_refer(struct texture **slot, struct texture *texture)
+{
+    struct texture *old = *slot;
+    if (texture)
+        texture->references++;
+    *slot = texture;
+    if (old && !--old->references) {
+        buffer_refer(&old->source.buffer, NULL);
+        host_free(old, sizeof *old);
+    }
+}
+
+void texture_unname(void *object, void *unused)
+{
+    (void)unused;
+    struct texture *texture = object;
+    texture_refer(&texture, NULL);
+}
+
+struct texture *texture_obtain(struct context *context, GLuint name)
+{
+    struct texture *texture = names_obtain(&context->group->textures, name, sizeof *texture);
+    texture->references += !texture->references;
+    return texture;
+}
+
+void texture_bind(struct context *context, GLuint unit, GLuint name)
+{
+    if (unit < MAX_BINDINGS)
+        texture_refer(&context->buffer_textures[unit], name ? texture_obtain(context, name) : NULL);
+}
+
+void texture_bind_any(struct context *context, GLuint unit, GLuint name)
+{
+    if (!name || names_find(&context->group->textures, name))
+        texture_bind(context, unit, name);
+}
+
+void texture_bind_image(struct context *context, GLuint unit, GLuint name, GLenum access)
+{
+    if (unit >= MAX_BINDINGS)
+        return;
+    texture_refer(&context->images[unit].texture, name ? names_find(&context->group->textures, name) : NULL);
+    context->images[unit].writable = access != GL_READ_ONLY;
+}
+
+struct texture *texture_on_unit(struct context *context, GLuint unit)
+{
+    if (unit >= MAX_BINDINGS)
+        return NULL;
+    return context->buffer_textures[unit] ? context->buffer_textures[unit] : texture_obtain(context, 0);
+}
+
+void texture_attach(struct context *context, struct texture *texture, GLuint name, int64_t offset, int64_t size, struct call call)
+{
+    struct buffer *buffer;
+    if (texture && buffer_to_attach(context, name, true, call, &buffer) &&
+        (!buffer || size == WHOLE_BUFFER || storage_check_range(context, buffer, offset, size, call)))
+        binding_set(&texture->source, buffer, offset, size);
+}
+
+void textures_delete(struct context *context, GLsizei count, const GLuint *names)
+{
+    for (GLsizei i = 0; names && i < count; i++) {
+        struct texture *texture = names[i] ? names_take(&context->group->textures, names[i]) : NULL;
+        for (size_t unit = 0; texture && unit < MAX_BINDINGS; unit++) {
+            if (context->buffer_textures[unit] == texture)
+                texture_refer(&context->buffer_textures[unit], NULL);
+            if (context->images[unit].texture == texture)
+                texture_refer(&context->images[unit].texture, NULL);
+        }
+        texture_unname(texture, NULL);
+    }
+}

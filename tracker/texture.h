@@ -1,0 +1,27 @@
+/* Buffer textures, and the texture and image units that hold them. Other textures are not tracked. */
+#ifndef TRACKER_TEXTURE_H
+#define TRACKER_TEXTURE_H
+
+#include "tracker/buffer.h"
+
+struct texture {
+    uint32_t references;
+    struct binding source;
+};
+
+void texture_refer(struct texture **slot, struct texture *texture);
+void texture_unname(void *texture, void *unused);
+/* The buffer texture of this name, which is made if need be. */
+struct texture *texture_obtain(struct context *context, GLuint name);
+/* Binds to the GL_TEXTURE_BUFFER target of a unit. */
+void texture_bind(struct context *context, GLuint unit, GLuint name);
+/* Binds to whichever target the texture has. */
+void texture_bind_any(struct context *context, GLuint unit, GLuint name);
+void texture_bind_image(struct context *context, GLuint unit, GLuint name, GLenum access);
+/* The buffer texture on a unit; the default one where none is bound. */
+struct texture *texture_on_unit(struct context *context, GLuint unit);
+/* `size` may be WHOLE_BUFFER. */
+void texture_attach(struct context *context, struct texture *texture, GLuint buffer, int64_t offset, int64_t size, struct call call);
+void textures_delete(struct context *context, GLsizei count, const GLuint *names);
+
+#endif

@@ -1,0 +1,178 @@
+/* A use: the bytes of one buffer that a command, or a run of like commands, reads or writes. */
+#ifndef TRACKER_USE_H
+#define TRACKER_USE_H
+
+#include "tracker/host.h"
+
+struct group;
+
+/* One attribute, uniform member or command field inside an element. No padding: shapes are interned. */
+struct field {
+    const char *name; /* interned, or NULL */
+    uint32_t offset, size;
+    uint16_t type; /* GLenum of one component */
+    uint16_t location;
+    uint32_t components;
+};
+
+/* Which bytes of each element are used. */
+struct shape {
+    uint32_t stride, width; /* width reaches the end of the last field */
+    uint32_t field_count;
+    uint32_t dense; /* the fields leave no gap */
+    struct field fields[];
+};
+
+enum role {
+    ROLE_VERTEX, ROLE_INSTANCE, ROLE_INDEX, ROLE_INDIRECT, ROLE_PARAMETER, ROLE_UNIFORM, ROLE_STORAGE, ROLE_ATOMIC,
+    ROLE_TEXTURE, ROLE_IMAGE, ROLE_FEEDBACK, ROLE_UNPACK, ROLE_PACK, ROLE_COPY_SOURCE, ROLE_COPY_TARGET, ROLE_CLEAR,
+    ROLE_UPLOAD, ROLE_QUERY,
+};
+
+enum use_flag {
+    USE_WRITES = 1 << 0,
+    USE_INFERRED = 1 << 1,  /* the bytes are likely to be used, but the calls do not prove it */
+    USE_WHOLE = 1 << 2,     /* some of the bytes are used: only rewriting them all collides */
+    USE_UNSETTLED = 1 << 3, /* the GPU may be changing the bytes, so a change says nothing about the CPU */
+    USE_DOUBTED = 1 << 4,   /* unsettled, though this shader was never seen to write */
+    USE_CLEARED = 1 << 5,   /* no use, but a mark that the range was invalidated after the older ones */
+};
+
+/* The command, and how it uses the bytes. */
+struct origin {
+    struct call call;
+    const struct shape *shape; /* NULL where an element is a byte */
+    const char *debug_group;
+    uint16_t slot; /* binding point or texture unit */
+    uint8_t role, flags;
+};
+
+/* `repeat` runs of `length` bytes, `period` apart; each run is a row of elements. */
+struct piece {
+    uint64_t begin, length;
+    uint32_t period, repeat;
+    uint32_t first; /* the number of the first element, such as a vertex */
+    /* An indexed draw uses only some elements. They are worked out into `mask`, one bit each, when that
+     * matters or before the indices are lost. No mask means all of them. */
+    uint32_t index_count : 31, resolved : 1;
+    uint64_t index_offset;
+    uint8_t *mask;
+};
+
+struct index_format {
+    uint32_t size;    /* bytes for each index */
+    bool restarts;
+    uint32_t restart;
+};
+
+/* What a command asks to record. */
+struct access {
+    struct origin origin;
+    struct piece piece;
+    struct buffer *index_buffer;
+    struct index_format index_format;
+};
+
+/* When a command was issued. */
+struct moment {
+    uint64_t step;
+    uint32_t frame;
+};
+
+struct use {
+    struct range range; /* encloses the pieces */
+    struct use *left, *right, *parent;
+    uint64_t reach; /* the greatest range.end in this subtree */
+    uint32_t priority, reuses;
+
+    struct origin origin;
+    struct piece *pieces; /* in order, disjoint */
+    uint32_t piece_count, piece_capacity;
+    struct piece only_piece;
+    uint64_t bytes;
+
+    struct buffer *buffer;
+    struct batch *batch;
+    struct use *prev, *next; /* in the batch */
+    struct moment compared;  /* the issue that the last comparison saw: a change came after it */
+    uint64_t serial;
+    const struct stack *stack;
+
+    struct buffer *index_buffer; /* where unresolved pieces find their indices */
+    struct index_format index_format;
+    struct use *prev_indexed, *next_indexed;
+
+    uint64_t barrier_step; /* of the first client-mapped barrier after a write that needs one */
+    bool needs_barrier;
+    bool armed;   /* its pages were protected */
+    bool trapped; /* a trap has counted the race that the next comparison will see */
+};
+
+static inline struct range piece_range(const struct piece *piece)
+{
+    return (struct range){piece->begin, piece->begin + (uint64_t)piece->period * (piece->repeat - 1) + piece->length};
+}
+
+static inline struct piece piece_of(struct range range)
+{
+    return (struct piece){.begin = range.begin, .length = range_size(range), .repeat = 1};
+}
+
+static inline uint32_t shape_stride(const struct shape *shape) { return shape ? shape->stride : 1; }
+
+/* The last element may be shorter than the stride, or longer where elements overlap. */
+static inline uint64_t piece_elements(const struct piece *piece, const struct shape *shape)
+{
+    return shape ? (piece->length - lesser(shape->width, piece->length)) / shape->stride + 1 : piece->length;
+}
+
+/* Turns the piece of element 0 into that of `count` elements from `first`. */
+static inline void piece_select(struct piece *piece, uint32_t stride, int64_t first, uint64_t count)
+{
+    piece->begin = offset_add(piece->begin, first, stride);
+    piece->length = count ? offset_add(piece->length, count - 1, stride) : 0;
+    piece->first = first;
+}
+
+static inline bool index_format_equal(struct index_format a, struct index_format b)
+{
+    return a.size == b.size && a.restarts == b.restarts && a.restart == b.restart;
+}
+
+static inline bool origin_equal(const struct origin *a, const struct origin *b)
+{
+    return a->call.pc == b->call.pc && a->shape == b->shape && a->debug_group == b->debug_group &&
+           a->slot == b->slot && a->role == b->role && a->flags == b->flags;
+}
+
+static inline bool piece_equal(const struct piece *a, const struct piece *b)
+{
+    return a->begin == b->begin && a->length == b->length && a->repeat == b->repeat && a->period == b->period &&
+           a->index_count == b->index_count && a->index_offset == b->index_offset && (a->index_count || a->mask == b->mask);
+}
+
+/* Sets `width` and `dense`, once the fields are in place in order of offset. */
+void shape_finish(struct shape *shape);
+static inline size_t shape_size(size_t field_count) { return sizeof(struct shape) + field_count * sizeof(struct field); }
+size_t piece_mask_size(const struct piece *piece, const struct shape *shape);
+
+/* The use takes over the piece's mask. */
+struct use *use_create(struct group *group, const struct access *access);
+bool use_append(struct use *use, const struct piece *piece);
+void use_free(struct group *group, struct use *use);
+void use_free_spares(struct group *group);
+
+/* Where a byte lies in a use. */
+struct place {
+    const struct piece *piece;
+    const struct field *field; /* NULL without a shape */
+    uint64_t element_begin;
+    uint64_t element, first, last; /* numbers of this element and of its run's ends */
+};
+
+/* The first byte at or after `offset` that is really used, or UINT64_MAX; `place` describes it. */
+uint64_t use_next_byte(struct use *use, uint64_t offset, struct place *place);
+/* The first stretch at or after `offset` of which every byte is used; empty when there is none. */
+struct range use_next_dense(struct use *use, uint64_t offset);
+
+#endif

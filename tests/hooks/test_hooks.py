@@ -46,3 +46,25 @@ class Exports(unittest.TestCase):
         needed = re.findall(r"\(NEEDED\).*\[(.*)\]", support.run("readelf", "-d", support.LIBRARY).stdout)
         self.assertIn("libc.so.6", needed)
         self.assertEqual([name for name in needed if not re.match(r"libc\.|libdl\.|ld-linux", name)], [])
+
+
+def passed_as(gl_type: str) -> str:
+    """What a type means to the calling convention, on 32-bit systems as well."""
+    if "*" in gl_type or re.search(r"GLsync|ptr|GLegl", gl_type):
+        return "pointer"
+    kinds = {"64": "64 bits", "float": "float", "double": "double", "GLboolean": "byte", "void": "void"}
+    return next((kind for word, kind in kinds.items() if word in gl_type), "32 bits")
+
+
+class Signatures(unittest.TestCase):
+    def test_hooks_take_and_return_what_gl_does(self):
+        commands = registry.load()
+        source = support.run("cc", "-E", "-P", "-D_GNU_SOURCE", f"-I{support.ROOT}", *support.ROOT.glob("shim/*.c"))
+        declarations = re.findall(r'"default"\)\)\)([\w *]+)\bhook_(gl(?!X)\w+)\(([^()]*)\)', source.stdout)
+        self.assertEqual({name for _, name, _ in declarations}, exported() & set(commands), source.stderr)
+        wrong = []
+        for result, name, parameters in declarations:
+            types = [re.sub(r"\w+\s*$", "", each) for each in parameters.split(",") if each.strip() != "void"]
+            if [*map(passed_as, [result, *types])] != [*map(passed_as, [commands[name].result, *commands[name].parameters])]:
+                wrong.append(f"{name}({parameters}) should take {commands[name].parameters}")
+        self.assertEqual(wrong, [])

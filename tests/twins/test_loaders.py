@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 import support
-from twins import FOLDER
+from judge import FOLDER
 
 PLUGIN = FOLDER / "libscenario.so"
 WAYS = {"libgl": ["glx", "egl", "glx wait-gl"], "libopengl": ["glx", "egl", "glx leave", "egl leave"],

@@ -1,11 +1,11 @@
 """glsan's invalid-call verdicts against glGetError, call by call, on random_calls.py's programs."""
 import re
 
+import judge
 import support
-import twins
 
 INVALID_VALUE, INVALID_OPERATION = 0x501, 0x502
-SOURCE = (twins.FOLDER / "random_calls.c").read_text().splitlines()
+SOURCE = (judge.FOLDER / "random_calls.c").read_text().splitlines()
 
 # Where Mesa departs from the specification: (call, glsan's rule or None, Mesa's error).
 DEVIATIONS = []
@@ -15,7 +15,7 @@ def deviates(call: str, rule: str | None, error: int) -> bool:
     return any(re.search(pattern, call) and (rule, error) == tuple(verdicts) for pattern, *verdicts in DEVIATIONS)
 
 
-def compare(test: twins.TwinTest, case: twins.Case):
+def compare(test: judge.TwinTest, case: judge.Case):
     bare, result = case.bare("ok"), case.checked("ok")
     test.assertEqual(bare.returncode, 0, bare.stderr)
     test.assertEqual(result.stdout, bare.stdout)
@@ -34,4 +34,4 @@ def compare(test: twins.TwinTest, case: twins.Case):
     test.assertEqual(result.returncode, support.EXIT_FINDINGS)
 
 
-RandomCalls = twins.test_class("RandomCalls", twins.list_cases(twins.FOLDER / "random_calls").values(), compare)
+RandomCalls = judge.test_class("RandomCalls", judge.list_cases(judge.FOLDER / "random_calls").values(), compare)

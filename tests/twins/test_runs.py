@@ -3,24 +3,24 @@ import re
 import shutil
 import unittest
 
+import judge
 import support
-import twins
 
-CASES = twins.list_cases()
+CASES = judge.list_cases()
 
 
-def same_as_bare(test: twins.TwinTest, case: twins.Case):
+def same_as_bare(test: judge.TwinTest, case: judge.Case):
     bare, result = case.bare("ok"), case.checked("ok", "--fail-on", "never")
     test.assertEqual(bare.returncode, 0, bare.stdout[-300:] + bare.stderr)
     test.check(result.returncode == 0, f"exit {result.returncode} after {result.stdout[-200:]}", result)
     test.assertEqual(result.stdout, bare.stdout)
 
 
-Extremes = twins.test_class("Extremes", [case for case in CASES.values() if case.file.endswith("extremes.c")],
+Extremes = judge.test_class("Extremes", [case for case in CASES.values() if case.file.endswith("extremes.c")],
                             same_as_bare)
 
-ASAN_CASES = twins.list_cases(twins.FOLDER / "twins_asan")
-AddressSanitizer = twins.test_class(
+ASAN_CASES = judge.list_cases(judge.FOLDER / "twins_asan")
+AddressSanitizer = judge.test_class(
     "AddressSanitizer", [ASAN_CASES[name] for name in ("race_has_all_stacks", "append_within_page",
                                                        "same_values_rewritten")],
     env={"ASAN_OPTIONS": "detect_leaks=0"})
@@ -48,7 +48,7 @@ class Debugger(unittest.TestCase):
     def debug(self, name: str, twin: str, *commands: str) -> str:
         script = [word for command in commands for word in ("-ex", command)]
         return support.glsan("gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", *script, "--args",
-                             twins.TWINS, name, twin, options=["--halt-on-error"]).stdout
+                             judge.TWINS, name, twin, options=["--halt-on-error"]).stdout
 
     def test_correct_programs_never_stop(self):
         for name in ("ring_never_waits", "readback_ring", "fragments_write_mapped_memory"):

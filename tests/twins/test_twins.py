@@ -2,17 +2,17 @@
 import re
 from pathlib import Path
 
+import judge
 import support
-import twins
 
-CASES = twins.list_cases()
+CASES = judge.list_cases()
 PAIRS = [case for case in CASES.values() if case.rule or case.lists]
 
 for topic in sorted({Path(case.file).stem for case in PAIRS}):
-    globals()[topic] = twins.test_class(topic, [case for case in PAIRS if Path(case.file).stem == topic])
+    globals()[topic] = judge.test_class(topic, [case for case in PAIRS if Path(case.file).stem == topic])
 
 # Mesa then runs the driver on a thread of its own, which touches the pages during later calls.
-glthread = twins.test_class("glthread", [CASES[name] for name in """
+glthread = judge.test_class("glthread", [CASES[name] for name in """
     ring_never_waits append_within_page same_values_rewritten draw_elements array_command_bytes texture_upload_ring
     shader_indexed_ring fragments_write_mapped_memory readback_too_early write_races_gpu_copy unsynchronized_wrap
     gpu_writes_to_trapped_pages store_after_unmap flush_too_short storage_freed_by_deletion""".split()],

@@ -7,7 +7,7 @@ TWIN(ring_never_waits, RING_RACE)
 {
     expect("cause", "never-waited");
     expect("count", "%d", FRAMES - SLOTS);
-    expect("coverage.mappings", "1");
+    expect("coverage.mappings", twin->context == GLES ? "2" : "1"); /* GLES maps the checksum too */
     expect("coverage.fences", "%d", FRAMES);
     expect_bytes(0, REGION);
     stream_ring(map_vertices(SLOTS * REGION), draw_slot, bug);

@@ -124,7 +124,7 @@ struct finding {
     uint32_t access_kind, access_exact;
     uint32_t buffer_name; /* 0 when no buffer is concerned */
     uint64_t buffer_size;
-    uint64_t offset, length; /* length 0 when no bytes are concerned */
+    uint64_t offset, length;   /* length 0 when no bytes are concerned */
     uint32_t frame, use_frame; /* swaps before the access and before the command */
     uint32_t thread_id, event_count;
     char thread[16];

@@ -30,7 +30,8 @@ static struct native *add(void *handle, struct context_request request, bool see
 {
     const struct native *share = request.share ? find(request.share) : NULL;
     struct native *native = host_alloc(sizeof *native);
-    *native = (struct native){handle, request, context_create(share ? share->context->group : NULL), .next = natives};
+    *native = (struct native){handle, request, context_create(share ? share->context->group : NULL),
+                              .next = natives};
     native->context->driver = &native->driver;
     if (!seen_whole || (request.share && !share)) {
         native->context->group->partial = true;
@@ -116,7 +117,8 @@ static void release_current(void)
 /* Releasing in one window system leaves the other's context current. */
 static bool replaces_current(bool egl, const void *handle)
 {
-    return !thread_native || (thread_native->handle != handle && (handle || thread_native->request.egl == egl));
+    return !thread_native ||
+           (thread_native->handle != handle && (handle || thread_native->request.egl == egl));
 }
 
 void contexts_leave(bool egl, void *handle)

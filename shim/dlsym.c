@@ -46,7 +46,8 @@ SYSTEM_HOOK(int, (dlclose), (void *, handle))
 
 void *loaded_dlsym(const char *library, const char *name)
 {
-    void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD), *found = handle ? real_dlsym(handle, name) : NULL;
+    void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD),
+         *found = handle ? real_dlsym(handle, name) : NULL;
     if (handle)
         NEXT(dlclose)(handle);
     return found;

@@ -4,7 +4,19 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum extension { UNIFORM_BLOCKS, COPIES, INTERFACES, STORAGE_BLOCKS, ATOMICS, COMPUTE, TESSELLATION, SPARSE, PINNED, MULTICAST, EXTENSIONS };
+enum extension {
+    UNIFORM_BLOCKS,
+    COPIES,
+    INTERFACES,
+    STORAGE_BLOCKS,
+    ATOMICS,
+    COMPUTE,
+    TESSELLATION,
+    SPARSE,
+    PINNED,
+    MULTICAST,
+    EXTENSIONS
+};
 
 static const char *const extension_names[EXTENSIONS] = {
     [UNIFORM_BLOCKS] = "GL_ARB_uniform_buffer_object",
@@ -26,13 +38,17 @@ static GLint get_integer(const struct driver *driver, GLenum name)
     return value;
 }
 
-static const char *text_or_empty(const GLubyte *text) { return text ? (const char *)text : ""; }
+static const char *text_or_empty(const GLubyte *text)
+{
+    return text ? (const char *)text : "";
+}
 
 static void find_extensions(const struct driver *driver, const struct traits *traits, bool *has)
 {
     bool listed = traits->version >= 30;
     for (GLint i = 0, count = listed ? get_integer(driver, GL_NUM_EXTENSIONS) : 1; i < count; i++) {
-        const char *text = text_or_empty(listed ? driver->GetStringi(GL_EXTENSIONS, i) : driver->GetString(GL_EXTENSIONS));
+        const char *text =
+            text_or_empty(listed ? driver->GetStringi(GL_EXTENSIONS, i) : driver->GetString(GL_EXTENSIONS));
         for (size_t extension = 0; extension < EXTENSIONS; extension++)
             has[extension] |= strstr(text, extension_names[extension]) != NULL;
     }
@@ -44,7 +60,10 @@ static uint32_t get_alignment(const struct driver *driver, bool available, GLenu
     return alignment > 0 && is_power_of_two(alignment) ? alignment : 1;
 }
 
-static bool at_least(const struct traits *traits, unsigned desktop, unsigned es) { return traits->version >= (traits->es ? es : desktop); }
+static bool at_least(const struct traits *traits, unsigned desktop, unsigned es)
+{
+    return traits->version >= (traits->es ? es : desktop);
+}
 
 void driver_load(struct driver *driver, bool egl, struct traits *traits)
 {
@@ -53,14 +72,16 @@ void driver_load(struct driver *driver, bool egl, struct traits *traits)
 #undef LOAD
     if (!driver->GetString)
         return;
-    const char *version = text_or_empty(driver->GetString(GL_VERSION)), *renderer = text_or_empty(driver->GetString(GL_RENDERER));
+    const char *version = text_or_empty(driver->GetString(GL_VERSION)),
+               *renderer = text_or_empty(driver->GetString(GL_RENDERER));
     char *minor;
     traits->es = !strncmp(version, "OpenGL ES", strlen("OpenGL ES"));
     traits->version = 10 * strtoul(version + strcspn(version, "0123456789"), &minor, 10);
     traits->version += *minor ? strtoul(minor + 1, NULL, 10) : 0;
     traits->software = strstr(renderer, "llvmpipe") || strstr(renderer, "softpipe");
     traits->uncached_writes = strstr(version, "Mesa") && !traits->software;
-    traits->core = !traits->es && traits->version >= 32 && get_integer(driver, GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_CORE_PROFILE_BIT;
+    traits->core = !traits->es && traits->version >= 32 &&
+                   get_integer(driver, GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_CORE_PROFILE_BIT;
     GLint flags = at_least(traits, 30, 32) ? get_integer(driver, GL_CONTEXT_FLAGS) : 0;
     traits->robust = flags & GL_CONTEXT_FLAG_ROBUST_ACCESS_BIT;
     traits->no_error = flags & GL_CONTEXT_FLAG_NO_ERROR_BIT;
@@ -68,7 +89,8 @@ void driver_load(struct driver *driver, bool egl, struct traits *traits)
     bool has[EXTENSIONS] = {0};
     find_extensions(driver, traits, has);
     traits->pinned_memory = has[PINNED];
-    traits->extra_storage_flags = (has[SPARSE] ? GL_SPARSE_STORAGE_BIT_ARB : 0) | (has[MULTICAST] ? GL_PER_GPU_STORAGE_BIT_NV : 0);
+    traits->extra_storage_flags =
+        (has[SPARSE] ? GL_SPARSE_STORAGE_BIT_ARB : 0) | (has[MULTICAST] ? GL_PER_GPU_STORAGE_BIT_NV : 0);
     driver->has_programs = at_least(traits, 20, 20);
     driver->has_uniform_blocks = at_least(traits, 31, 30) || has[UNIFORM_BLOCKS];
     driver->has_copies = at_least(traits, 31, 30) || has[COPIES];
@@ -76,11 +98,16 @@ void driver_load(struct driver *driver, bool egl, struct traits *traits)
     driver->has_storage_blocks = driver->has_interfaces && (at_least(traits, 43, 31) || has[STORAGE_BLOCKS]);
     driver->has_atomics = driver->has_interfaces && (at_least(traits, 42, 31) || has[ATOMICS]);
     driver->has_barriers = at_least(traits, 42, 31);
-    driver->stages = GL_VERTEX_SHADER_BIT | GL_FRAGMENT_SHADER_BIT | (at_least(traits, 32, 32) ? GL_GEOMETRY_SHADER_BIT : 0) |
-                     (at_least(traits, 40, 32) || has[TESSELLATION] ? GL_TESS_CONTROL_SHADER_BIT | GL_TESS_EVALUATION_SHADER_BIT : 0) |
+    driver->stages = GL_VERTEX_SHADER_BIT | GL_FRAGMENT_SHADER_BIT |
+                     (at_least(traits, 32, 32) ? GL_GEOMETRY_SHADER_BIT : 0) |
+                     (at_least(traits, 40, 32) || has[TESSELLATION]
+                          ? GL_TESS_CONTROL_SHADER_BIT | GL_TESS_EVALUATION_SHADER_BIT
+                          : 0) |
                      (at_least(traits, 43, 31) || has[COMPUTE] ? GL_COMPUTE_SHADER_BIT : 0);
-    traits->uniform_alignment = get_alignment(driver, driver->has_uniform_blocks, GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT);
-    traits->storage_alignment = get_alignment(driver, driver->has_storage_blocks, GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT);
+    traits->uniform_alignment =
+        get_alignment(driver, driver->has_uniform_blocks, GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT);
+    traits->storage_alignment =
+        get_alignment(driver, driver->has_storage_blocks, GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT);
 }
 
 void host_finish(struct context *context, bool barrier)
@@ -122,7 +149,8 @@ bool host_read_buffer(struct context *context, const struct buffer *buffer, stru
     GLuint name = buffer->name;
     const struct buffer *displaced = context->bound[TARGET_COPY_READ];
     bool rebinds = !target, done = true;
-    if ((rebinds || context->traits.es) && (!driver->has_copies || (rebinds && (buffer->deleted || (displaced && displaced->deleted)))))
+    if ((rebinds || context->traits.es) &&
+        (!driver->has_copies || (rebinds && (buffer->deleted || (displaced && displaced->deleted)))))
         return false;
     int saved = errno;
     lock_drop(&context->group->lock);

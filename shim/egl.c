@@ -6,14 +6,20 @@
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 
-HOOK(void *, (eglGetProcAddress), (const char *, name)) { return entries_substitute(name, forward(name), call.pc); }
+HOOK(void *, (eglGetProcAddress), (const char *, name))
+{
+    return entries_substitute(name, forward(name), call.pc);
+}
 
-HOOK(EGLContext, (eglCreateContext), (EGLDisplay, display), (EGLConfig, config), (EGLContext, share), (const EGLint *, attributes))
+HOOK(EGLContext, (eglCreateContext), (EGLDisplay, display), (EGLConfig, config), (EGLContext, share),
+     (const EGLint *, attributes))
 {
     EGLContext created = forward(display, config, share, attributes);
     struct context_request request = {.egl = true, .display = display, .share = share};
     for (const EGLint *pair = attributes; created && pair && pair[0] != EGL_NONE; pair += 2) {
-        request.robust |= (pair[0] == EGL_CONTEXT_OPENGL_ROBUST_ACCESS || pair[0] == EGL_CONTEXT_OPENGL_ROBUST_ACCESS_EXT) && pair[1];
+        request.robust |= (pair[0] == EGL_CONTEXT_OPENGL_ROBUST_ACCESS ||
+                           pair[0] == EGL_CONTEXT_OPENGL_ROBUST_ACCESS_EXT) &&
+                          pair[1];
         request.no_error |= pair[0] == EGL_CONTEXT_OPENGL_NO_ERROR_KHR && pair[1];
     }
     contexts_created(created, request);
@@ -32,7 +38,8 @@ HOOK(EGLBoolean, (eglTerminate), (EGLDisplay, display))
     return forward(display);
 }
 
-HOOK(EGLBoolean, (eglMakeCurrent), (EGLDisplay, display), (EGLSurface, draw), (EGLSurface, read), (EGLContext, handle))
+HOOK(EGLBoolean, (eglMakeCurrent), (EGLDisplay, display), (EGLSurface, draw), (EGLSurface, read),
+     (EGLContext, handle))
 {
     contexts_leave(true, handle);
     EGLBoolean done = forward(display, draw, read, handle);
@@ -56,10 +63,13 @@ static EGLBoolean swapped(EGLBoolean done)
     return done;
 }
 
-HOOK(EGLBoolean, (eglSwapBuffers), (EGLDisplay, display), (EGLSurface, surface)) { return swapped(forward(display, surface)); }
+HOOK(EGLBoolean, (eglSwapBuffers), (EGLDisplay, display), (EGLSurface, surface))
+{
+    return swapped(forward(display, surface));
+}
 
-HOOK(EGLBoolean, (eglSwapBuffersWithDamageKHR, eglSwapBuffersWithDamageEXT), (EGLDisplay, display), (EGLSurface, surface),
-     (const EGLint *, rectangles), (EGLint, count))
+HOOK(EGLBoolean, (eglSwapBuffersWithDamageKHR, eglSwapBuffersWithDamageEXT), (EGLDisplay, display),
+     (EGLSurface, surface), (const EGLint *, rectangles), (EGLint, count))
 {
     return swapped(forward(display, surface, rectangles, count));
 }
@@ -81,16 +91,21 @@ static EGLSync fenced(EGLSync sync, EGLenum type, bool imported, struct call cal
     return sync;
 }
 
-HOOK(EGLSync, (eglCreateSync, eglCreateSync64KHR), (EGLDisplay, display), (EGLenum, type), (const EGLAttrib *, attributes))
+HOOK(EGLSync, (eglCreateSync, eglCreateSync64KHR), (EGLDisplay, display), (EGLenum, type),
+     (const EGLAttrib *, attributes))
 {
     EGLSync sync = forward(display, type, attributes);
-    return fenced(sync, type, sync && attributes && attributes[0] == EGL_SYNC_NATIVE_FENCE_FD_ANDROID && attributes[1] >= 0, call);
+    return fenced(
+        sync, type,
+        sync && attributes && attributes[0] == EGL_SYNC_NATIVE_FENCE_FD_ANDROID && attributes[1] >= 0, call);
 }
 
 HOOK(EGLSync, (eglCreateSyncKHR), (EGLDisplay, display), (EGLenum, type), (const EGLint *, attributes))
 {
     EGLSync sync = forward(display, type, attributes);
-    return fenced(sync, type, sync && attributes && attributes[0] == EGL_SYNC_NATIVE_FENCE_FD_ANDROID && attributes[1] >= 0, call);
+    return fenced(
+        sync, type,
+        sync && attributes && attributes[0] == EGL_SYNC_NATIVE_FENCE_FD_ANDROID && attributes[1] >= 0, call);
 }
 
 static void leave_group(struct group *group)
@@ -137,7 +152,8 @@ static bool end_wait(struct group *group, const struct wait *wait, bool signalle
     return signalled;
 }
 
-HOOK(EGLint, (eglClientWaitSync, eglClientWaitSyncKHR), (EGLDisplay, display), (EGLSync, sync), (EGLint, flags), (EGLTime, timeout))
+HOOK(EGLint, (eglClientWaitSync, eglClientWaitSyncKHR), (EGLDisplay, display), (EGLSync, sync),
+     (EGLint, flags), (EGLTime, timeout))
 {
     struct wait wait = {.call = call, .timeout_ns = timeout, .flushes = flags & EGL_SYNC_FLUSH_COMMANDS_BIT};
     struct group *group = begin_wait(sync, &wait);
@@ -153,7 +169,8 @@ static bool polled(EGLSync sync, bool signalled, struct call call)
     return end_wait(begin_wait(sync, &wait), &wait, signalled, 0);
 }
 
-HOOK(EGLBoolean, (eglGetSyncAttrib), (EGLDisplay, display), (EGLSync, sync), (EGLint, what), (EGLAttrib *, value))
+HOOK(EGLBoolean, (eglGetSyncAttrib), (EGLDisplay, display), (EGLSync, sync), (EGLint, what),
+     (EGLAttrib *, value))
 {
     EGLBoolean done = forward(display, sync, what, value);
     if (done && what == EGL_SYNC_STATUS && !polled(sync, *value == EGL_SIGNALED, call))
@@ -161,7 +178,8 @@ HOOK(EGLBoolean, (eglGetSyncAttrib), (EGLDisplay, display), (EGLSync, sync), (EG
     return done;
 }
 
-HOOK(EGLBoolean, (eglGetSyncAttribKHR), (EGLDisplay, display), (EGLSync, sync), (EGLint, what), (EGLint *, value))
+HOOK(EGLBoolean, (eglGetSyncAttribKHR), (EGLDisplay, display), (EGLSync, sync), (EGLint, what),
+     (EGLint *, value))
 {
     EGLBoolean done = forward(display, sync, what, value);
     if (done && what == EGL_SYNC_STATUS && !polled(sync, *value == EGL_SIGNALED, call))

@@ -4,7 +4,8 @@
 #include <errno.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker chooses these names
-extern struct entry __start_gl_entries[], __stop_gl_entries[], __start_system_entries[], __stop_system_entries[];
+extern struct entry __start_gl_entries[], __stop_gl_entries[], __start_system_entries[],
+    __stop_system_entries[];
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 enum { INDEX_SIZE = 2048 };
@@ -33,7 +34,9 @@ static void build_index(void)
     for (struct entry *entry = __start_gl_entries; entry < __stop_gl_entries; entry++)
         for (unsigned slot = hash_name(entry->name);; slot = (slot + 1) % INDEX_SIZE) {
             struct entry *taken = NULL;
-            if (__atomic_compare_exchange_n(&name_index[slot], &taken, entry, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED) || taken == entry)
+            if (__atomic_compare_exchange_n(&name_index[slot], &taken, entry, false, __ATOMIC_RELAXED,
+                                            __ATOMIC_RELAXED) ||
+                taken == entry)
                 break;
         }
     __atomic_store_n(&indexed, true, __ATOMIC_RELEASE);
@@ -61,8 +64,10 @@ static void *remember(struct entry *entry, void *next)
 /* The program may have opened the library privately, where RTLD_NEXT does not look. */
 static void *find_exported(struct entry *entry)
 {
-    static const char *const libraries[] = {"libGL.so.1", "libOpenGL.so.0", "libEGL.so.1", "libGLX.so.0", "libGLESv2.so.2", "libGLESv1_CM.so.1",
-                                            "libX11.so.6", "libOpenCL.so.1", "libcuda.so.1", "libcudart.so.11.0", "libcudart.so.12", "libcudart.so.13"};
+    static const char *const libraries[] = {"libGL.so.1",        "libOpenGL.so.0",  "libEGL.so.1",
+                                            "libGLX.so.0",       "libGLESv2.so.2",  "libGLESv1_CM.so.1",
+                                            "libX11.so.6",       "libOpenCL.so.1",  "libcuda.so.1",
+                                            "libcudart.so.11.0", "libcudart.so.12", "libcudart.so.13"};
     void *next = entry->next ? entry->next : real_dlsym(RTLD_NEXT, entry->name);
     for (size_t i = 0; !next && i < COUNT_OF(libraries); i++)
         next = loaded_dlsym(libraries[i], entry->name);
@@ -72,16 +77,22 @@ static void *find_exported(struct entry *entry)
 
 void *entries_driver_function(bool egl, const char *name)
 {
-    void *(*get)(const char *) = find_exported(entry_find(egl ? "eglGetProcAddress" : "glXGetProcAddressARB"));
+    void *(*get)(const char *) =
+        find_exported(entry_find(egl ? "eglGetProcAddress" : "glXGetProcAddressARB"));
     return get ? get(name) : NULL;
 }
 
-static long nothing(void) { return 0; }
+static long nothing(void)
+{
+    return 0;
+}
 
 void *entry_resolve(struct entry *entry)
 {
     int saved = errno;
-    void *next = entry >= __start_system_entries && entry < __stop_system_entries ? real_dlsym(RTLD_NEXT, entry->name) : find_exported(entry);
+    void *next = entry >= __start_system_entries && entry < __stop_system_entries
+                     ? real_dlsym(RTLD_NEXT, entry->name)
+                     : find_exported(entry);
     if (!next && entry->name[0] == 'e')
         next = entries_driver_function(true, entry->name);
     else if (!next && entry->name[0] == 'g' && entry->name[1] == 'l')

@@ -25,7 +25,8 @@ static bool read_kind(const void *machine, enum access_kind *kind)
 {
 #ifdef REG_ERR
     enum { WRITE_BIT = 2 };
-    *kind = ((const ucontext_t *)machine)->uc_mcontext.gregs[REG_ERR] & WRITE_BIT ? ACCESS_STORE : ACCESS_LOAD;
+    *kind =
+        ((const ucontext_t *)machine)->uc_mcontext.gregs[REG_ERR] & WRITE_BIT ? ACCESS_STORE : ACCESS_LOAD;
     return true;
 #else
     (void)machine;
@@ -71,7 +72,8 @@ static void run_job(void)
         job.handled = region->handler(region->owner, job.address, &as_store);
 }
 
-static __attribute__((noinline)) bool judge(struct region *region, uint8_t *address, const void *machine, const void *trampoline)
+static __attribute__((noinline)) bool judge(struct region *region, uint8_t *address, const void *machine,
+                                            const void *trampoline)
 {
     lock_take(&job.lock);
     job.region = region;
@@ -106,7 +108,8 @@ static bool offer(struct region *region, uint8_t *address, const void *machine, 
 {
     struct group *group = region->group;
     if (!lock_take(&group->lock))
-        return region->handler(region->owner, address, &(struct witness){.kind = ACCESS_STORE, .reentered = true});
+        return region->handler(region->owner, address,
+                               &(struct witness){.kind = ACCESS_STORE, .reentered = true});
     bool handled = holds(region, group, (uintptr_t)address) && judge(region, address, machine, trampoline);
     lock_drop(&group->lock);
     return handled;
@@ -120,7 +123,8 @@ enum fault_outcome fault_handle(const siginfo_t *info, const void *machine, cons
     for (struct region *region = NULL; (region = regions_next(region, address, address + 1));) {
         uint64_t mask = masks_block_all();
         journal_halting = HALT_DEFERRED;
-        bool handled = offer(region, info->si_addr, machine, trampoline), halts = journal_halting == HALT_WANTED;
+        bool handled = offer(region, info->si_addr, machine, trampoline),
+             halts = journal_halting == HALT_WANTED;
         journal_halting = HALT_AT_ONCE;
         masks_restore(mask);
         if (!handled)
@@ -148,11 +152,18 @@ void fault_prepare_regions(const void *bytes, size_t size, enum access_kind kind
         const struct module *caller = module_at(pc);
         struct witness witness = {.kind = kind};
         if (!caller || caller->kind != MODULE_DRIVER)
-            witness = (struct witness){.stack = host_stack(pc, true), .kind = kind, .certain = kind == ACCESS_LOAD, .thread = host_thread()};
-        for (uintptr_t at = greater(begin, region->begin); at < end && holds(region, group, at); at = (at | (host_page_size - 1)) + 1)
+            witness = (struct witness){.stack = host_stack(pc, true),
+                                       .kind = kind,
+                                       .certain = kind == ACCESS_LOAD,
+                                       .thread = host_thread()};
+        for (uintptr_t at = greater(begin, region->begin); at < end && holds(region, group, at);
+             at = (at | (host_page_size - 1)) + 1)
             region->handler(region->owner, (uint8_t *)at, &witness);
         lock_drop(&group->lock);
     }
 }
 
-void fault_after_fork(void) { job.lock = (struct lock){0}; }
+void fault_after_fork(void)
+{
+    job.lock = (struct lock){0};
+}

@@ -5,17 +5,25 @@
 #define BOUND (context->vertex_array)
 #define NAMED(name) ((struct vertex_array *)names_find(&context->vertex_arrays, name))
 
-static unsigned generic(GLuint index) { return index < GENERIC_ATTRIBUTES ? index : NO_SLOT; }
+static unsigned generic(GLuint index)
+{
+    return index < GENERIC_ATTRIBUTES ? index : NO_SLOT;
+}
 
-static unsigned legacy(const struct context *context, GLenum state) { return vertex_array_legacy_slot(state, context->client_texture); }
+static unsigned legacy(const struct context *context, GLenum state)
+{
+    return vertex_array_legacy_slot(state, context->client_texture);
+}
 
-HOOK(void, (glGenVertexArrays, glGenVertexArraysAPPLE, glGenVertexArraysOES, glCreateVertexArrays), (GLsizei, count), (GLuint *, arrays))
+HOOK(void, (glGenVertexArrays, glGenVertexArraysAPPLE, glGenVertexArraysOES, glCreateVertexArrays),
+     (GLsizei, count), (GLuint *, arrays))
 {
     forward(count, arrays);
     TRACK_LOCAL(vertex_arrays_generate(context, count, arrays));
 }
 
-HOOK(void, (glDeleteVertexArrays, glDeleteVertexArraysAPPLE, glDeleteVertexArraysOES), (GLsizei, count), (const GLuint *, arrays))
+HOOK(void, (glDeleteVertexArrays, glDeleteVertexArraysAPPLE, glDeleteVertexArraysOES), (GLsizei, count),
+     (const GLuint *, arrays))
 {
     TRACK(vertex_arrays_delete(context, count, arrays));
     forward(count, arrays);
@@ -28,13 +36,14 @@ HOOK(void, (glBindVertexArray, glBindVertexArrayAPPLE, glBindVertexArrayOES), (G
 }
 
 /* Each row: the names, the slot's array and number, the call's arguments and then its parameters. */
-#define SWITCH(names, array, slot, enabled, arguments, ...) \
-    HOOK(void, names, __VA_ARGS__) \
-    { \
+#define SWITCH(names, array, slot, enabled, arguments, ...)     \
+    HOOK(void, names, __VA_ARGS__)                              \
+    {                                                           \
         TRACK_LOCAL(vertex_array_enable(array, slot, enabled)); \
-        forward arguments; \
+        forward arguments;                                      \
     }
-#define SWITCHES(enables, disables, array, slot, ...) SWITCH(enables, array, slot, true, __VA_ARGS__) SWITCH(disables, array, slot, false, __VA_ARGS__)
+#define SWITCHES(enables, disables, array, slot, ...) \
+    SWITCH(enables, array, slot, true, __VA_ARGS__) SWITCH(disables, array, slot, false, __VA_ARGS__)
 
 // clang-format off
 SWITCHES((glEnableVertexAttribArray, glEnableVertexAttribArrayARB), (glDisableVertexAttribArray, glDisableVertexAttribArrayARB),
@@ -54,21 +63,22 @@ HOOK(void, (glClientActiveTexture, glClientActiveTextureARB), (GLenum, unit))
 }
 
 /* A pointer call has `stride` and `pointer`; the row gives the slot, the components and their type. */
-#define POINTER(names, slot, components, component, arguments, ...) \
-    HOOK(void, names, __VA_ARGS__) \
-    { \
-        TRACK(vertex_array_pointer(BOUND, slot, context->bound[TARGET_ARRAY], components, component, stride, (uintptr_t)pointer)); \
-        forward arguments; \
+#define POINTER(names, slot, components, component, arguments, ...)                                          \
+    HOOK(void, names, __VA_ARGS__)                                                                           \
+    {                                                                                                        \
+        TRACK(vertex_array_pointer(BOUND, slot, context->bound[TARGET_ARRAY], components, component, stride, \
+                                   (uintptr_t)pointer));                                                     \
+        forward arguments;                                                                                   \
     }
 
 /* EXT_direct_state_access: the same with an array, a buffer and an offset. */
-#define OFFSET(names, slot, components, component, arguments, ...) \
-    HOOK(void, names, (GLuint, array), (GLuint, buffer), __VA_ARGS__, (GLintptr, offset)) \
-    { \
-        struct buffer *source; \
-        TRACK(if (buffer_to_attach(context, buffer, false, call, &source)) \
+#define OFFSET(names, slot, components, component, arguments, ...)                                          \
+    HOOK(void, names, (GLuint, array), (GLuint, buffer), __VA_ARGS__, (GLintptr, offset))                   \
+    {                                                                                                       \
+        struct buffer *source;                                                                              \
+        TRACK(if (buffer_to_attach(context, buffer, false, call, &source))                                  \
                   vertex_array_pointer(NAMED(array), slot, source, components, component, stride, offset)); \
-        forward(array, buffer, HOOK_OPEN arguments, offset); \
+        forward(array, buffer, HOOK_OPEN arguments, offset);                                                \
     }
 
 #define SIZED (GLint, size), (GLenum, type), (GLsizei, stride)
@@ -122,15 +132,15 @@ HOOK(void, (glInterleavedArrays), (GLenum, format), (GLsizei, stride), (const vo
 
 /* Hooks a call on the bound array and its direct twin; `statement` sees the array as `edited`. */
 #define BOTH_FORMS(bound_names, direct_names, statement, arguments, ...) \
-    HOOK(void, bound_names, __VA_ARGS__) \
-    { \
-        TRACK(struct vertex_array *edited = BOUND; statement); \
-        forward arguments; \
-    } \
-    HOOK(void, direct_names, (GLuint, array), __VA_ARGS__) \
-    { \
-        TRACK(struct vertex_array *edited = NAMED(array); statement); \
-        forward(array, HOOK_OPEN arguments); \
+    HOOK(void, bound_names, __VA_ARGS__)                                 \
+    {                                                                    \
+        TRACK(struct vertex_array *edited = BOUND; statement);           \
+        forward arguments;                                               \
+    }                                                                    \
+    HOOK(void, direct_names, (GLuint, array), __VA_ARGS__)               \
+    {                                                                    \
+        TRACK(struct vertex_array *edited = NAMED(array); statement);    \
+        forward(array, HOOK_OPEN arguments);                             \
     }
 
 static void set_divisor(struct vertex_array *array, GLuint index, GLuint divisor)
@@ -139,22 +149,24 @@ static void set_divisor(struct vertex_array *array, GLuint index, GLuint divisor
     vertex_array_divisor(array, index, divisor);
 }
 
-static void set_source(struct context *context, struct vertex_array *array, GLuint binding, GLuint name, GLintptr offset, GLsizei stride,
-                       bool must_exist, struct call call)
+static void set_source(struct context *context, struct vertex_array *array, GLuint binding, GLuint name,
+                       GLintptr offset, GLsizei stride, bool must_exist, struct call call)
 {
     struct buffer *buffer;
     if (offset >= 0 && buffer_to_attach(context, name, must_exist, call, &buffer))
         vertex_array_source(array, generic(binding), buffer, offset, stride);
 }
 
-static void set_sources(struct context *context, struct vertex_array *array, GLuint first, GLsizei count, const GLuint *names,
-                        const GLintptr *offsets, const GLsizei *strides, struct call call)
+static void set_sources(struct context *context, struct vertex_array *array, GLuint first, GLsizei count,
+                        const GLuint *names, const GLintptr *offsets, const GLsizei *strides,
+                        struct call call)
 {
     enum { DEFAULT_STRIDE = 16 };
     if (count < 0 || (uint64_t)first + count > GENERIC_ATTRIBUTES || (names && !(offsets && strides)))
         return;
     for (GLsizei i = 0; i < count; i++)
-        set_source(context, array, first + i, names ? names[i] : 0, names ? offsets[i] : 0, names ? strides[i] : DEFAULT_STRIDE, true, call);
+        set_source(context, array, first + i, names ? names[i] : 0, names ? offsets[i] : 0,
+                   names ? strides[i] : DEFAULT_STRIDE, true, call);
 }
 
 // clang-format off
@@ -183,6 +195,7 @@ BOTH_FORMS((glBindVertexBuffers), (glVertexArrayVertexBuffers),
 HOOK(void, (glVertexArrayElementBuffer), (GLuint, array), (GLuint, buffer))
 {
     struct buffer *elements;
-    TRACK(if (NAMED(array) && buffer_to_attach(context, buffer, true, call, &elements)) buffer_refer(&NAMED(array)->elements, elements));
+    TRACK(if (NAMED(array) && buffer_to_attach(context, buffer, true, call, &elements))
+              buffer_refer(&NAMED(array)->elements, elements));
     forward(array, buffer);
 }

@@ -3,10 +3,11 @@
 #include "shim/hook.h"
 #include "tracker/draw.h"
 
-#define DRAW_AS(kind, function, names, description, arguments, ...) \
-    HOOK(void, names, (GLenum, mode), __VA_ARGS__) \
-    { \
-        COMMAND((mode, HOOK_OPEN arguments), function(context, mode, &(struct kind){HOOK_OPEN description}, call)); \
+#define DRAW_AS(kind, function, names, description, arguments, ...)                    \
+    HOOK(void, names, (GLenum, mode), __VA_ARGS__)                                     \
+    {                                                                                  \
+        COMMAND((mode, HOOK_OPEN arguments),                                           \
+                function(context, mode, &(struct kind){HOOK_OPEN description}, call)); \
     }
 #define DRAW(...) DRAW_AS(draw, draw_direct, __VA_ARGS__)
 #define MULTI(...) DRAW_AS(multi_draw, draw_multi, __VA_ARGS__)
@@ -14,7 +15,8 @@
 
 #define ARRAYS (GLint, first), (GLsizei, count)
 #define ELEMENTS (GLsizei, count), (GLenum, type), (const void *, indices)
-#define ELEMENT_LISTS (const GLsizei *, counts), (GLenum, type), (const void *const *, indices), (GLsizei, count)
+#define ELEMENT_LISTS \
+    (const GLsizei *, counts), (GLenum, type), (const void *const *, indices), (GLsizei, count)
 /* A type of 0 must not pass for a draw without indices. */
 #define INDEX_TYPE .index_type = (type ? type : GL_INVALID_ENUM)
 #define OF_ARRAYS .first = first, .count = count
@@ -70,28 +72,37 @@ INDIRECT((glMultiDrawElementsIndirectCount, glMultiDrawElementsIndirectCountARB)
 // clang-format on
 
 /* Which bytes a draw uses does not depend on its mode. */
-HOOK(void, (glMultiModeDrawArraysIBM), (const GLenum *, modes), (const GLint *, firsts), (const GLsizei *, counts), (GLsizei, count), (GLint, stride))
+HOOK(void, (glMultiModeDrawArraysIBM), (const GLenum *, modes), (const GLint *, firsts),
+     (const GLsizei *, counts), (GLsizei, count), (GLint, stride))
 {
-    COMMAND((modes, firsts, counts, count, stride), draw_multi(context, GL_POINTS, &(struct multi_draw){.count = count, .firsts = firsts, .counts = counts}, call));
+    COMMAND((modes, firsts, counts, count, stride),
+            draw_multi(context, GL_POINTS,
+                       &(struct multi_draw){.count = count, .firsts = firsts, .counts = counts}, call));
 }
 
 HOOK(void, (glMultiModeDrawElementsIBM), (const GLenum *, modes), ELEMENT_LISTS, (GLint, stride))
 {
     COMMAND((modes, counts, type, indices, count, stride),
-            draw_multi(context, GL_POINTS, &(struct multi_draw){.count = count, .counts = counts, INDEX_TYPE, .indices = indices}, call));
+            draw_multi(context, GL_POINTS,
+                       &(struct multi_draw){.count = count, .counts = counts, INDEX_TYPE, .indices = indices},
+                       call));
 }
 
-HOOK(void, (glDrawTransformFeedback, glDrawTransformFeedbackEXT, glDrawTransformFeedbackNV), (GLenum, mode), (GLuint, feedback))
+HOOK(void, (glDrawTransformFeedback, glDrawTransformFeedbackEXT, glDrawTransformFeedbackNV), (GLenum, mode),
+     (GLuint, feedback))
 {
     COMMAND((mode, feedback), draw_unknown(context, mode, call));
 }
 
-HOOK(void, (glDrawTransformFeedbackStream, glDrawTransformFeedbackInstanced, glDrawTransformFeedbackInstancedEXT), (GLenum, mode), (GLuint, feedback), (GLuint, number))
+HOOK(void,
+     (glDrawTransformFeedbackStream, glDrawTransformFeedbackInstanced, glDrawTransformFeedbackInstancedEXT),
+     (GLenum, mode), (GLuint, feedback), (GLuint, number))
 {
     COMMAND((mode, feedback, number), draw_unknown(context, mode, call));
 }
 
-HOOK(void, (glDrawTransformFeedbackStreamInstanced), (GLenum, mode), (GLuint, feedback), (GLuint, stream), (GLsizei, instances))
+HOOK(void, (glDrawTransformFeedbackStreamInstanced), (GLenum, mode), (GLuint, feedback), (GLuint, stream),
+     (GLsizei, instances))
 {
     COMMAND((mode, feedback, stream, instances), draw_unknown(context, mode, call));
 }
@@ -114,7 +125,8 @@ HOOK(void, (glDispatchCompute), (GLuint, x), (GLuint, y), (GLuint, z))
     COMMAND((x, y, z), if (x && y && z) draw_dispatch(context, NULL, call));
 }
 
-HOOK(void, (glDispatchComputeGroupSizeARB), (GLuint, x), (GLuint, y), (GLuint, z), (GLuint, width), (GLuint, height), (GLuint, depth))
+HOOK(void, (glDispatchComputeGroupSizeARB), (GLuint, x), (GLuint, y), (GLuint, z), (GLuint, width),
+     (GLuint, height), (GLuint, depth))
 {
     COMMAND((x, y, z, width, height, depth), if (x && y && z) draw_dispatch(context, NULL, call));
 }

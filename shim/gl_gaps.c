@@ -6,11 +6,11 @@
 #include "tracker/sync.h"
 #include "tracker/texture.h"
 
-#define GAP(type, names, reason, statement, arguments, ...) \
-    HOOK(type, names, __VA_ARGS__) \
-    { \
+#define GAP(type, names, reason, statement, arguments, ...)   \
+    HOOK(type, names, __VA_ARGS__)                            \
+    {                                                         \
         TRACK(host_unchecked(UNCHECKED_##reason); statement); \
-        return forward arguments; \
+        return forward arguments;                             \
     }
 
 #define NOTHING (void)0
@@ -23,12 +23,16 @@ static void share_texture(struct context *context, GLuint name)
     storage_share(texture ? texture->source.buffer : NULL);
 }
 
-#define SEMAPHORE (GLuint, semaphore), (GLuint, buffer_count), (const GLuint *, buffers), (GLuint, texture_count), (const GLuint *, textures), (const GLenum *, layouts)
+#define SEMAPHORE                                                                                    \
+    (GLuint, semaphore), (GLuint, buffer_count), (const GLuint *, buffers), (GLuint, texture_count), \
+        (const GLuint *, textures), (const GLenum *, layouts)
 #define MEMORY (GLsizeiptr, size), (GLuint, memory), (GLuint64, offset)
 #define EXTERNAL (GLintptr, offset), (GLsizeiptr, size), (void *, client), (GLbitfield, flags)
 #define BINDLESS_DRAWS (const void *, commands), (GLsizei, count), (GLsizei, stride), (GLint, buffers)
-#define COUNTED_DRAWS (const void *, commands), (GLsizei, count), (GLsizei, most), (GLsizei, stride), (GLint, buffers)
-#define STATES (const GLsizei *, sizes), (const GLuint *, states), (const GLuint *, framebuffers), (GLuint, count)
+#define COUNTED_DRAWS \
+    (const void *, commands), (GLsizei, count), (GLsizei, most), (GLsizei, stride), (GLint, buffers)
+#define STATES \
+    (const GLsizei *, sizes), (const GLuint *, states), (const GLuint *, framebuffers), (GLuint, count)
 
 // clang-format off
 GAP(GLuint64, (glGetTextureHandleARB, glGetTextureHandleNV, glGetTextureHandleIMG), BINDLESS, NOTHING, (texture), (GLuint, texture))

@@ -11,23 +11,23 @@ static bool packs_to_buffer(void)
 
 /* `before` runs without the lock and may ask the driver; `statement` records the write. */
 #define PACK(names, before, statement, arguments, ...) \
-    HOOK(void, names, __VA_ARGS__) \
-    { \
-        if (packs_to_buffer()) { \
-            before; \
-            COMMAND(arguments, statement); \
-            return; \
-        } \
-        uint64_t start = waits_clock(); \
-        forward arguments; \
-        waits_finished(start); \
+    HOOK(void, names, __VA_ARGS__)                     \
+    {                                                  \
+        if (packs_to_buffer()) {                       \
+            before;                                    \
+            COMMAND(arguments, statement);             \
+            return;                                    \
+        }                                              \
+        uint64_t start = waits_clock();                \
+        forward arguments;                             \
+        waits_finished(start);                         \
     }
 
 /* The same for state that is no rendering result, so that reading it proves nothing. */
 #define PACK_STATE(names, statement, arguments, ...) \
-    HOOK(void, names, __VA_ARGS__) \
-    { \
-        COMMAND(arguments, statement); \
+    HOOK(void, names, __VA_ARGS__)                   \
+    {                                                \
+        COMMAND(arguments, statement);               \
     }
 
 /* One image of a texture, as a call names it. */
@@ -56,7 +56,8 @@ static GLint level_integer(struct level level, GLenum what)
 /* 0 for a target that has no image to get. */
 static unsigned target_dimensions(GLenum target)
 {
-    if (target == GL_TEXTURE_3D || target == GL_TEXTURE_2D_ARRAY || target == GL_TEXTURE_CUBE_MAP_ARRAY || target == GL_TEXTURE_CUBE_MAP)
+    if (target == GL_TEXTURE_3D || target == GL_TEXTURE_2D_ARRAY || target == GL_TEXTURE_CUBE_MAP_ARRAY ||
+        target == GL_TEXTURE_CUBE_MAP)
         return 3;
     bool face = target >= GL_TEXTURE_CUBE_MAP_POSITIVE_X && target <= GL_TEXTURE_CUBE_MAP_NEGATIVE_Z;
     if (face || target == GL_TEXTURE_2D || target == GL_TEXTURE_1D_ARRAY || target == GL_TEXTURE_RECTANGLE)
@@ -74,13 +75,15 @@ static struct pixels measure(struct level level, GLenum format, GLenum type, con
         driver->GetTextureParameteriv(level.texture, GL_TEXTURE_TARGET, (GLint *)&level.target);
     pixels.dimensions = target_dimensions(level.target);
     bool cube = level.target == GL_TEXTURE_CUBE_MAP;
-    if (!pixels.dimensions || level.number < 0 || level.number > MAX_LEVEL || (cube && level.form != NAMED_TEXTURE))
+    if (!pixels.dimensions || level.number < 0 || level.number > MAX_LEVEL ||
+        (cube && level.form != NAMED_TEXTURE))
         return pixels;
     pixels.width = level_integer(level, GL_TEXTURE_WIDTH);
     pixels.height = level_integer(level, GL_TEXTURE_HEIGHT);
     pixels.depth = cube ? FACES : level_integer(level, GL_TEXTURE_DEPTH);
     if (!format && pixels.width && level_integer(level, GL_TEXTURE_COMPRESSED))
-        pixels.compressed_size = (int64_t)level_integer(level, GL_TEXTURE_COMPRESSED_IMAGE_SIZE) * (cube ? FACES : 1);
+        pixels.compressed_size =
+            (int64_t)level_integer(level, GL_TEXTURE_COMPRESSED_IMAGE_SIZE) * (cube ? FACES : 1);
     return pixels;
 }
 
@@ -94,7 +97,8 @@ static struct pixels part_of(struct pixels whole, GLsizei width, GLsizei height,
 }
 
 /* How large part of a compressed image is depends on the format's blocks, which GL does not tell here. */
-static void record_compressed_part(struct context *context, const struct pixels *whole, struct pixels part, GLsizei room, struct call call)
+static void record_compressed_part(struct context *context, const struct pixels *whole, struct pixels part,
+                                   GLsizei room, struct call call)
 {
     if (part.width == whole->width && part.height == whole->height && part.depth == whole->depth)
         pixels_compressed(context, whole, call);
@@ -102,12 +106,23 @@ static void record_compressed_part(struct context *context, const struct pixels 
         pixels_unknown(context, true, part.offset, lesser(room, whole->compressed_size), call);
 }
 
-#define LEVEL(form, texture, target, format, type) struct pixels whole = measure((struct level){form, texture, target, level}, format, type, data)
+#define LEVEL(form, texture, target, format, type) \
+    struct pixels whole = measure((struct level){form, texture, target, level}, format, type, data)
 #define PIXELS pixels_transfer(context, &whole, call)
 #define BLOCKS pixels_compressed(context, &whole, call)
-#define RECTANGLE struct pixels whole = ((struct pixels){.pack = true, .dimensions = 2, .width = width, .height = height, .depth = 1, .format = format, .type = type, .offset = data})
+#define RECTANGLE                                            \
+    struct pixels whole = ((struct pixels){.pack = true,     \
+                                           .dimensions = 2,  \
+                                           .width = width,   \
+                                           .height = height, \
+                                           .depth = 1,       \
+                                           .format = format, \
+                                           .type = type,     \
+                                           .offset = data})
 #define AREA (GLint, x), (GLint, y), (GLsizei, width), (GLsizei, height)
-#define VOLUME (GLuint, texture), (GLint, level), (GLint, x), (GLint, y), (GLint, z), (GLsizei, width), (GLsizei, height), (GLsizei, depth)
+#define VOLUME                                                                               \
+    (GLuint, texture), (GLint, level), (GLint, x), (GLint, y), (GLint, z), (GLsizei, width), \
+        (GLsizei, height), (GLsizei, depth)
 #define OF_TARGET (GLenum, target), (GLint, level)
 #define FORMAT (GLenum, format), (GLenum, type)
 #define TO (void *, data)

@@ -6,7 +6,9 @@
 
 static unsigned stage_bit(GLenum type)
 {
-    static const GLenum types[STAGES] = {GL_VERTEX_SHADER, GL_FRAGMENT_SHADER, GL_GEOMETRY_SHADER, GL_TESS_CONTROL_SHADER, GL_TESS_EVALUATION_SHADER, GL_COMPUTE_SHADER};
+    static const GLenum types[STAGES] = {GL_VERTEX_SHADER,          GL_FRAGMENT_SHADER,
+                                         GL_GEOMETRY_SHADER,        GL_TESS_CONTROL_SHADER,
+                                         GL_TESS_EVALUATION_SHADER, GL_COMPUTE_SHADER};
     for (unsigned stage = 0; stage < STAGES; stage++)
         if (types[stage] == type)
             return 1U << stage;
@@ -15,7 +17,8 @@ static unsigned stage_bit(GLenum type)
 
 static void add_source(GLuint name, const char *source)
 {
-    TRACK(struct program *program = names_find(&context->group->programs, name); if (program) program_add_source(context->group, program, source));
+    TRACK(struct program *program = names_find(&context->group->programs, name);
+          if (program) program_add_source(context->group, program, source));
 }
 
 static void read_source(const struct driver *driver, GLuint program, GLuint shader)
@@ -60,19 +63,35 @@ HOOK(void, (glLinkProgram, glLinkProgramARB), (GLuint, program))
     forward(program);
 }
 
-HOOK(void, (glProgramBinary, glProgramBinaryOES), (GLuint, program), (GLenum, format), (const void *, binary), (GLsizei, size))
+HOOK(void, (glProgramBinary, glProgramBinaryOES), (GLuint, program), (GLenum, format), (const void *, binary),
+     (GLsizei, size))
 {
     forward(program, format, binary, size);
     TRACK(program_linked(context, program, ALL_STAGES));
 }
 
-HOOK(GLuint, (glCreateShaderProgramv, glCreateShaderProgramvEXT), (GLenum, type), (GLsizei, count), (const GLchar *const *, sources))
+static void join_sources(GLuint program, GLsizei count, const GLchar *const *sources)
+{
+    size_t size = 1;
+    for (GLsizei i = 0; i < count && sources[i]; i++)
+        size += strlen(sources[i]);
+    char *source = host_try_alloc(size), *end = source;
+    if (!source)
+        return;
+    for (GLsizei i = 0; i < count && sources[i]; i++)
+        end = stpcpy(end, sources[i]);
+    add_source(program, source);
+    host_free(source, size);
+}
+
+HOOK(GLuint, (glCreateShaderProgramv, glCreateShaderProgramvEXT), (GLenum, type), (GLsizei, count),
+     (const GLchar *const *, sources))
 {
     GLuint program = forward(type, count, sources);
     if (program)
         TRACK(program_linked(context, program, stage_bit(type)));
-    for (GLsizei i = 0; program && sources && i < count && sources[i]; i++)
-        add_source(program, sources[i]);
+    if (program && sources && count > 0)
+        join_sources(program, count, sources);
     return program;
 }
 
@@ -84,7 +103,8 @@ HOOK(void, (glDeleteProgram, glDeleteObjectARB), (GLuint, program))
 
 HOOK(void, (glUseProgram, glUseProgramObjectARB), (GLuint, program))
 {
-    TRACK(context->lists_set_program |= context->compiling_list; if (context_executes(context)) program_use(context, program));
+    TRACK(context->lists_set_program |= context->compiling_list;
+          if (context_executes(context)) program_use(context, program));
     forward(program);
 }
 
@@ -94,7 +114,8 @@ HOOK(void, (glBindProgramPipeline, glBindProgramPipelineEXT), (GLuint, pipeline)
     forward(pipeline);
 }
 
-HOOK(void, (glUseProgramStages, glUseProgramStagesEXT), (GLuint, pipeline), (GLbitfield, stages), (GLuint, program))
+HOOK(void, (glUseProgramStages, glUseProgramStagesEXT), (GLuint, pipeline), (GLbitfield, stages),
+     (GLuint, program))
 {
     TRACK(pipeline_use_stages(context, pipeline, stages, program));
     forward(pipeline, stages, program);
@@ -106,7 +127,8 @@ HOOK(void, (glActiveShaderProgram, glActiveShaderProgramEXT), (GLuint, pipeline)
     forward(pipeline, program);
 }
 
-HOOK(void, (glDeleteProgramPipelines, glDeleteProgramPipelinesEXT), (GLsizei, count), (const GLuint *, pipelines))
+HOOK(void, (glDeleteProgramPipelines, glDeleteProgramPipelinesEXT), (GLsizei, count),
+     (const GLuint *, pipelines))
 {
     TRACK(pipelines_delete(context, count, pipelines));
     forward(count, pipelines);
@@ -129,7 +151,10 @@ HOOK(void, (glShaderStorageBlockBinding), (GLuint, program), (GLuint, block), (G
 static inline void set_current_units(GLint location, GLsizei count, const GLint *units)
 {
     const struct context *current = current_context();
-    struct program *program = !current ? NULL : current->program ? current->program : current->pipeline ? current->pipeline->active : NULL;
+    struct program *program = !current            ? NULL
+                              : current->program  ? current->program
+                              : current->pipeline ? current->pipeline->active
+                                                  : NULL;
     if (UNLIKELY(program && program->has_units))
         TRACK(program_set_units(program, location, count, units));
 }
@@ -152,7 +177,8 @@ HOOK(void, (glProgramUniform1i, glProgramUniform1iEXT), (GLuint, program), (GLin
     forward(program, location, value);
 }
 
-HOOK(void, (glProgramUniform1iv, glProgramUniform1ivEXT), (GLuint, program), (GLint, location), (GLsizei, count), (const GLint *, values))
+HOOK(void, (glProgramUniform1iv, glProgramUniform1ivEXT), (GLuint, program), (GLint, location),
+     (GLsizei, count), (const GLint *, values))
 {
     TRACK(program_set_units(NAMED(program), location, count, values));
     forward(program, location, count, values);

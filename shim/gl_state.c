@@ -13,7 +13,8 @@ static inline void set_capability(GLenum capability, bool enabled)
     else if (UNLIKELY(capability == GL_VERTEX_PROGRAM_ARB))
         TRACK_LOCAL(if (context_executes(context)) context->assembly_vertex_program = enabled);
     else /* fixed-function arrays can be switched in either way */
-        TRACK_LOCAL(if (capability >= GL_VERTEX_ARRAY && capability <= GL_EDGE_FLAG_ARRAY) client_state_enable(context, capability, enabled));
+        TRACK_LOCAL(if (capability >= GL_VERTEX_ARRAY && capability <= GL_EDGE_FLAG_ARRAY)
+                        client_state_enable(context, capability, enabled));
 }
 
 HOOK(void, (glEnable), (GLenum, capability))
@@ -86,7 +87,8 @@ HOOK(void, (glPushClientAttribDefaultEXT), (GLbitfield, mask))
 HOOK(void, (glNewList), (GLuint, list), (GLenum, mode))
 {
     if (list && (mode == GL_COMPILE || mode == GL_COMPILE_AND_EXECUTE))
-        TRACK_LOCAL(context->compiling_list = !context->traits.core; context->list_executes = mode == GL_COMPILE_AND_EXECUTE);
+        TRACK_LOCAL(context->compiling_list = !context->traits.core;
+                    context->list_executes = mode == GL_COMPILE_AND_EXECUTE);
     forward(list, mode);
 }
 
@@ -118,9 +120,13 @@ HOOK(void, (glCallLists), (GLsizei, count), (GLenum, type), (const void *, lists
     follow_list();
 }
 
-static size_t text_limit(GLsizei length) { return length < 0 ? SIZE_MAX : (size_t)length; }
+static size_t text_limit(GLsizei length)
+{
+    return length < 0 ? SIZE_MAX : (size_t)length;
+}
 
-HOOK(void, (glObjectLabel, glObjectLabelKHR), (GLenum, kind), (GLuint, name), (GLsizei, length), (const GLchar *, label))
+HOOK(void, (glObjectLabel, glObjectLabelKHR), (GLenum, kind), (GLuint, name), (GLsizei, length),
+     (const GLchar *, label))
 {
     if (kind == GL_BUFFER)
         TRACK(buffer_set_label(context, name, label, text_limit(length)));
@@ -134,7 +140,8 @@ HOOK(void, (glLabelObjectEXT), (GLenum, kind), (GLuint, name), (GLsizei, length)
     forward(kind, name, length, label);
 }
 
-HOOK(void, (glPushDebugGroup, glPushDebugGroupKHR), (GLenum, source), (GLuint, id), (GLsizei, length), (const GLchar *, name))
+HOOK(void, (glPushDebugGroup, glPushDebugGroupKHR), (GLenum, source), (GLuint, id), (GLsizei, length),
+     (const GLchar *, name))
 {
     if (source == GL_DEBUG_SOURCE_APPLICATION || source == GL_DEBUG_SOURCE_THIRD_PARTY)
         TRACK(context_push_debug_group(context, name ? name : "", text_limit(length)));

@@ -35,7 +35,8 @@ HOOK(GLsync, (glFenceSync, glFenceSyncAPPLE), (GLenum, condition), (GLbitfield, 
 HOOK(void, (glDeleteSync, glDeleteSyncAPPLE), (GLsync, sync))
 {
     if (sync)
-        TRACK(if (sync_find(context, (uintptr_t)sync, call)) sync_delete(&context->group->syncs, (uintptr_t)sync));
+        TRACK(if (sync_find(context, (uintptr_t)sync, call))
+                  sync_delete(&context->group->syncs, (uintptr_t)sync));
     forward(sync);
 }
 
@@ -47,7 +48,8 @@ static bool end_wait(const struct wait *wait, bool signalled, uint64_t start)
     return signalled;
 }
 
-HOOK(GLenum, (glClientWaitSync, glClientWaitSyncAPPLE), (GLsync, sync), (GLbitfield, flags), (GLuint64, timeout))
+HOOK(GLenum, (glClientWaitSync, glClientWaitSyncAPPLE), (GLsync, sync), (GLbitfield, flags),
+     (GLuint64, timeout))
 {
     struct wait wait = {.call = call, .timeout_ns = timeout, .flushes = flags & GL_SYNC_FLUSH_COMMANDS_BIT};
     TRACK(sync_wait_begin(context, sync_find(context, (uintptr_t)sync, call), &wait));
@@ -58,11 +60,13 @@ HOOK(GLenum, (glClientWaitSync, glClientWaitSyncAPPLE), (GLsync, sync), (GLbitfi
     return end_wait(&wait, result != GL_TIMEOUT_EXPIRED, start) ? result : GL_TIMEOUT_EXPIRED;
 }
 
-HOOK(void, (glGetSynciv, glGetSyncivAPPLE), (GLsync, sync), (GLenum, what), (GLsizei, room), (GLsizei *, length), (GLint *, values))
+HOOK(void, (glGetSynciv, glGetSyncivAPPLE), (GLsync, sync), (GLenum, what), (GLsizei, room),
+     (GLsizei *, length), (GLint *, values))
 {
     struct wait wait = {.call = call};
     bool polls = what == GL_SYNC_STATUS && room > 0 && values;
-    TRACK(struct sync *known = sync_find(context, (uintptr_t)sync, call); sync_wait_begin(context, polls ? known : NULL, &wait));
+    TRACK(struct sync *known = sync_find(context, (uintptr_t)sync, call);
+          sync_wait_begin(context, polls ? known : NULL, &wait));
     forward(sync, what, room, length, values);
     if (polls && wait.timeline && !end_wait(&wait, *values == GL_SIGNALED, 0))
         *values = GL_UNSIGNALED;
@@ -147,7 +151,8 @@ HOOK(void, (glQueryCounter, glQueryCounterEXT), (GLuint, query), (GLenum, target
     forward(query, target);
 }
 
-HOOK(void, (glDeleteQueries, glDeleteQueriesARB, glDeleteQueriesEXT), (GLsizei, count), (const GLuint *, queries))
+HOOK(void, (glDeleteQueries, glDeleteQueriesARB, glDeleteQueriesEXT), (GLsizei, count),
+     (const GLuint *, queries))
 {
     TRACK(queries_delete(context, count, queries));
     forward(count, queries);
@@ -162,43 +167,54 @@ static bool is_available(const struct context *context, GLuint query)
 
 typedef void query_getter(GLuint, GLenum, void *);
 
-static void get_query(query_getter *forward, GLuint query, GLenum what, void *result, unsigned size, struct call call)
+static void get_query(query_getter *forward, GLuint query, GLenum what, void *result, unsigned size,
+                      struct call call)
 {
     const struct context *current = current_context();
     if (current && current->bound[TARGET_QUERY]) {
-        COMMAND((query, what, result), query_store(context, context->bound[TARGET_QUERY], what, (intptr_t)result, size, call));
+        COMMAND((query, what, result),
+                query_store(context, context->bound[TARGET_QUERY], what, (intptr_t)result, size, call));
         return;
     }
     forward(query, what, result);
     if (!current || !result || !query_is_pending(current, query))
         return;
-    if (what == GL_QUERY_RESULT || (what == GL_QUERY_RESULT_AVAILABLE && memcmp(result, &(uint64_t){0}, size) != 0) ||
+    if (what == GL_QUERY_RESULT ||
+        (what == GL_QUERY_RESULT_AVAILABLE && memcmp(result, &(uint64_t){0}, size) != 0) ||
         (what == GL_QUERY_RESULT_NO_WAIT && is_available(current, query)))
         TRACK(query_observed(context, query));
 }
 
-HOOK(void, (glGetQueryObjectiv, glGetQueryObjectivARB, glGetQueryObjectivEXT, glGetQueryObjectuiv, glGetQueryObjectuivARB, glGetQueryObjectuivEXT),
+HOOK(void,
+     (glGetQueryObjectiv, glGetQueryObjectivARB, glGetQueryObjectivEXT, glGetQueryObjectuiv,
+      glGetQueryObjectuivARB, glGetQueryObjectuivEXT),
      (GLuint, query), (GLenum, what), (void *, result))
 {
     get_query(forward, query, what, result, sizeof(GLuint), call);
 }
 
-HOOK(void, (glGetQueryObjecti64v, glGetQueryObjecti64vEXT, glGetQueryObjectui64v, glGetQueryObjectui64vEXT), (GLuint, query), (GLenum, what), (void *, result))
+HOOK(void, (glGetQueryObjecti64v, glGetQueryObjecti64vEXT, glGetQueryObjectui64v, glGetQueryObjectui64vEXT),
+     (GLuint, query), (GLenum, what), (void *, result))
 {
     get_query(forward, query, what, result, sizeof(GLuint64), call);
 }
 
-static void store_query(struct context *context, GLuint buffer, GLenum what, GLintptr offset, unsigned size, struct call call)
+static void store_query(struct context *context, GLuint buffer, GLenum what, GLintptr offset, unsigned size,
+                        struct call call)
 {
-    query_store(context, buffer_find(context, (struct buffer_key){BY_NAME, buffer}, call), what, offset, size, call);
+    query_store(context, buffer_find(context, (struct buffer_key){BY_NAME, buffer}, call), what, offset, size,
+                call);
 }
 
-HOOK(void, (glGetQueryBufferObjectiv, glGetQueryBufferObjectuiv), (GLuint, query), (GLuint, buffer), (GLenum, what), (GLintptr, offset))
+HOOK(void, (glGetQueryBufferObjectiv, glGetQueryBufferObjectuiv), (GLuint, query), (GLuint, buffer),
+     (GLenum, what), (GLintptr, offset))
 {
     COMMAND((query, buffer, what, offset), store_query(context, buffer, what, offset, sizeof(GLuint), call));
 }
 
-HOOK(void, (glGetQueryBufferObjecti64v, glGetQueryBufferObjectui64v), (GLuint, query), (GLuint, buffer), (GLenum, what), (GLintptr, offset))
+HOOK(void, (glGetQueryBufferObjecti64v, glGetQueryBufferObjectui64v), (GLuint, query), (GLuint, buffer),
+     (GLenum, what), (GLintptr, offset))
 {
-    COMMAND((query, buffer, what, offset), store_query(context, buffer, what, offset, sizeof(GLuint64), call));
+    COMMAND((query, buffer, what, offset),
+            store_query(context, buffer, what, offset, sizeof(GLuint64), call));
 }

@@ -29,16 +29,20 @@ HOOK(void, (glBindTextureUnit), (GLuint, unit), (GLuint, texture))
     forward(unit, texture);
 }
 
-static GLsizei valid_units(GLuint first, GLsizei count) { return count < 0 || (uint64_t)first + count > MAX_BINDINGS ? 0 : count; }
+static GLsizei valid_units(GLuint first, GLsizei count)
+{
+    return count < 0 || (uint64_t)first + count > MAX_BINDINGS ? 0 : count;
+}
 
 HOOK(void, (glBindTextures), (GLuint, first), (GLsizei, count), (const GLuint *, textures))
 {
-    TRACK(for (GLsizei i = 0; i < valid_units(first, count); i++) texture_bind_any(context, first + i, textures ? textures[i] : 0));
+    TRACK(for (GLsizei i = 0; i < valid_units(first, count); i++)
+              texture_bind_any(context, first + i, textures ? textures[i] : 0));
     forward(first, count, textures);
 }
 
-HOOK(void, (glBindImageTexture, glBindImageTextureEXT), (GLuint, unit), (GLuint, texture), (GLint, level), (GLboolean, layered), (GLint, layer),
-     (GLenum, access), (GLenum, format))
+HOOK(void, (glBindImageTexture, glBindImageTextureEXT), (GLuint, unit), (GLuint, texture), (GLint, level),
+     (GLboolean, layered), (GLint, layer), (GLenum, access), (GLenum, format))
 {
     TRACK(texture_bind_image(context, unit, texture, access));
     forward(unit, texture, level, layered, layer, access, format);
@@ -46,7 +50,8 @@ HOOK(void, (glBindImageTexture, glBindImageTextureEXT), (GLuint, unit), (GLuint,
 
 HOOK(void, (glBindImageTextures), (GLuint, first), (GLsizei, count), (const GLuint *, textures))
 {
-    TRACK(for (GLsizei i = 0; i < valid_units(first, count); i++) texture_bind_image(context, first + i, textures ? textures[i] : 0, GL_READ_WRITE));
+    TRACK(for (GLsizei i = 0; i < valid_units(first, count); i++)
+              texture_bind_image(context, first + i, textures ? textures[i] : 0, GL_READ_WRITE));
     forward(first, count, textures);
 }
 
@@ -64,11 +69,11 @@ HOOK(void, (glDeleteTextures, glDeleteTexturesEXT), (GLsizei, count), (const GLu
 }
 
 /* Each row: the names, the texture, the range, the arguments and their parameters. */
-#define ATTACH(names, texture, offset, size, arguments, ...) \
-    HOOK(void, names, __VA_ARGS__) \
-    { \
+#define ATTACH(names, texture, offset, size, arguments, ...)                 \
+    HOOK(void, names, __VA_ARGS__)                                           \
+    {                                                                        \
         TRACK(texture_attach(context, texture, buffer, offset, size, call)); \
-        forward arguments; \
+        forward arguments;                                                   \
     }
 
 #define ON_UNIT(unit) (target == GL_TEXTURE_BUFFER ? texture_on_unit(context, unit) : NULL)

@@ -6,31 +6,38 @@
 /* Asking a proxy texture transfers nothing. */
 static bool is_proxy(GLenum target)
 {
-    static const GLenum proxies[] = {GL_PROXY_TEXTURE_1D, GL_PROXY_TEXTURE_2D, GL_PROXY_TEXTURE_3D, GL_PROXY_TEXTURE_1D_ARRAY, GL_PROXY_TEXTURE_2D_ARRAY,
-                                     GL_PROXY_TEXTURE_RECTANGLE, GL_PROXY_TEXTURE_CUBE_MAP, GL_PROXY_TEXTURE_CUBE_MAP_ARRAY, GL_PROXY_COLOR_TABLE};
+    static const GLenum proxies[] = {GL_PROXY_TEXTURE_1D,       GL_PROXY_TEXTURE_2D,
+                                     GL_PROXY_TEXTURE_3D,       GL_PROXY_TEXTURE_1D_ARRAY,
+                                     GL_PROXY_TEXTURE_2D_ARRAY, GL_PROXY_TEXTURE_RECTANGLE,
+                                     GL_PROXY_TEXTURE_CUBE_MAP, GL_PROXY_TEXTURE_CUBE_MAP_ARRAY,
+                                     GL_PROXY_COLOR_TABLE};
     for (size_t i = 0; i < COUNT_OF(proxies); i++)
         if (proxies[i] == target)
             return true;
     return false;
 }
 
-#define UNPACK(names, statement, arguments, ...) \
-    HOOK(void, names, __VA_ARGS__) \
-    { \
+#define UNPACK(names, statement, arguments, ...)                          \
+    HOOK(void, names, __VA_ARGS__)                                        \
+    {                                                                     \
         COMMAND(arguments, if (pixels_buffer(context, false)) statement); \
     }
 
 #define IN_1D .dimensions = 1, .width = width, .height = 1, .depth = 1
 #define IN_2D .dimensions = 2, .width = width, .height = height, .depth = 1
 #define IN_3D .dimensions = 3, .width = width, .height = height, .depth = depth
-#define PIXELS(extent) pixels_transfer(context, &(struct pixels){extent, .format = format, .type = type, .offset = data}, call)
-#define BLOCKS(extent) pixels_compressed(context, &(struct pixels){extent, .offset = data, .compressed_size = size}, call)
+#define PIXELS(extent) \
+    pixels_transfer(context, &(struct pixels){extent, .format = format, .type = type, .offset = data}, call)
+#define BLOCKS(extent) \
+    pixels_compressed(context, &(struct pixels){extent, .offset = data, .compressed_size = size}, call)
 #define UNLESS_PROXY(statement) (is_proxy(target) ? (void)0 : statement)
 
 /* A texture call in its bound form, and with the texture or unit of EXT_direct_state_access before it. */
-#define TEXTURE(bound, extension, statement, arguments, ...) \
-    UNPACK(bound, statement, (target, level, HOOK_OPEN arguments), (GLenum, target), (GLint, level), __VA_ARGS__) \
-    UNPACK(extension, statement, (texture, target, level, HOOK_OPEN arguments), (GLuint, texture), (GLenum, target), (GLint, level), __VA_ARGS__)
+#define TEXTURE(bound, extension, statement, arguments, ...)                                         \
+    UNPACK(bound, statement, (target, level, HOOK_OPEN arguments), (GLenum, target), (GLint, level), \
+           __VA_ARGS__)                                                                              \
+    UNPACK(extension, statement, (texture, target, level, HOOK_OPEN arguments), (GLuint, texture),   \
+           (GLenum, target), (GLint, level), __VA_ARGS__)
 
 #define SIZE_1D (GLsizei, width)
 #define SIZE_2D SIZE_1D, (GLsizei, height)

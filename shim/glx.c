@@ -1,11 +1,15 @@
-/* GLX: contexts and swaps. Displays, configurations and contexts are opaque here, so no X header is needed. */
+/* GLX: contexts and swaps. Displays, configurations and contexts are opaque here, so no X header is needed.
+ */
 #include "shim/contexts.h"
 #include "shim/hook.h"
 #include "shim/waits.h"
 
 typedef unsigned long drawable;
 
-HOOK(void *, (glXGetProcAddress, glXGetProcAddressARB), (const char *, name)) { return entries_substitute(name, forward(name), call.pc); }
+HOOK(void *, (glXGetProcAddress, glXGetProcAddressARB), (const char *, name))
+{
+    return entries_substitute(name, forward(name), call.pc);
+}
 
 static void *created(void *handle, void *display, void *share)
 {
@@ -18,12 +22,14 @@ HOOK(void *, (glXCreateContext), (void *, display), (void *, visual), (void *, s
     return created(forward(display, visual, share, direct), display, share);
 }
 
-HOOK(void *, (glXCreateNewContext, glXCreateContextWithConfigSGIX), (void *, display), (void *, config), (int, type), (void *, share), (int, direct))
+HOOK(void *, (glXCreateNewContext, glXCreateContextWithConfigSGIX), (void *, display), (void *, config),
+     (int, type), (void *, share), (int, direct))
 {
     return created(forward(display, config, type, share, direct), display, share);
 }
 
-HOOK(void *, (glXCreateContextAttribsARB), (void *, display), (void *, config), (void *, share), (int, direct), (const int *, attributes))
+HOOK(void *, (glXCreateContextAttribsARB), (void *, display), (void *, config), (void *, share),
+     (int, direct), (const int *, attributes))
 {
     return created(forward(display, config, share, direct, attributes), display, share);
 }
@@ -53,7 +59,8 @@ HOOK(int, (glXMakeCurrent), (void *, display), (drawable, draw), (void *, handle
     return entered(forward(display, draw, handle), display, handle);
 }
 
-HOOK(int, (glXMakeContextCurrent, glXMakeCurrentReadSGI), (void *, display), (drawable, draw), (drawable, read), (void *, handle))
+HOOK(int, (glXMakeContextCurrent, glXMakeCurrentReadSGI), (void *, display), (drawable, draw),
+     (drawable, read), (void *, handle))
 {
     contexts_leave(false, handle);
     return entered(forward(display, draw, read, handle), display, handle);
@@ -65,7 +72,8 @@ HOOK(void, (glXSwapBuffers), (void *, display), (drawable, draw))
     TRACK(context_swap(context));
 }
 
-HOOK(int64_t, (glXSwapBuffersMscOML), (void *, display), (drawable, draw), (int64_t, target), (int64_t, divisor), (int64_t, remainder))
+HOOK(int64_t, (glXSwapBuffersMscOML), (void *, display), (drawable, draw), (int64_t, target),
+     (int64_t, divisor), (int64_t, remainder))
 {
     int64_t count = forward(display, draw, target, divisor, remainder);
     TRACK(context_swap(context));

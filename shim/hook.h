@@ -24,34 +24,34 @@ static inline struct context *current_context(void)
 }
 
 /* Runs statements that see `context`, with its group's lock held. */
-#define TRACK(...) \
-    do { \
-        struct context *context = current_context(); \
+#define TRACK(...)                                                 \
+    do {                                                           \
+        struct context *context = current_context();               \
         if (LIKELY(context) && lock_take(&context->group->lock)) { \
-            __VA_ARGS__; \
-            lock_drop(&context->group->lock); \
-        } \
+            __VA_ARGS__;                                           \
+            lock_drop(&context->group->lock);                      \
+        }                                                          \
     } while (0)
 
 /* The same without the lock, for the context's own state. */
-#define TRACK_LOCAL(...) \
-    do { \
+#define TRACK_LOCAL(...)                             \
+    do {                                             \
         struct context *context = current_context(); \
-        if (LIKELY(context)) { \
-            __VA_ARGS__; \
-        } \
+        if (LIKELY(context)) {                       \
+            __VA_ARGS__;                             \
+        }                                            \
     } while (0)
 
 void hook_after_command(struct call call);
 
 /* Tracks a command that may use buffers, forwards it with `arguments`, and does what must follow it. */
-#define COMMAND(arguments, ...) \
-    do { \
-        bool afterwork = false; \
+#define COMMAND(arguments, ...)                             \
+    do {                                                    \
+        bool afterwork = false;                             \
         TRACK(__VA_ARGS__; afterwork = context->afterwork); \
-        forward arguments; \
-        if (UNLIKELY(afterwork)) \
-            hook_after_command(call); \
+        forward arguments;                                  \
+        if (UNLIKELY(afterwork))                            \
+            hook_after_command(call);                       \
     } while (0)
 
 #define HOOK(type, names, ...) HOOK_IN(gl_entries, type, names, __VA_ARGS__)
@@ -60,25 +60,27 @@ void hook_after_command(struct call call);
 /* The next definition of a name that is hooked earlier in the same file. */
 #define NEXT(name) ((__typeof__(&hook_##name))entry_next(&entry_of_##name))
 
-#define HOOK_IN(table, type, names, ...) \
-    HOOK_DEFINE(table, type, HOOK_FIRST names, names, (HOOK_EACH(HOOK_DECLARE, , __VA_ARGS__)), (HOOK_EACH(HOOK_PASS, , __VA_ARGS__)))
-#define HOOK_DEFINE(table, type, first, names, parameters, arguments) \
-    static inline HOOK_BODY(type, first, parameters); \
+#define HOOK_IN(table, type, names, ...)                                                        \
+    HOOK_DEFINE(table, type, HOOK_FIRST names, names, (HOOK_EACH(HOOK_DECLARE, , __VA_ARGS__)), \
+                (HOOK_EACH(HOOK_PASS, , __VA_ARGS__)))
+#define HOOK_DEFINE(table, type, first, names, parameters, arguments)                   \
+    static inline HOOK_BODY(type, first, parameters);                                   \
     HOOK_EACH(HOOK_ALIAS, (table, type, first, parameters, arguments), HOOK_OPEN names) \
     static inline HOOK_BODY(type, first, parameters)
-#define HOOK_BODY(type, first, parameters) \
+#define HOOK_BODY(type, first, parameters)                                    \
     type HOOK_JOIN(body_of_, first)(__attribute__((unused)) struct call call, \
-                                    type (*forward)(HOOK_LIST parameters) HOOK_OPEN parameters)
+                                    type(*forward)(HOOK_LIST parameters) HOOK_OPEN parameters)
 #define HOOK_ALIAS(common, name) HOOK_CALL(HOOK_EXPORT, (name, HOOK_OPEN common))
-#define HOOK_EXPORT(name, table, type, first, parameters, arguments) \
-    __attribute__((visibility("default"))) type hook_##name(HOOK_LIST parameters) __asm__(#name); \
+#define HOOK_EXPORT(name, table, type, first, parameters, arguments)                                     \
+    __attribute__((visibility("default"))) type hook_##name(HOOK_LIST parameters) __asm__(#name);        \
     static struct entry entry_of_##name __attribute__((section(#table), used, aligned(sizeof(void *)))); \
-    __attribute__((visibility("hidden"), alias(#name))) type local_##name(HOOK_LIST parameters); \
-    type hook_##name(HOOK_LIST parameters) \
-    { \
-        return HOOK_JOIN(body_of_, first)((struct call){#name, __builtin_return_address(0)}, \
-                                          (__typeof__(&hook_##name))entry_next(&entry_of_##name) HOOK_OPEN arguments); \
-    } \
+    __attribute__((visibility("hidden"), alias(#name))) type local_##name(HOOK_LIST parameters);         \
+    type hook_##name(HOOK_LIST parameters)                                                               \
+    {                                                                                                    \
+        return HOOK_JOIN(body_of_, first)((struct call){#name, __builtin_return_address(0)},             \
+                                          (__typeof__(&hook_##name))entry_next(&entry_of_##name)         \
+                                              HOOK_OPEN arguments);                                      \
+    }                                                                                                    \
     static struct entry entry_of_##name = {#name, (void *)local_##name, NULL};
 
 /* Parameter and argument lists are kept with a comma before each item. */

@@ -11,10 +11,10 @@
 
 /* The plain names take a `long` offset, whatever off_t is in this build. */
 #define SIMPLE(type, names, touch, arguments, ...) \
-    SYSTEM_HOOK(type, names, __VA_ARGS__) \
-    { \
-        touch; \
-        return forward arguments; \
+    SYSTEM_HOOK(type, names, __VA_ARGS__)          \
+    {                                              \
+        touch;                                     \
+        return forward arguments;                  \
     }
 
 static void prepare_parts(const struct iovec *parts, size_t count, enum access_kind kind, struct call call)
@@ -29,7 +29,8 @@ static void prepare_message(const struct msghdr *message, enum access_kind kind,
         prepare_parts(message->msg_iov, message->msg_iovlen, kind, call);
 }
 
-static void prepare_messages(const struct mmsghdr *messages, unsigned count, enum access_kind kind, struct call call)
+static void prepare_messages(const struct mmsghdr *messages, unsigned count, enum access_kind kind,
+                             struct call call)
 {
     for (size_t i = 0; messages && i < lesser(count, IOV_MAX); i++)
         prepare_message(&messages[i].msg_hdr, kind, call);

@@ -37,7 +37,8 @@ static int open_file(const char *file, int flags)
     flags |= O_CLOEXEC | O_LARGEFILE;
     stpcpy(stpcpy(stpcpy(path, folder), "/"), file);
     int fd = syscall(SYS_openat, AT_FDCWD, path, flags, 0600);
-    if (fd < 0 && errno != EEXIST && !fstat(folder_fd, &status) && S_ISDIR(status.st_mode) && status.st_ino == folder_inode)
+    if (fd < 0 && errno != EEXIST && !fstat(folder_fd, &status) && S_ISDIR(status.st_mode) &&
+        status.st_ino == folder_inode)
         fd = syscall(SYS_openat, folder_fd, file, flags, 0600);
     return fd;
 }
@@ -45,7 +46,9 @@ static int open_file(const char *file, int flags)
 static void *map_and_close(int fd, size_t size)
 {
     struct stat status;
-    void *memory = fd >= 0 && !fstat(fd, &status) && status.st_size >= (off_t)size ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) : MAP_FAILED;
+    void *memory = fd >= 0 && !fstat(fd, &status) && status.st_size >= (off_t)size
+                       ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                       : MAP_FAILED;
     if (fd >= 0)
         syscall(SYS_close, fd);
     return memory == MAP_FAILED ? NULL : memory;
@@ -71,7 +74,9 @@ static bool may_grow(int fd, size_t size)
 {
     struct rlimit limit;
     struct stat status;
-    return !getrlimit(RLIMIT_FSIZE, &limit) && (limit.rlim_cur == RLIM_INFINITY || (!fstat(fd, &status) && status.st_size + size <= limit.rlim_cur));
+    return !getrlimit(RLIMIT_FSIZE, &limit) &&
+           (limit.rlim_cur == RLIM_INFINITY ||
+            (!fstat(fd, &status) && status.st_size + size <= limit.rlim_cur));
 }
 
 static void note_lost(void)
@@ -87,7 +92,8 @@ static bool append(enum record_type type, const void *bytes, size_t size)
     struct record_header header = {type, size};
     struct iovec parts[] = {{&header, sizeof header}, {(void *)bytes, size}};
     int fd = open_file(name, O_WRONLY | O_APPEND);
-    if (fd < 0 || !may_grow(fd, sizeof header + size) || syscall(SYS_writev, fd, parts, 2) != (long)(sizeof header + size))
+    if (fd < 0 || !may_grow(fd, sizeof header + size) ||
+        syscall(SYS_writev, fd, parts, 2) != (long)(sizeof header + size))
         note_lost();
     if (fd >= 0)
         syscall(SYS_close, fd);
@@ -131,11 +137,20 @@ void journal_open(void)
     errno = saved;
 }
 
-bool journal_is_open(void) { return opened; }
+bool journal_is_open(void)
+{
+    return opened;
+}
 
-void journal_finish(void) { tally->finished = true; }
+void journal_finish(void)
+{
+    tally->finished = true;
+}
 
-void journal_count_trap(void) { __atomic_fetch_add(&tally->totals->traps, 1, __ATOMIC_RELAXED); }
+void journal_count_trap(void)
+{
+    __atomic_fetch_add(&tally->totals->traps, 1, __ATOMIC_RELAXED);
+}
 
 void journal_summarize(void)
 {
@@ -195,7 +210,8 @@ void host_report(const struct finding *finding)
         plain_report(finding);
     if (locked)
         lock_drop(&lock);
-    if (host_checks.halt_on_error && rules[finding->rule].severity == SEVERITY_ERROR && !is_suppressed(finding->id)) {
+    if (host_checks.halt_on_error && rules[finding->rule].severity == SEVERITY_ERROR &&
+        !is_suppressed(finding->id)) {
         if (control)
             __atomic_fetch_add(&control->halted, 1, __ATOMIC_RELAXED);
         if (journal_halting == HALT_AT_ONCE)
@@ -218,16 +234,29 @@ void host_report_stream(const struct stream_record *record)
 
 bool host_finding_id(uint32_t *id)
 {
-    if (finding_count < MAX_FINDINGS && (*id = __atomic_fetch_add(&finding_count, 1, __ATOMIC_RELAXED)) < MAX_FINDINGS)
+    if (finding_count < MAX_FINDINGS &&
+        (*id = __atomic_fetch_add(&finding_count, 1, __ATOMIC_RELAXED)) < MAX_FINDINGS)
         return true;
     host_unchecked(UNCHECKED_TOO_MANY_FINDINGS);
     return false;
 }
 
-void host_count(uint32_t id) { tally->counts[id]++; }
+void host_count(uint32_t id)
+{
+    tally->counts[id]++;
+}
 
-void host_unchecked(enum unchecked reason) { __atomic_fetch_add(&tally->unchecked[reason], 1, __ATOMIC_RELAXED); }
+void host_unchecked(enum unchecked reason)
+{
+    __atomic_fetch_add(&tally->unchecked[reason], 1, __ATOMIC_RELAXED);
+}
 
-void host_count_live_mapping(int change) { __atomic_fetch_add(&tally->live_mappings, change, __ATOMIC_RELAXED); }
+void host_count_live_mapping(int change)
+{
+    __atomic_fetch_add(&tally->live_mappings, change, __ATOMIC_RELAXED);
+}
 
-struct totals *host_totals(void) { return &tally->totals[__atomic_fetch_add(&context_count, 1, __ATOMIC_RELAXED) % TALLY_SLOTS]; }
+struct totals *host_totals(void)
+{
+    return &tally->totals[__atomic_fetch_add(&context_count, 1, __ATOMIC_RELAXED) % TALLY_SLOTS];
+}

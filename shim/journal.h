@@ -19,6 +19,10 @@ void journal_count_trap(void);
 void journal_after_fork(void);
 
 /* Set while this thread is in the fault handler, which then does the halting for --halt-on-error. */
-extern __thread enum halting { HALT_AT_ONCE, HALT_DEFERRED, HALT_WANTED } journal_halting __attribute__((tls_model("initial-exec")));
+extern __thread enum halting {
+    HALT_AT_ONCE,
+    HALT_DEFERRED,
+    HALT_WANTED
+} journal_halting __attribute__((tls_model("initial-exec")));
 
 #endif

@@ -18,9 +18,15 @@ static uint64_t change_real(int how, const uint64_t *mask)
     return old;
 }
 
-uint64_t masks_block_all(void) { return change_real(SIG_BLOCK, &(uint64_t){UINT64_MAX}); }
+uint64_t masks_block_all(void)
+{
+    return change_real(SIG_BLOCK, &(uint64_t){UINT64_MAX});
+}
 
-void masks_restore(uint64_t mask) { change_real(SIG_SETMASK, &mask); }
+void masks_restore(uint64_t mask)
+{
+    change_real(SIG_SETMASK, &mask);
+}
 
 bool masks_hide_block(const sigset_t *real)
 {
@@ -62,7 +68,8 @@ int masks_change(int how, const sigset_t *set, sigset_t *old)
         return NEXT(pthread_sigmask)(how, set, old);
 
     bool was_blocked = believed == (real | fault_bit);
-    bool stays = was_blocked && (!set || how == SIG_BLOCK || (how == SIG_UNBLOCK && !sigismember(set, SIGSEGV)));
+    bool stays =
+        was_blocked && (!set || how == SIG_BLOCK || (how == SIG_UNBLOCK && !sigismember(set, SIGSEGV)));
     sigset_t open;
     if (blocks) {
         open = *set;
@@ -102,7 +109,8 @@ static void *begin_thread(void *data)
 }
 
 /* A thread that is to start with SIGSEGV blocked really does, for the moment until it adopts the block. */
-SYSTEM_HOOK(int, (pthread_create), (pthread_t *, thread), (const pthread_attr_t *, attributes), (thread_routine, routine), (void *, argument))
+SYSTEM_HOOK(int, (pthread_create), (pthread_t *, thread), (const pthread_attr_t *, attributes),
+            (thread_routine, routine), (void *, argument))
 {
     sigset_t own;
     bool has_own = attributes && !pthread_attr_getsigmask_np(attributes, &own);

@@ -11,10 +11,11 @@ static struct module *modules; /* newest first; readers take no lock */
 static uint64_t generation;
 static uint32_t ahead_count;
 
-static const char *soname_of(const struct dl_phdr_info *info, const ElfW(Phdr) *segment)
+static const char *soname_of(const struct dl_phdr_info *info, const ElfW(Phdr) * segment)
 {
     uintptr_t strings = 0, name = 0;
-    for (const ElfW(Dyn) *item = (const void *)(info->dlpi_addr + segment->p_vaddr); item->d_tag != DT_NULL; item++) {
+    for (const ElfW(Dyn) *item = (const void *)(info->dlpi_addr + segment->p_vaddr); item->d_tag != DT_NULL;
+         item++) {
         if (item->d_tag == DT_STRTAB) /* the loader relocates this, except in a read-only table */
             strings = item->d_un.d_ptr + (item->d_un.d_ptr < info->dlpi_addr ? info->dlpi_addr : 0);
         else if (item->d_tag == DT_SONAME)
@@ -23,14 +24,15 @@ static const char *soname_of(const struct dl_phdr_info *info, const ElfW(Phdr) *
     return strings && name ? (const char *)(strings + name) : "";
 }
 
-static void read_build_id(struct module *module, const ElfW(Phdr) *segment)
+static void read_build_id(struct module *module, const ElfW(Phdr) * segment)
 {
     const char *at = (const char *)(module->bias + segment->p_vaddr), *end = at + segment->p_memsz;
     size_t pad = segment->p_align == 8 ? 7 : 3;
     while (at + sizeof(ElfW(Nhdr)) <= end) {
         const ElfW(Nhdr) *note = (const void *)at;
         const char *value = at + ((sizeof *note + note->n_namesz + pad) & ~pad);
-        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" && note->n_descsz <= sizeof module->build_id)
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
+            note->n_descsz <= sizeof module->build_id)
             memcpy(module->build_id, value, module->build_id_size = note->n_descsz);
         at = value + ((note->n_descsz + pad) & ~pad);
     }
@@ -38,8 +40,10 @@ static void read_build_id(struct module *module, const ElfW(Phdr) *segment)
 
 static enum module_kind kind_of(const char *path, const char *soname)
 {
-    static const char *const drivers[] = {"_dri.so", "libgallium", "libglapi", "libnvidia-", "libGLX_", "libEGL_", "libGLdispatch", "libvulkan_",
-                                          "libGL.so", "libGLX.so", "libEGL.so", "libOpenGL.so", "libGLESv", "libcuda.so", "libdrm"};
+    static const char *const drivers[] = {"_dri.so",  "libgallium", "libglapi",      "libnvidia-",
+                                          "libGLX_",  "libEGL_",    "libGLdispatch", "libvulkan_",
+                                          "libGL.so", "libGLX.so",  "libEGL.so",     "libOpenGL.so",
+                                          "libGLESv", "libcuda.so", "libdrm"};
     const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
     if (!strcmp(soname, "libEGL.so") || !strcmp(soname, "libGLESv2.so"))
         return MODULE_LAYER;
@@ -77,7 +81,8 @@ static struct module *find_known(const struct module *wanted, const char *name)
 {
     size_t length = strlen(name);
     for (struct module *module = modules; module; module = module->next) {
-        if (module->begin != wanted->begin || module->end != wanted->end || memcmp(module->build_id, wanted->build_id, sizeof module->build_id) != 0)
+        if (module->begin != wanted->begin || module->end != wanted->end ||
+            memcmp(module->build_id, wanted->build_id, sizeof module->build_id) != 0)
             continue;
         size_t known = strlen(module->path);
         if (known >= length && !strcmp(module->path + known - length, name))
@@ -92,14 +97,16 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
     struct walk *walk = data;
     if (!walk->started) {
         /* Taken inside the loader's own lock, which a thread that faults may hold already. */
-        if (info->dlpi_adds + info->dlpi_subs == __atomic_load_n(&generation, __ATOMIC_ACQUIRE) || !lock_take(&lock))
+        if (info->dlpi_adds + info->dlpi_subs == __atomic_load_n(&generation, __ATOMIC_ACQUIRE) ||
+            !lock_take(&lock))
             return 1;
         walk->started = true;
         walk->generation = info->dlpi_adds + info->dlpi_subs;
     }
     struct module found = {.bias = info->dlpi_addr, .begin = UINTPTR_MAX, .loaded = true};
     const char *soname = "";
-    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
+         segment++) {
         if (segment->p_type == PT_LOAD) {
             found.begin = lesser(found.begin, found.bias + segment->p_vaddr);
             found.end = greater(found.end, found.bias + segment->p_vaddr + segment->p_memsz);
@@ -140,9 +147,15 @@ bool modules_refresh(void)
     return walk.started;
 }
 
-bool modules_in_use(void) { return __atomic_load_n(&modules, __ATOMIC_RELAXED); }
+bool modules_in_use(void)
+{
+    return __atomic_load_n(&modules, __ATOMIC_RELAXED);
+}
 
-bool modules_first_preloaded(void) { return ahead_count <= 1; }
+bool modules_first_preloaded(void)
+{
+    return ahead_count <= 1;
+}
 
 struct module *module_at(const void *address)
 {

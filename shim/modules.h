@@ -7,7 +7,7 @@
 
 enum module_kind {
     MODULE_OTHER,
-    MODULE_AHEAD,  /* the program, or a library that is preloaded before glsan */
+    MODULE_AHEAD, /* the program, or a library that is preloaded before glsan */
     MODULE_SELF,
     MODULE_LIBC,
     MODULE_DRIVER, /* a GL driver or its loader */

@@ -44,7 +44,9 @@ static struct text begin_text(void)
 
 static void emit(const struct text *text)
 {
-    int fd = log_path[0] ? syscall(SYS_openat, AT_FDCWD, log_path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_LARGEFILE, 0666) : -1;
+    int fd = log_path[0] ? syscall(SYS_openat, AT_FDCWD, log_path,
+                                   O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_LARGEFILE, 0666)
+                         : -1;
     if (fd < 0 || syscall(SYS_write, fd, text->bytes, text->length) != (long)text->length)
         syscall(SYS_write, STDERR_FILENO, text->bytes, text->length);
     if (fd >= 0)
@@ -60,7 +62,8 @@ void plain_report(const struct finding *finding)
         stacks[kind] = (struct locations){locations[kind], stack->depth};
         for (size_t i = 0; i < stack->depth; i++) {
             const struct module *module = module_by_id(stack->frames[i].module);
-            locations[kind][i] = (struct location){.module = module ? basename(module->path) : "", .offset = stack->frames[i].address};
+            locations[kind][i] = (struct location){.module = module ? basename(module->path) : "",
+                                                   .offset = stack->frames[i].address};
         }
     }
     struct text text = begin_text();
@@ -68,7 +71,8 @@ void plain_report(const struct finding *finding)
         finding_counts[rules[finding->rule].severity]++;
         text_finding(&text, finding, stacks, 1);
     } else if (printed[finding->id] == PRINTED && finding->access_exact) {
-        text_format(&text, "glsan: the access of the earlier %s on buffer %u:\n", rules[finding->rule].id, finding->buffer_name);
+        text_format(&text, "glsan: the access of the earlier %s on buffer %u:\n", rules[finding->rule].id,
+                    finding->buffer_name);
         text_access(&text, finding, &stacks[STACK_ACCESS]);
     }
     printed[finding->id] = finding->access_exact ? PRINTED_WITH_WRITER : PRINTED;

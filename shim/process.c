@@ -22,7 +22,10 @@ static pid_t own_pid;
 static bool out_of_memory;
 static int live_bounces;
 
-bool process_is_own(void) { return getpid() == own_pid; }
+bool process_is_own(void)
+{
+    return getpid() == own_pid;
+}
 
 /* What a bounce buffer holds would be lost without its unmap, so tracking goes on until then. */
 static void stop_if_possible(void)
@@ -79,7 +82,8 @@ static void at_exit(void)
 void process_watch_exit(void)
 {
     static bool watching;
-    if (!__atomic_exchange_n(&watching, true, __ATOMIC_RELAXED) && (atexit(at_exit) || at_quick_exit(at_exit)))
+    if (!__atomic_exchange_n(&watching, true, __ATOMIC_RELAXED) &&
+        (atexit(at_exit) || at_quick_exit(at_exit)))
         process_out_of_memory();
 }
 
@@ -113,4 +117,7 @@ __attribute__((destructor)) static void process_end(void)
     errno = saved;
 }
 
-void hook_after_command(struct call call) { TRACK(context_after_command(context, call)); }
+void hook_after_command(struct call call)
+{
+    TRACK(context_after_command(context, call));
+}

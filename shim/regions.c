@@ -13,7 +13,8 @@ static struct region regions[MAX_REGIONS], *free_regions;
 static size_t used;
 static bool closed;
 
-struct region *host_region_add(struct group *group, void *pages, size_t size, fault_handler *handler, void *owner)
+struct region *host_region_add(struct group *group, void *pages, size_t size, fault_handler *handler,
+                               void *owner)
 {
     if (!signals_install() || !lock_take(&lock))
         return NULL;
@@ -51,7 +52,9 @@ struct region *regions_next(struct region *previous, uintptr_t begin, uintptr_t 
 
 bool host_protect(void *pages, size_t size, enum protection protection)
 {
-    static const int rights[] = {[PROTECT_OPEN] = PROT_READ | PROT_WRITE, [PROTECT_READ_ONLY] = PROT_READ, [PROTECT_SEALED] = PROT_NONE};
+    static const int rights[] = {[PROTECT_OPEN] = PROT_READ | PROT_WRITE,
+                                 [PROTECT_READ_ONLY] = PROT_READ,
+                                 [PROTECT_SEALED] = PROT_NONE};
     if (protection != PROTECT_OPEN && (closed || !signals_install()))
         return false;
     int saved = errno;

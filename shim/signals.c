@@ -13,7 +13,8 @@ static bool stripped[NSIG]; /* the program's sa_mask for this signal holds SIGSE
 static void on_fault(int number, siginfo_t *info, void *machine);
 static int set_action(int number, const struct sigaction *action, struct sigaction *old);
 
-SYSTEM_HOOK(int, (sigaction, __sigaction), (int, number), (const struct sigaction *, action), (struct sigaction *, old))
+SYSTEM_HOOK(int, (sigaction, __sigaction), (int, number), (const struct sigaction *, action),
+            (struct sigaction *, old))
 {
     if (!process_traps || number <= 0 || number >= NSIG)
         return forward(number, action, old);
@@ -23,7 +24,10 @@ SYSTEM_HOOK(int, (sigaction, __sigaction), (int, number), (const struct sigactio
 /* The kernel sets up for glsan's handler whatever the program's own would need. */
 static int take_over(const struct sigaction *action)
 {
-    struct sigaction ours = {.sa_sigaction = on_fault, .sa_mask = action->sa_mask, .sa_flags = (action->sa_flags & (SA_ONSTACK | SA_NODEFER | SA_RESTART)) | SA_SIGINFO};
+    struct sigaction ours = {.sa_sigaction = on_fault,
+                             .sa_mask = action->sa_mask,
+                             .sa_flags =
+                                 (action->sa_flags & (SA_ONSTACK | SA_NODEFER | SA_RESTART)) | SA_SIGINFO};
     int result = NEXT(sigaction)(SIGSEGV, &ours, NULL);
     if (!result)
         program_action = *action;
@@ -88,7 +92,8 @@ SYSTEM_HOOK(sighandler_t, (signal, bsd_signal, ssignal), (int, number), (sighand
 
 SYSTEM_HOOK(sighandler_t, (sysv_signal, __sysv_signal), (int, number), (sighandler_t, handler))
 {
-    return passes(number, handler) ? forward(number, handler) : set_handler(handler, (int)(SA_RESETHAND | SA_NODEFER));
+    return passes(number, handler) ? forward(number, handler)
+                                   : set_handler(handler, (int)(SA_RESETHAND | SA_NODEFER));
 }
 
 SYSTEM_HOOK(sighandler_t, (sigset), (int, number), (sighandler_t, handler))
@@ -120,7 +125,10 @@ bool signals_install(void)
     return installed;
 }
 
-static void use_default(int number) { NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL); }
+static void use_default(int number)
+{
+    NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+}
 
 void signals_abort(void)
 {
@@ -139,7 +147,8 @@ static void deliver(int number, siginfo_t *info, void *machine)
         lock_drop(&lock);
     if (action.sa_handler == SIG_IGN && sent)
         return;
-    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || (!sent && masks_hide_block(&((ucontext_t *)machine)->uc_sigmask))) {
+    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ||
+        (!sent && masks_hide_block(&((ucontext_t *)machine)->uc_sigmask))) {
         use_default(number);
         if (sent)
             raise(number);
@@ -153,7 +162,8 @@ static void deliver(int number, siginfo_t *info, void *machine)
 #ifdef __i386__
 __attribute__((force_align_arg_pointer))
 #endif
-static void on_fault(int number, siginfo_t *info, void *machine)
+static void
+on_fault(int number, siginfo_t *info, void *machine)
 {
     int saved = errno;
     enum fault_outcome outcome = fault_handle(info, machine, __builtin_return_address(0));

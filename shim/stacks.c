@@ -42,7 +42,8 @@ const struct stack *stacks_intern(void *const *pcs, size_t count, bool faulted)
         const char *pc = (const char *)pcs[i] - (i || !faulted);
         const struct module *module = module_at(pc);
         if (!module || module->kind != MODULE_SELF || !i)
-            stack.frames[stack.depth++] = (struct frame){(uintptr_t)pc - (module ? module->bias : 0), module ? module->id : 0, 0};
+            stack.frames[stack.depth++] =
+                (struct frame){(uintptr_t)pc - (module ? module->bias : 0), module ? module->id : 0, 0};
     }
     bool locked = lock_take(&lock);
     struct known_stack *known;

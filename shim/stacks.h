@@ -8,7 +8,8 @@ enum { RAW_FRAMES = 64 };
 
 /* The first backtrace loads the unwinder, which a signal handler must not do. */
 void stacks_warm(void);
-/* Fills `pcs` with this thread's stack from the frame `first` on, and returns the count; 0 if it is not there. */
+/* Fills `pcs` with this thread's stack from the frame `first` on, and returns the count; 0 if it is not
+ * there. */
 size_t stacks_walk(const void *first, void **pcs);
 /* `faulted` says that pcs[0] is the instruction itself and not a return address. */
 const struct stack *stacks_intern(void *const *pcs, size_t count, bool faulted);

@@ -14,9 +14,15 @@ static inline uint64_t waits_clock(void)
 }
 
 /* A start of 0 stands for a call that does not block. */
-static inline uint64_t waits_since(uint64_t start) { return start ? waits_clock() - start : 0; }
+static inline uint64_t waits_since(uint64_t start)
+{
+    return start ? waits_clock() - start : 0;
+}
 
 /* A call has returned that shows all of this context's commands complete. */
-static inline void waits_finished(uint64_t start) { TRACK(context_finish(context, waits_since(start))); }
+static inline void waits_finished(uint64_t start)
+{
+    TRACK(context_finish(context, waits_since(start)));
+}
 
 #endif

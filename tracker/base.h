@@ -16,9 +16,9 @@
 #define MIB(n) ((uint64_t)(n) << 20)
 
 /* Visits the set bits of a 64-bit mask, lowest first. */
-#define FOR_EACH_BIT(bit, mask) \
-    for (uint64_t bit##_left = (mask), bit = 0; \
-         bit##_left && (bit = __builtin_ctzll(bit##_left), true); bit##_left &= bit##_left - 1)
+#define FOR_EACH_BIT(bit, mask)                                                                          \
+    for (uint64_t bit##_left = (mask), bit = 0; bit##_left && (bit = __builtin_ctzll(bit##_left), true); \
+         bit##_left &= bit##_left - 1)
 
 /* One call into GL: the entry point as the program spelled it, and the return address. */
 struct call {
@@ -31,19 +31,37 @@ struct range {
     uint64_t begin, end;
 };
 
-static inline uint64_t lesser(uint64_t a, uint64_t b) { return a < b ? a : b; }
-static inline uint64_t greater(uint64_t a, uint64_t b) { return a > b ? a : b; }
-static inline bool is_power_of_two(uint64_t n) { return !(n & (n - 1)); }
+static inline uint64_t lesser(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+static inline uint64_t greater(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+static inline bool is_power_of_two(uint64_t n)
+{
+    return !(n & (n - 1));
+}
 
-static inline bool range_empty(struct range r) { return r.begin >= r.end; }
-static inline uint64_t range_size(struct range r) { return range_empty(r) ? 0 : r.end - r.begin; }
+static inline bool range_empty(struct range r)
+{
+    return r.begin >= r.end;
+}
+static inline uint64_t range_size(struct range r)
+{
+    return range_empty(r) ? 0 : r.end - r.begin;
+}
 
 static inline struct range range_clip(struct range a, struct range b)
 {
     return (struct range){greater(a.begin, b.begin), lesser(a.end, b.end)};
 }
 
-static inline bool range_overlaps(struct range a, struct range b) { return !range_empty(range_clip(a, b)); }
+static inline bool range_overlaps(struct range a, struct range b)
+{
+    return !range_empty(range_clip(a, b));
+}
 
 static inline bool range_contains(struct range outer, struct range inner)
 {

@@ -16,10 +16,14 @@ struct bounce {
     struct bounce *prev, *next;
 };
 
-static size_t whole_pages(uint64_t size) { return (size + host_page_size - 1) & ~(host_page_size - 1); }
+static size_t whole_pages(uint64_t size)
+{
+    return (size + host_page_size - 1) & ~(host_page_size - 1);
+}
 
 /* Bytes before the start of the buffer are reported at offset 0. */
-static void report(struct bounce *bounce, enum rule rule, const uint8_t *at, size_t size, const struct witness *witness)
+static void report(struct bounce *bounce, enum rule rule, const uint8_t *at, size_t size,
+                   const struct witness *witness)
 {
     int64_t offset = (int64_t)bounce->range.begin + (at - bounce->bytes);
     struct range range = {offset < 0 ? 0 : offset, (offset < 0 ? 0 : offset) + size};
@@ -34,7 +38,10 @@ static bool handle_fault(void *owner, uint8_t *address, const struct witness *wi
     if (!bounce->quarantined && (witness->kind == ACCESS_LOAD || (inner && bounce->writable)))
         return false;
     if (witness->certain)
-        report(bounce, bounce->quarantined ? RULE_USE_AFTER_UNMAP : mapped ? RULE_WRITE_TO_READ_ONLY_MAPPING : RULE_WRITE_PAST_MAPPING,
+        report(bounce,
+               bounce->quarantined ? RULE_USE_AFTER_UNMAP
+               : mapped            ? RULE_WRITE_TO_READ_ONLY_MAPPING
+                                   : RULE_WRITE_PAST_MAPPING,
                address, 1, witness);
     uint8_t *inner_end = bounce->inner + bounce->inner_size;
     if (bounce->quarantined || inner)
@@ -54,7 +61,8 @@ void bounce_begin(struct buffer *buffer, struct call call)
     size_t padded = (lead + length + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT, inner_size = whole_pages(padded);
     size_t before = whole_pages(lesser(mapping->range.begin, MAX_BOUNCED) + 1);
     size_t after = whole_pages(lesser(buffer->size - mapping->range.end + length, MAX_BOUNCED));
-    uint8_t *pristine = host_try_alloc(length), *pages = pristine ? host_pages(before + inner_size + after) : NULL;
+    uint8_t *pristine = host_try_alloc(length),
+            *pages = pristine ? host_pages(before + inner_size + after) : NULL;
     if (!pages) {
         host_free(pristine, length);
         return;
@@ -73,7 +81,8 @@ void bounce_begin(struct buffer *buffer, struct call call)
         .writable = mapping->access & GL_MAP_WRITE_BIT,
     };
     bounce->subject.map_pc = call.pc;
-    bounce->subject.label = buffer->label ? memcpy(bounce->label, buffer->label, strlen(buffer->label)) : NULL;
+    bounce->subject.label =
+        buffer->label ? memcpy(bounce->label, buffer->label, strlen(buffer->label)) : NULL;
     memset(bounce->inner, CANARY, bounce->bytes - bounce->inner);
     memset(bounce->bytes + length, CANARY, padded - lead - length);
     memcpy(bounce->bytes, memcpy(pristine, real, length), length);
@@ -111,7 +120,8 @@ void bounce_copy_back(struct buffer *buffer, struct range range)
 }
 
 /* Reports the bytes that differ from `expected`, or from the canary where that is NULL. */
-static void check_untouched(struct bounce *bounce, enum rule rule, const uint8_t *bytes, const uint8_t *expected, size_t size)
+static void check_untouched(struct bounce *bounce, enum rule rule, const uint8_t *bytes,
+                            const uint8_t *expected, size_t size)
 {
     struct range touched = {0};
     if (expected && !memcmp(bytes, expected, size))

@@ -67,8 +67,10 @@ void buffer_refer(struct buffer **slot, struct buffer *buffer)
 void buffer_report_stream(struct buffer *buffer)
 {
     struct group *group = buffer->group;
-    bool streams = buffer->figures.bytes && (buffer->watch == WATCH_FLIGHT || buffer->figures.bytes > buffer->size);
-    if (!buffer->creation || !(streams || buffer->figures.orphanings) || group->stream_records >= MAX_STREAM_RECORDS)
+    bool streams =
+        buffer->figures.bytes && (buffer->watch == WATCH_FLIGHT || buffer->figures.bytes > buffer->size);
+    if (!buffer->creation || !(streams || buffer->figures.orphanings) ||
+        group->stream_records >= MAX_STREAM_RECORDS)
         return;
     group->stream_records++;
     uint64_t swaps = group->frame - buffer->figures.first_frame;
@@ -121,7 +123,8 @@ void buffers_generate(struct context *context, GLsizei count, const GLuint *name
             reserve_name(context->group, names[i])->created |= create;
 }
 
-bool buffer_to_attach(struct context *context, GLuint name, bool must_exist, struct call call, struct buffer **buffer)
+bool buffer_to_attach(struct context *context, GLuint name, bool must_exist, struct call call,
+                      struct buffer **buffer)
 {
     struct group *group = context->group;
     *buffer = names_find(&group->buffers, name);
@@ -132,8 +135,9 @@ bool buffer_to_attach(struct context *context, GLuint name, bool must_exist, str
         (*buffer)->unknown = true;
     } else if (*buffer ? must_exist : must_exist || context->traits.core) {
         finding_invalid(context, RULE_NO_BUFFER, call, NULL,
-                        *buffer ? "%u came from glGenBuffers, and is no buffer until it has been bound"
-                                : "%u is not the name of a buffer: it was never generated, or has been deleted",
+                        *buffer
+                            ? "%u came from glGenBuffers, and is no buffer until it has been bound"
+                            : "%u is not the name of a buffer: it was never generated, or has been deleted",
                         name);
         return false;
     }
@@ -157,7 +161,8 @@ struct buffer *buffer_resolve(struct context *context, struct buffer_key key, st
         buffer = slot ? *slot : NULL;
         if (!buffer)
             finding_invalid(context, RULE_NO_BUFFER, call, NULL,
-                            slot ? "no buffer is bound to target 0x%04X" : "0x%04X is not a buffer target", key.value);
+                            slot ? "no buffer is bound to target 0x%04X" : "0x%04X is not a buffer target",
+                            key.value);
     } else if (!buffer_to_attach(context, key.value, key.by == BY_NAME, call, &buffer)) {
         return NULL;
     } else if (!buffer) {
@@ -224,7 +229,8 @@ void binding_set(struct binding *binding, struct buffer *buffer, uint64_t offset
     binding->size = size;
 }
 
-static struct binding *indexed_binding(struct context *context, GLenum target, GLuint index, uint32_t *alignment)
+static struct binding *indexed_binding(struct context *context, GLenum target, GLuint index,
+                                       uint32_t *alignment)
 {
     *alignment = 4;
     if (index >= MAX_BINDINGS)
@@ -246,8 +252,8 @@ static struct binding *indexed_binding(struct context *context, GLenum target, G
 }
 
 /* Returns the binding that was set, or NULL if the call fails. */
-static struct binding *bind_indexed(struct context *context, GLenum target, GLuint index, GLuint name, int64_t offset,
-                                    int64_t size, bool must_exist, struct call call)
+static struct binding *bind_indexed(struct context *context, GLenum target, GLuint index, GLuint name,
+                                    int64_t offset, int64_t size, bool must_exist, struct call call)
 {
     uint32_t alignment;
     struct binding *binding = indexed_binding(context, target, index, &alignment);
@@ -255,9 +261,11 @@ static struct binding *bind_indexed(struct context *context, GLenum target, GLui
     if (!binding || !buffer_to_attach(context, name, must_exist, call, &buffer))
         return NULL;
     if (buffer && (offset < 0 || size <= 0 || offset & (alignment - 1))) {
-        finding_invalid(context, RULE_RANGE_OUT_OF_BOUNDS, call, buffer,
-                        "offset %lld and size %lld cannot be bound: the size must be positive, and the offset a "
-                        "multiple of %u that is not negative", (long long)offset, (long long)size, alignment);
+        finding_invalid(
+            context, RULE_RANGE_OUT_OF_BOUNDS, call, buffer,
+            "offset %lld and size %lld cannot be bound: the size must be positive, and the offset a "
+            "multiple of %u that is not negative",
+            (long long)offset, (long long)size, alignment);
         return NULL;
     }
     binding_set(binding, buffer, offset, size);
@@ -272,8 +280,9 @@ void buffer_bind_range(struct context *context, GLenum target, GLuint index, GLu
         buffer_refer(target_slot(context, target), binding->buffer);
 }
 
-void buffers_bind_ranges(struct context *context, GLenum target, GLuint first, GLsizei count, const GLuint *names,
-                         const GLintptr *offsets, const GLsizeiptr *sizes, struct call call)
+void buffers_bind_ranges(struct context *context, GLenum target, GLuint first, GLsizei count,
+                         const GLuint *names, const GLintptr *offsets, const GLsizeiptr *sizes,
+                         struct call call)
 {
     if (count < 0 || (uint64_t)first + count > MAX_BINDINGS)
         return;

@@ -22,7 +22,7 @@ struct mapping {
     /* The map call's own arguments. They differ from the above for pinned memory, which needs no call. */
     GLbitfield gl_access;
     struct range gl_range;
-    bool baseline;     /* the mirror also holds the bytes that are not in flight */
+    bool baseline; /* the mirror also holds the bytes that are not in flight */
     uint8_t window_count;
     struct range windows[MAX_WINDOWS]; /* the parts that are compared, in order */
     const struct stack *stack;
@@ -49,24 +49,24 @@ struct buffer {
     struct group *group;
     uint64_t size;
     uint8_t watch;
-    bool locked;    /* mapped without PERSISTENT */
-    bool created;   /* false for a name that is only reserved */
+    bool locked;  /* mapped without PERSISTENT */
+    bool created; /* false for a name that is only reserved */
     bool deleted;
     bool immutable, pinned;
     bool unknown;   /* its state was changed out of sight, so no call on it is judged */
     bool stray_map; /* the driver accepted an invalid map */
     bool read_bit_added;
     bool spare_traps; /* only a hunt may protect its pages */
-    bool feeds; /* its contents decide which mapped bytes a draw uses (indices.h) */
+    bool feeds;       /* its contents decide which mapped bytes a draw uses (indices.h) */
     GLuint name;
     uint32_t references;
     GLbitfield flags;
     uint32_t version; /* changes with the contents */
     struct history *history;
     struct contents *contents;
-    struct use *indexed_uses; /* uses of other buffers that still need these indices */
-    struct range unflushed;   /* changed through an explicit map that has ended, and never flushed */
-    struct range written;     /* mapped for writing since a shader last indexed the buffer */
+    struct use *indexed_uses;    /* uses of other buffers that still need these indices */
+    struct range unflushed;      /* changed through an explicit map that has ended, and never flushed */
+    struct range written;        /* mapped for writing since a shader last indexed the buffer */
     struct range shader_written; /* hull of what shaders were seen to write */
     uint64_t discard_serial;     /* uses up to here came before an unsynchronized INVALIDATE_BUFFER */
 
@@ -88,7 +88,10 @@ struct buffer {
     struct buffer *prev, *next; /* in group->mapped */
 };
 
-static inline struct range buffer_range(const struct buffer *buffer) { return (struct range){0, buffer->size}; }
+static inline struct range buffer_range(const struct buffer *buffer)
+{
+    return (struct range){0, buffer->size};
+}
 
 /* Points `*slot` at a buffer, or at none, and keeps the reference counts. */
 void buffer_refer(struct buffer **slot, struct buffer *buffer);
@@ -109,7 +112,8 @@ struct buffer *buffer_resolve(struct context *context, struct buffer_key key, st
 /* The same with no report and no side effect. */
 struct buffer *buffer_peek(struct context *context, struct buffer_key key);
 /* The buffer to attach for `name`, which may be 0. False, after a report, when the call fails. */
-bool buffer_to_attach(struct context *context, GLuint name, bool must_exist, struct call call, struct buffer **buffer);
+bool buffer_to_attach(struct context *context, GLuint name, bool must_exist, struct call call,
+                      struct buffer **buffer);
 /* A target that the buffer is bound to, or 0. */
 GLenum buffer_bound_target(const struct context *context, const struct buffer *buffer);
 
@@ -120,12 +124,16 @@ void buffer_bind(struct context *context, GLenum target, GLuint name, struct cal
 
 /* A size that stands for all of the buffer, and the program's own size, which must not be taken for it. */
 #define WHOLE_BUFFER INT64_MAX
-static inline int64_t given_size(int64_t size) { return size - (size == WHOLE_BUFFER); }
+static inline int64_t given_size(int64_t size)
+{
+    return size - (size == WHOLE_BUFFER);
+}
 
 void buffer_bind_range(struct context *context, GLenum target, GLuint index, GLuint name, int64_t offset,
                        int64_t size, struct call call);
 /* Needs no lock: moves a uniform binding inside the buffer that it has. False if there is more to do. */
-static inline bool buffer_slide_uniforms(struct context *context, GLuint index, GLuint name, int64_t offset, int64_t size)
+static inline bool buffer_slide_uniforms(struct context *context, GLuint index, GLuint name, int64_t offset,
+                                         int64_t size)
 {
     if (index >= MAX_BINDINGS || offset < 0 || size <= 0 || offset & (context->traits.uniform_alignment - 1))
         return false;
@@ -138,8 +146,9 @@ static inline bool buffer_slide_uniforms(struct context *context, GLuint index, 
     binding->size = size;
     return true;
 }
-void buffers_bind_ranges(struct context *context, GLenum target, GLuint first, GLsizei count, const GLuint *names,
-                         const GLintptr *offsets, const GLsizeiptr *sizes, struct call call);
+void buffers_bind_ranges(struct context *context, GLenum target, GLuint first, GLsizei count,
+                         const GLuint *names, const GLintptr *offsets, const GLsizeiptr *sizes,
+                         struct call call);
 void binding_set(struct binding *binding, struct buffer *buffer, uint64_t offset, uint64_t size);
 
 #endif

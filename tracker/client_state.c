@@ -16,20 +16,30 @@ void client_state_enable(struct context *context, GLenum state, bool enabled)
     if (state == GL_PRIMITIVE_RESTART_NV)
         context->restart = enabled;
     else
-        vertex_array_enable(context->vertex_array, vertex_array_legacy_slot(state, context->client_texture), enabled);
+        vertex_array_enable(context->vertex_array, vertex_array_legacy_slot(state, context->client_texture),
+                            enabled);
 }
 
 void client_state_store(struct context *context, GLenum name, GLint value)
 {
-#define BOTH(suffix, member) {GL_PACK_##suffix, GL_UNPACK_##suffix, offsetof(struct pixel_store, member)}
+#define BOTH(suffix, member)                                                       \
+    {                                                                              \
+        GL_PACK_##suffix, GL_UNPACK_##suffix, offsetof(struct pixel_store, member) \
+    }
     static const struct {
         GLenum pack, unpack;
         size_t offset;
     } names[] = {
-        BOTH(ALIGNMENT, alignment), BOTH(ROW_LENGTH, row_length), BOTH(IMAGE_HEIGHT, image_height),
-        BOTH(SKIP_PIXELS, skip_pixels), BOTH(SKIP_ROWS, skip_rows), BOTH(SKIP_IMAGES, skip_images),
-        BOTH(COMPRESSED_BLOCK_WIDTH, block_width), BOTH(COMPRESSED_BLOCK_HEIGHT, block_height),
-        BOTH(COMPRESSED_BLOCK_DEPTH, block_depth), BOTH(COMPRESSED_BLOCK_SIZE, block_size),
+        BOTH(ALIGNMENT, alignment),
+        BOTH(ROW_LENGTH, row_length),
+        BOTH(IMAGE_HEIGHT, image_height),
+        BOTH(SKIP_PIXELS, skip_pixels),
+        BOTH(SKIP_ROWS, skip_rows),
+        BOTH(SKIP_IMAGES, skip_images),
+        BOTH(COMPRESSED_BLOCK_WIDTH, block_width),
+        BOTH(COMPRESSED_BLOCK_HEIGHT, block_height),
+        BOTH(COMPRESSED_BLOCK_DEPTH, block_depth),
+        BOTH(COMPRESSED_BLOCK_SIZE, block_size),
     };
 #undef BOTH
     bool aligns = name == GL_PACK_ALIGNMENT || name == GL_UNPACK_ALIGNMENT;
@@ -37,7 +47,8 @@ void client_state_store(struct context *context, GLenum name, GLint value)
         return;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (name == names[i].pack || name == names[i].unpack)
-            memcpy((char *)(name == names[i].pack ? &context->pack : &context->unpack) + names[i].offset, &value, sizeof value);
+            memcpy((char *)(name == names[i].pack ? &context->pack : &context->unpack) + names[i].offset,
+                   &value, sizeof value);
 }
 
 void client_state_push(struct context *context, GLbitfield mask)
@@ -45,9 +56,13 @@ void client_state_push(struct context *context, GLbitfield mask)
     if (context->client_depth == MAX_CLIENT_DEPTH)
         return;
     struct client_state *state = context->client_stack[context->client_depth++] = host_alloc(sizeof *state);
-    *state = (struct client_state){.mask = mask, .pack = context->pack, .unpack = context->unpack,
-                                   .client_texture = context->client_texture, .restart = context->restart,
-                                   .fixed_restart = context->fixed_restart, .restart_index = context->restart_index,
+    *state = (struct client_state){.mask = mask,
+                                   .pack = context->pack,
+                                   .unpack = context->unpack,
+                                   .client_texture = context->client_texture,
+                                   .restart = context->restart,
+                                   .fixed_restart = context->fixed_restart,
+                                   .restart_index = context->restart_index,
                                    .array = host_alloc(sizeof *state->array)};
     buffer_refer(&state->pack_buffer, context->bound[TARGET_PACK]);
     buffer_refer(&state->unpack_buffer, context->bound[TARGET_UNPACK]);
@@ -57,7 +72,10 @@ void client_state_push(struct context *context, GLbitfield mask)
         vertex_array_copy(state->array, context->vertex_array);
 }
 
-static struct buffer *if_named(struct buffer *buffer) { return buffer && !buffer->deleted ? buffer : NULL; }
+static struct buffer *if_named(struct buffer *buffer)
+{
+    return buffer && !buffer->deleted ? buffer : NULL;
+}
 
 static void restore(struct context *context, const struct client_state *state)
 {
@@ -94,5 +112,6 @@ void client_state_pop(struct context *context)
 void client_state_reset(struct context *context, GLbitfield mask)
 {
     struct vertex_array empty = {.name = context->vertex_array->name};
-    restore(context, &(struct client_state){.mask = mask, .pack.alignment = 4, .unpack.alignment = 4, .array = &empty});
+    restore(context, &(struct client_state){
+                         .mask = mask, .pack.alignment = 4, .unpack.alignment = 4, .array = &empty});
 }

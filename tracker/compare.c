@@ -30,12 +30,13 @@ enum rule compare_rule(const struct use *use, struct moment moment, enum access_
 }
 
 /* A use of one of the given kinds that hides what happens to a byte from `use`. */
-static const struct use *shadow_over(const struct buffer *buffer, const struct use *use, uint64_t offset, unsigned kinds)
+static const struct use *shadow_over(const struct buffer *buffer, const struct use *use, uint64_t offset,
+                                     unsigned kinds)
 {
     const struct use *found = NULL;
     if (LIKELY(!buffer->flight.shadows))
         return NULL;
-    FOR_EACH_USE(other, &buffer->flight.tree, ((struct range){offset, offset + 1})) {
+    FOR_EACH_USE (other, &buffer->flight.tree, ((struct range){offset, offset + 1})) {
         unsigned flags = other->origin.flags;
         if (flags & kinds & USE_UNSETTLED || (flags & kinds & USE_CLEARED && other->serial > use->serial))
             if (!found || found->origin.flags & USE_DOUBTED)
@@ -97,7 +98,8 @@ static bool outranks(const struct hit *a, const struct hit *b)
 static size_t add_hit(struct hit *hits, size_t count, struct hit hit)
 {
     size_t at = 0;
-    while (at < count && (hits[at].rule != hit.rule || hits[at].use->origin.call.pc != hit.use->origin.call.pc))
+    while (at < count &&
+           (hits[at].rule != hit.rule || hits[at].use->origin.call.pc != hit.use->origin.call.pc))
         at++;
     if (at < count) {
         bool trapped = hit.use->trapped || hits[at].use->trapped;
@@ -134,12 +136,13 @@ struct range compare_judge(struct buffer *buffer, struct range changes)
         return judge_read_only(buffer, changes);
     struct hit hits[MAX_HITS];
     size_t count = 0;
-    FOR_EACH_USE(use, &buffer->flight.tree, changes) {
+    FOR_EACH_USE (use, &buffer->flight.tree, changes) {
         if (use->origin.flags & SHADOW)
             continue;
         struct range changed = changed_bytes_of(use, range_clip(changes, use->range));
         if (!range_empty(changed) && (!(use->origin.flags & USE_WHOLE) || rewrites_whole(use, changed)))
-            count = add_hit(hits, count, (struct hit){use, changed, compare_rule(use, use->compared, ACCESS_STORE)});
+            count = add_hit(hits, count,
+                            (struct hit){use, changed, compare_rule(use, use->compared, ACCESS_STORE)});
     }
     struct range reported = {0};
     for (size_t i = 0; i < count; i++) {
@@ -171,7 +174,8 @@ void compare_use(struct use *use)
     struct buffer *buffer = use->buffer;
     if (!buffer->mapping.window_count || use->origin.flags & SHADOW)
         return;
-    /* The mirror is stale between pieces, so look inside them; judge the rest of the use at the first change. */
+    /* The mirror is stale between pieces, so look inside them; judge the rest of the use at the first change.
+     */
     struct range run = {0};
     for (const struct piece *piece = use->pieces; piece < use->pieces + use->piece_count; piece++) {
         bool solid = piece->period == piece->length;
@@ -204,7 +208,7 @@ void compare_flushed(struct use *use, struct range range)
 struct use *compare_culprit(struct buffer *buffer, uint64_t offset, enum access_kind kind)
 {
     struct hit best = {0};
-    FOR_EACH_USE(use, &buffer->flight.tree, ((struct range){offset, offset + 1})) {
+    FOR_EACH_USE (use, &buffer->flight.tree, ((struct range){offset, offset + 1})) {
         unsigned flags = use->origin.flags;
         bool only_bound = flags & USE_WHOLE || (flags & USE_UNSETTLED && flags & USE_INFERRED);
         if (only_bound || flags & USE_CLEARED || (kind == ACCESS_LOAD && !(flags & USE_WRITES)))

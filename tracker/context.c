@@ -73,7 +73,10 @@ uint64_t context_end_step(struct context *context)
     return context->timeline->step++;
 }
 
-void context_flush(struct context *context) { context->timeline->flushed = context->timeline->step - 1; }
+void context_flush(struct context *context)
+{
+    context->timeline->flushed = context->timeline->step - 1;
+}
 
 void context_finish(struct context *context, uint64_t blocked_ns)
 {

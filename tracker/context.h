@@ -7,9 +7,23 @@
 #include "tracker/timeline.h"
 
 enum target {
-    TARGET_ARRAY, TARGET_COPY_READ, TARGET_COPY_WRITE, TARGET_PACK, TARGET_UNPACK, TARGET_DRAW_INDIRECT,
-    TARGET_DISPATCH_INDIRECT, TARGET_PARAMETER, TARGET_QUERY, TARGET_TEXTURE, TARGET_UNIFORM, TARGET_STORAGE,
-    TARGET_ATOMIC, TARGET_FEEDBACK, TARGET_PINNED, TARGET_VIDEO, TARGET_COUNT
+    TARGET_ARRAY,
+    TARGET_COPY_READ,
+    TARGET_COPY_WRITE,
+    TARGET_PACK,
+    TARGET_UNPACK,
+    TARGET_DRAW_INDIRECT,
+    TARGET_DISPATCH_INDIRECT,
+    TARGET_PARAMETER,
+    TARGET_QUERY,
+    TARGET_TEXTURE,
+    TARGET_UNIFORM,
+    TARGET_STORAGE,
+    TARGET_ATOMIC,
+    TARGET_FEEDBACK,
+    TARGET_PINNED,
+    TARGET_VIDEO,
+    TARGET_COUNT
 };
 
 enum { MAX_BINDINGS = 192, MAX_FEEDBACK_BUFFERS = 4, MAX_DEBUG_DEPTH = 64, MAX_CLIENT_DEPTH = 16 };
@@ -54,10 +68,10 @@ struct context {
     struct pipeline *pipeline;
     struct feedback *feedback;
     const char *debug_group;
-    bool compiling_list;      /* commands go into a display list */
-    bool list_executes;       /* and are carried out as well */
-    bool lists_set_program;   /* a list may change the current program */
-    bool in_primitive;        /* between glBegin and glEnd */
+    bool compiling_list;    /* commands go into a display list */
+    bool list_executes;     /* and are carried out as well */
+    bool lists_set_program; /* a list may change the current program */
+    bool in_primitive;      /* between glBegin and glEnd */
     bool assembly_vertex_program;
     bool restart, fixed_restart;
     bool afterwork; /* context_after_command has something to do */
@@ -103,7 +117,10 @@ void context_after_command(struct context *context, struct call call);
 void context_push_debug_group(struct context *context, const char *name, size_t length);
 void context_pop_debug_group(struct context *context);
 
-static inline bool context_executes(const struct context *context) { return !context->compiling_list || context->list_executes; }
+static inline bool context_executes(const struct context *context)
+{
+    return !context->compiling_list || context->list_executes;
+}
 
 /* A slot is shared only once there are more contexts than slots; a count may then come out low. */
 static inline void totals_add(uint64_t *total)
@@ -117,7 +134,8 @@ static inline void context_count_command(struct context *context)
     context->timeline->busy = true;
 }
 
-static inline struct origin context_origin(const struct context *context, struct call call, enum role role, unsigned flags)
+static inline struct origin context_origin(const struct context *context, struct call call, enum role role,
+                                           unsigned flags)
 {
     return (struct origin){.call = call, .debug_group = context->debug_group, .role = role, .flags = flags};
 }

@@ -13,7 +13,8 @@ __attribute__((format(printf, 2, 3))) static void say(struct sentence *sentence,
 {
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(sentence->text + sentence->length, sentence->size - sentence->length, format, arguments);
+    int length =
+        vsnprintf(sentence->text + sentence->length, sentence->size - sentence->length, format, arguments);
     va_end(arguments);
     sentence->length = lesser(sentence->length + (length > 0 ? length : 0), sentence->size - 1);
 }
@@ -49,14 +50,16 @@ void describe_role(struct finding *finding, struct use *use, uint64_t offset)
     const struct field *field = use_next_byte(use, offset, &place) == UINT64_MAX ? NULL : place.field;
     if (field && role <= ROLE_INSTANCE) {
         if (field->location < GENERIC_ATTRIBUTES)
-            say(&sentence, field->name ? "attribute %u \"%s\" of " : "attribute %u of ", field->location, field->name);
+            say(&sentence, field->name ? "attribute %u \"%s\" of " : "attribute %u of ", field->location,
+                field->name);
         else
             say(&sentence, "the %s array of ", field->name);
     } else if (field && role == ROLE_UNIFORM) {
         say(&sentence, "member \"%s\" of ", field->name);
     }
     if (field && roles[role].elements)
-        say(&sentence, "%s %llu..%llu", roles[role].elements, (unsigned long long)place.first, (unsigned long long)place.last);
+        say(&sentence, "%s %llu..%llu", roles[role].elements, (unsigned long long)place.first,
+            (unsigned long long)place.last);
     else
         say(&sentence, "%s", roles[role].whole);
     if (role >= ROLE_UNIFORM && role <= ROLE_FEEDBACK)
@@ -66,8 +69,9 @@ void describe_role(struct finding *finding, struct use *use, uint64_t offset)
 static double half_value(uint16_t bits)
 {
     unsigned exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = exponent == 31 ? (fraction ? __builtin_nan("") : __builtin_inf())
-                                 : (exponent ? fraction + 1024 : fraction * 2) * (double)(1U << exponent) / (1 << 25);
+    double size = exponent == 31
+                      ? (fraction ? __builtin_nan("") : __builtin_inf())
+                      : (exponent ? fraction + 1024 : fraction * 2) * (double)(1U << exponent) / (1 << 25);
     return bits >> 15 ? -size : size;
 }
 
@@ -89,7 +93,10 @@ static void say_component(struct sentence *sentence, GLenum type, const uint8_t 
     case GL_FLOAT:
     case GL_DOUBLE:
     case GL_HALF_FLOAT:
-        say(sentence, "%g", type == GL_FLOAT ? value.f32 : type == GL_DOUBLE ? value.f64 : half_value(value.u16));
+        say(sentence, "%g",
+            type == GL_FLOAT    ? value.f32
+            : type == GL_DOUBLE ? value.f64
+                                : half_value(value.u16));
         break;
     case GL_FIXED:
         say(sentence, "%g", value.i32 / 65536.0);
@@ -105,7 +112,10 @@ static void say_component(struct sentence *sentence, GLenum type, const uint8_t 
         say(sentence, "%u", size == 1 ? value.u8 : size == 2 ? value.u16 : value.u32);
         break;
     default:
-        say(sentence, "0x%0*llx", (int)size * 2, size == 1 ? value.u8 : size == 4 ? value.u32 : (unsigned long long)value.u64);
+        say(sentence, "0x%0*llx", (int)size * 2,
+            size == 1   ? value.u8
+            : size == 4 ? value.u32
+                        : (unsigned long long)value.u64);
     }
 }
 
@@ -132,10 +142,13 @@ void describe_damage(struct finding *finding, struct use *use, struct range rang
     enum role role = use->origin.role;
     struct field raw = {.size = lesser(RAW_BYTES, range.end - offset)};
     const struct field *field = place.field;
-    if (field && range_contains(buffer->mapping.range, (struct range){place.element_begin + field->offset, place.element_begin + field->offset + field->size})) {
+    if (field && range_contains(buffer->mapping.range,
+                                (struct range){place.element_begin + field->offset,
+                                               place.element_begin + field->offset + field->size})) {
         offset = place.element_begin + field->offset;
         if (roles[role].element)
-            say(&sentence, "%s %llu%s", roles[role].element, (unsigned long long)place.element, roles[role].field ? ", " : "");
+            say(&sentence, "%s %llu%s", roles[role].element, (unsigned long long)place.element,
+                roles[role].field ? ", " : "");
         if (roles[role].field && field->name)
             say(&sentence, "%s %s", roles[role].field, field->name);
         else if (roles[role].field)
@@ -170,13 +183,15 @@ void describe_extent(struct finding *finding, struct range collision)
     finding->length = finding->events[0].length = range_size(collision);
 }
 
-void describe_events(struct finding *finding, const struct use *use, struct moment moment, struct range collision)
+void describe_events(struct finding *finding, const struct use *use, struct moment moment,
+                     struct range collision)
 {
     enum { FENCES = 10, WITH_FLIGHT = 72 };
     const struct buffer *buffer = use->buffer;
     const struct group *group = buffer->group;
     const struct timeline *timeline = use->batch->timeline;
-    add_event(finding, MAX_EVENTS, (struct event){.step = timeline->step, .kind = EVENT_COLLISION, .frame = group->frame});
+    add_event(finding, MAX_EVENTS,
+              (struct event){.step = timeline->step, .kind = EVENT_COLLISION, .frame = group->frame});
     describe_extent(finding, collision);
     add_event(finding, MAX_EVENTS, use_event(use, moment, EVENT_GUILTY_USE));
 
@@ -184,25 +199,32 @@ void describe_events(struct finding *finding, const struct use *use, struct mome
     const struct fence_record *fence;
     for (uint64_t age = 0; age < FENCES && (fence = timeline_fence(timeline, age)); age++) {
         since = fence->moment.step;
-        add_event(finding, MAX_EVENTS, (struct event){.step = since, .kind = EVENT_FENCE, .frame = fence->moment.frame});
+        add_event(finding, MAX_EVENTS,
+                  (struct event){.step = since, .kind = EVENT_FENCE, .frame = fence->moment.frame});
         if (fence->wait_stack)
-            add_event(finding, MAX_EVENTS, (struct event){.step = fence->waited.step, .other_step = since, .frame = fence->waited.frame,
-                                                          .kind = fence->failure == CAUSE_NONE ? EVENT_WAIT : EVENT_FAILED_WAIT});
+            add_event(finding, MAX_EVENTS,
+                      (struct event){.step = fence->waited.step,
+                                     .other_step = since,
+                                     .frame = fence->waited.frame,
+                                     .kind = fence->failure == CAUSE_NONE ? EVENT_WAIT : EVENT_FAILED_WAIT});
     }
 
     /* Like neighbours are drawn as one. */
-    FOR_EACH_USE(other, &buffer->flight.tree, buffer_range(buffer)) {
+    FOR_EACH_USE (other, &buffer->flight.tree, buffer_range(buffer)) {
         struct event *last = &finding->events[finding->event_count - 1];
         if (other == use || other->batch->timeline != timeline || other->origin.flags & USE_CLEARED)
             continue;
-        if (last->kind == EVENT_USE && last->step == other->batch->moment.step && other->range.begin <= last->offset + last->length + buffer->size / 256)
+        if (last->kind == EVENT_USE && last->step == other->batch->moment.step &&
+            other->range.begin <= last->offset + last->length + buffer->size / 256)
             last->length = greater(last->length, other->range.end - last->offset);
         else
             add_event(finding, WITH_FLIGHT, use_event(other, other->batch->moment, EVENT_USE));
     }
     for (uint32_t age = 1; age <= lesser(group->retired_count, COUNT_OF(group->retired)); age++) {
-        const struct retired_use *retired = &group->retired[(group->retired_count - age) % COUNT_OF(group->retired)];
-        if (retired->buffer_id == buffer->id && retired->event.step >= since && retired->event.step <= timeline->step)
+        const struct retired_use *retired =
+            &group->retired[(group->retired_count - age) % COUNT_OF(group->retired)];
+        if (retired->buffer_id == buffer->id && retired->event.step >= since &&
+            retired->event.step <= timeline->step)
             add_event(finding, MAX_EVENTS, retired->event);
     }
 }

@@ -7,19 +7,44 @@
 #include "tracker/resources.h"
 #include "tracker/storage.h"
 
-#define WORD(text, at) {.name = (text), .offset = 4 * (at), .size = 4, .type = GL_UNSIGNED_INT, .components = 1}
-#define INDEX_SHAPE(bytes, gl_type) {(bytes), (bytes), 1, true, {{.size = (bytes), .type = (gl_type), .components = 1}}}
+#define WORD(text, at)                                                                          \
+    {                                                                                           \
+        .name = (text), .offset = 4 * (at), .size = 4, .type = GL_UNSIGNED_INT, .components = 1 \
+    }
+#define INDEX_SHAPE(bytes, gl_type)                                 \
+    {                                                               \
+        (bytes), (bytes), 1, true,                                  \
+        {                                                           \
+            {                                                       \
+                .size = (bytes), .type = (gl_type), .components = 1 \
+            }                                                       \
+        }                                                           \
+    }
 
-static const struct shape byte_index = INDEX_SHAPE(1, GL_UNSIGNED_BYTE), short_index = INDEX_SHAPE(2, GL_UNSIGNED_SHORT),
+static const struct shape byte_index = INDEX_SHAPE(1, GL_UNSIGNED_BYTE),
+                          short_index = INDEX_SHAPE(2, GL_UNSIGNED_SHORT),
                           int_index = INDEX_SHAPE(4, GL_UNSIGNED_INT);
-static const struct shape arrays_command = {16, 16, 4, true, {WORD("count", 0), WORD("instanceCount", 1), WORD("first", 2), WORD("baseInstance", 3)}};
-static const struct shape elements_command = {20, 20, 5, true, {WORD("count", 0), WORD("instanceCount", 1), WORD("firstIndex", 2),
-    {.name = "baseVertex", .offset = 12, .size = 4, .type = GL_INT, .components = 1}, WORD("baseInstance", 4)}};
-static const struct shape dispatch_command = {12, 12, 3, true, {WORD("num_groups_x", 0), WORD("num_groups_y", 1), WORD("num_groups_z", 2)}};
+static const struct shape arrays_command = {
+    16, 16, 4, true, {WORD("count", 0), WORD("instanceCount", 1), WORD("first", 2), WORD("baseInstance", 3)}};
+static const struct shape elements_command = {
+    20,
+    20,
+    5,
+    true,
+    {WORD("count", 0),
+     WORD("instanceCount", 1),
+     WORD("firstIndex", 2),
+     {.name = "baseVertex", .offset = 12, .size = 4, .type = GL_INT, .components = 1},
+     WORD("baseInstance", 4)}};
+static const struct shape dispatch_command = {
+    12, 12, 3, true, {WORD("num_groups_x", 0), WORD("num_groups_y", 1), WORD("num_groups_z", 2)}};
 
 static const struct shape *index_shape(GLenum type)
 {
-    return type == GL_UNSIGNED_SHORT ? &short_index : type == GL_UNSIGNED_INT ? &int_index : type == GL_UNSIGNED_BYTE ? &byte_index : NULL;
+    return type == GL_UNSIGNED_SHORT  ? &short_index
+           : type == GL_UNSIGNED_INT  ? &int_index
+           : type == GL_UNSIGNED_BYTE ? &byte_index
+                                      : NULL;
 }
 
 static struct index_format index_format(const struct context *context, uint32_t size)
@@ -31,7 +56,9 @@ static struct index_format index_format(const struct context *context, uint32_t 
 
 static const struct program *vertex_program(const struct context *context)
 {
-    const struct program *program = context->program ? context->program : context->pipeline ? context->pipeline->stages[0] : NULL;
+    const struct program *program = context->program    ? context->program
+                                    : context->pipeline ? context->pipeline->stages[0]
+                                                        : NULL;
     return program && program->stages & GL_VERTEX_SHADER_BIT ? program : NULL;
 }
 
@@ -49,7 +76,8 @@ static __attribute__((noinline)) bool check_unlocked(struct context *context, bo
     for (uint32_t i = 0; i < array->stream_count; i++)
         if (!storage_check_unlocked(context, array->streams[i].buffer, call))
             return false;
-    return (!indexed || !array->elements || storage_check_unlocked(context, array->elements, call)) && resources_check(context, DRAW_STAGES, call);
+    return (!indexed || !array->elements || storage_check_unlocked(context, array->elements, call)) &&
+           resources_check(context, DRAW_STAGES, call);
 }
 
 /* A display list takes its copy of the vertices as it is compiled. */
@@ -89,27 +117,32 @@ struct vertices {
     const void *client_indices;
 };
 
-static inline struct piece stream_piece(const struct stream *stream, const struct draw *draw, struct vertices vertices)
+static inline struct piece stream_piece(const struct stream *stream, const struct draw *draw,
+                                        struct vertices vertices)
 {
     struct piece piece = {.begin = stream->offset, .length = stream->width, .repeat = 1};
     if (UNLIKELY(stream->divisor))
-        piece_select(&piece, stream->stride, draw->base_instance, (draw->instances - 1) / stream->divisor + 1);
+        piece_select(&piece, stream->stride, draw->base_instance,
+                     (draw->instances - 1) / stream->divisor + 1);
     else if (LIKELY(stream->stride) && vertices.count)
         piece_select(&piece, stream->stride, vertices.first, vertices.count);
     return piece;
 }
 
 /* Returns whether the draw goes on: it does for a buffer that is never mapped, or with robust access. */
-static __attribute__((noinline)) bool overrun(struct context *context, struct buffer *buffer, struct range range, const char *what, struct call call)
+static __attribute__((noinline)) bool overrun(struct context *context, struct buffer *buffer,
+                                              struct range range, const char *what, struct call call)
 {
     if (buffer->watch != WATCH_FLIGHT || context->traits.robust)
         return true;
     const uint8_t *base = buffer->mapping.base;
     bool is_pointer = buffer->mapping.access && range.begin - (uintptr_t)base < buffer->size;
     context->faulty_range = (struct range){greater(range.begin, buffer->size), range.end};
-    finding_invalid(context, RULE_FETCH_OUT_OF_BOUNDS, call, buffer, "the %s lie at bytes %llu..%llu, but the buffer has %llu bytes%s", what,
-                    (unsigned long long)range.begin, (unsigned long long)range.end - 1, (unsigned long long)buffer->size,
-                    is_pointer ? "; the mapped pointer was passed where an offset into the buffer belongs" : "");
+    finding_invalid(
+        context, RULE_FETCH_OUT_OF_BOUNDS, call, buffer,
+        "the %s lie at bytes %llu..%llu, but the buffer has %llu bytes%s", what,
+        (unsigned long long)range.begin, (unsigned long long)range.end - 1, (unsigned long long)buffer->size,
+        is_pointer ? "; the mapped pointer was passed where an offset into the buffer belongs" : "");
     context->faulty_range = (struct range){0};
     return false;
 }
@@ -123,7 +156,8 @@ static bool fit(struct piece *piece, const struct shape *shape, uint64_t size)
     return true;
 }
 
-static __attribute__((noinline)) void bind_stream(struct context *context, const struct stream *stream, struct range range, struct call call)
+static __attribute__((noinline)) void bind_stream(struct context *context, const struct stream *stream,
+                                                  struct range range, struct call call)
 {
     struct origin origin = context_origin(context, call, ROLE_VERTEX, 0);
     range = range_clip(range, buffer_range(stream->buffer));
@@ -133,18 +167,22 @@ static __attribute__((noinline)) void bind_stream(struct context *context, const
         infer_bind(context, stream->buffer, &origin, range, false);
 }
 
-static __attribute__((noinline)) void record_unknown(struct context *context, const struct stream *stream, const struct draw *draw, struct call call)
+static __attribute__((noinline)) void record_unknown(struct context *context, const struct stream *stream,
+                                                     const struct draw *draw, struct call call)
 {
     struct range range = {stream->offset, UINT64_MAX};
     if (draw->bounded && draw->start <= draw->end) {
-        struct piece piece = stream_piece(stream, draw, (struct vertices){(int64_t)draw->start + draw->first, (uint64_t)draw->end - draw->start + 1, NULL});
+        struct piece piece = stream_piece(stream, draw,
+                                          (struct vertices){(int64_t)draw->start + draw->first,
+                                                            (uint64_t)draw->end - draw->start + 1, NULL});
         range = piece_range(&piece);
     }
     bind_stream(context, stream, range, call);
 }
 
-static inline __attribute__((always_inline)) void record_stream(struct context *context, const struct stream *stream, const struct draw *draw,
-                                                                struct vertices vertices, uint32_t index_size, struct call call)
+static inline __attribute__((always_inline)) void
+record_stream(struct context *context, const struct stream *stream, const struct draw *draw,
+              struct vertices vertices, uint32_t index_size, struct call call)
 {
     struct buffer *buffer = stream->buffer, *elements = context->vertex_array->elements;
     bool by_index = index_size && !stream->divisor && stream->stride;
@@ -152,10 +190,12 @@ static inline __attribute__((always_inline)) void record_stream(struct context *
         return;
     if (by_index && buffer->watch == WATCH_HISTORY)
         vertices.count = 0;
-    struct access access = {.origin = context_origin(context, call, stream->divisor ? ROLE_INSTANCE : ROLE_VERTEX, 0),
-                            .piece = stream_piece(stream, draw, vertices)};
+    struct access access = {
+        .origin = context_origin(context, call, stream->divisor ? ROLE_INSTANCE : ROLE_VERTEX, 0),
+        .piece = stream_piece(stream, draw, vertices)};
     access.origin.shape = stream->shape;
-    if (UNLIKELY(access.piece.begin + access.piece.length > buffer->size) && !fit(&access.piece, stream->shape, buffer->size))
+    if (UNLIKELY(access.piece.begin + access.piece.length > buffer->size) &&
+        !fit(&access.piece, stream->shape, buffer->size))
         return;
     if (UNLIKELY(context->assembly_vertex_program) && !vertex_program(context))
         access.origin.flags = USE_INFERRED; /* which attributes it reads is not known */
@@ -176,19 +216,23 @@ static inline __attribute__((always_inline)) void record_stream(struct context *
         record_unknown(context, stream, draw, call);
     } else {
         if (by_index && !elements)
-            indices_mask(&access.piece, stream->shape, vertices.client_indices, draw->count, index_format(context, index_size));
+            indices_mask(&access.piece, stream->shape, vertices.client_indices, draw->count,
+                         index_format(context, index_size));
         flight_add(context, buffer, &access);
     }
 }
 
-static inline bool check_streams(struct context *context, const struct draw *draw, struct vertices vertices, struct call call)
+static inline bool check_streams(struct context *context, const struct draw *draw, struct vertices vertices,
+                                 struct call call)
 {
     const struct vertex_array *array = context->vertex_array;
-    for (const struct stream *stream = array->streams; stream < array->streams + array->stream_count; stream++) {
+    for (const struct stream *stream = array->streams; stream < array->streams + array->stream_count;
+         stream++) {
         if (stream->buffer->watch != WATCH_FLIGHT)
             continue;
         struct piece piece = stream_piece(stream, draw, vertices);
-        if (UNLIKELY(piece.begin + piece.length > stream->buffer->size) && !overrun(context, stream->buffer, piece_range(&piece), "vertices", call))
+        if (UNLIKELY(piece.begin + piece.length > stream->buffer->size) &&
+            !overrun(context, stream->buffer, piece_range(&piece), "vertices", call))
             return false;
     }
     return true;
@@ -206,7 +250,8 @@ static inline bool record_arrays(struct context *context, const struct draw *dra
 }
 
 /* Returns false when the indices name no vertex at all. */
-static bool find_vertices(struct context *context, const struct draw *draw, uint32_t index_size, struct call call, struct vertices *vertices)
+static bool find_vertices(struct context *context, const struct draw *draw, uint32_t index_size,
+                          struct call call, struct vertices *vertices)
 {
     struct buffer *elements = context->vertex_array->elements;
     struct index_format format = index_format(context, index_size);
@@ -227,16 +272,19 @@ static bool record_elements(struct context *context, const struct draw *draw, st
     struct buffer *elements = array->elements;
     if (!elements && (!draw->indices || context->traits.core))
         return false;
-    struct access access = {.origin = context_origin(context, call, ROLE_INDEX, 0), .piece = piece_of((struct range){0, shape->stride})};
+    struct access access = {.origin = context_origin(context, call, ROLE_INDEX, 0),
+                            .piece = piece_of((struct range){0, shape->stride})};
     access.origin.shape = shape;
     access.piece.begin = draw->indices;
     piece_select(&access.piece, shape->stride, 0, draw->count);
     bool fits = !elements || access.piece.begin + access.piece.length <= elements->size;
-    if (UNLIKELY(!fits) && !elements->unknown && !overrun(context, elements, piece_range(&access.piece), "indices", call))
+    if (UNLIKELY(!fits) && !elements->unknown &&
+        !overrun(context, elements, piece_range(&access.piece), "indices", call))
         return false;
 
     struct vertices vertices = {0};
-    bool fetches = !streams_are_watched(array, WATCH_FLIGHT) || find_vertices(context, draw, shape->stride, call, &vertices);
+    bool fetches = !streams_are_watched(array, WATCH_FLIGHT) ||
+                   find_vertices(context, draw, shape->stride, call, &vertices);
     if (fetches && !check_streams(context, draw, vertices, call))
         return false;
     if (elements && elements->watch != WATCH_NONE && (fits || fit(&access.piece, shape, elements->size)))
@@ -250,7 +298,8 @@ static inline bool record_draw(struct context *context, const struct draw *draw,
 {
     if (UNLIKELY(draw->count <= 0 || draw->instances <= 0))
         return false;
-    return draw->index_type ? record_elements(context, draw, call) : draw->first >= 0 && record_arrays(context, draw, call);
+    return draw->index_type ? record_elements(context, draw, call)
+                            : draw->first >= 0 && record_arrays(context, draw, call);
 }
 
 void draw_direct(struct context *context, GLenum mode, const struct draw *draw, struct call call)
@@ -261,15 +310,19 @@ void draw_direct(struct context *context, GLenum mode, const struct draw *draw, 
 
 void draw_multi(struct context *context, GLenum mode, const struct multi_draw *multi, struct call call)
 {
-    if (!multi->counts || (multi->index_type ? !multi->indices : !multi->firsts) || !prepare(context, mode, multi->index_type, call))
+    if (!multi->counts || (multi->index_type ? !multi->indices : !multi->firsts) ||
+        !prepare(context, mode, multi->index_type, call))
         return;
     for (GLsizei i = 0; i < multi->count; i++)
         if (multi->counts[i] < 0)
             return;
     bool drew = false;
     for (GLsizei i = 0; i < multi->count; i++) {
-        struct draw draw = {.first = multi->firsts ? multi->firsts[i] : 0, .count = multi->counts[i], .instances = 1,
-                            .index_type = multi->index_type, .indices = multi->index_type ? (uintptr_t)multi->indices[i] : 0};
+        struct draw draw = {.first = multi->firsts ? multi->firsts[i] : 0,
+                            .count = multi->counts[i],
+                            .instances = 1,
+                            .index_type = multi->index_type,
+                            .indices = multi->index_type ? (uintptr_t)multi->indices[i] : 0};
         drew |= record_draw(context, &draw, call);
     }
     if (drew)
@@ -279,10 +332,12 @@ void draw_multi(struct context *context, GLenum mode, const struct multi_draw *m
 static void record_all_unknown(struct context *context, bool indexed, struct call call)
 {
     const struct vertex_array *array = context->vertex_array;
-    for (const struct stream *stream = array->streams; stream < array->streams + array->stream_count; stream++)
+    for (const struct stream *stream = array->streams; stream < array->streams + array->stream_count;
+         stream++)
         bind_stream(context, stream, (struct range){stream->offset, UINT64_MAX}, call);
     if (indexed && array->elements)
-        bind_stream(context, &(struct stream){.buffer = array->elements}, buffer_range(array->elements), call);
+        bind_stream(context, &(struct stream){.buffer = array->elements}, buffer_range(array->elements),
+                    call);
 }
 
 void draw_unknown(struct context *context, GLenum mode, struct call call)
@@ -308,7 +363,8 @@ void draw_shaders(struct context *context, struct call call)
 }
 
 /* Checks a buffer that a command must have. */
-static bool check_source(struct context *context, struct buffer *buffer, const char *target, int64_t offset, uint64_t size, struct call call)
+static bool check_source(struct context *context, struct buffer *buffer, const char *target, int64_t offset,
+                         uint64_t size, struct call call)
 {
     if (!buffer)
         finding_invalid(context, RULE_NO_BUFFER, call, NULL, "no buffer is bound to %s", target);
@@ -316,9 +372,12 @@ static bool check_source(struct context *context, struct buffer *buffer, const c
            storage_check_unlocked(context, buffer, call);
 }
 
-static void record_commands(struct context *context, struct buffer *buffer, struct piece piece, const struct shape *shape, unsigned flags, struct call call)
+static void record_commands(struct context *context, struct buffer *buffer, struct piece piece,
+                            const struct shape *shape, unsigned flags, struct call call)
 {
-    struct access access = {.origin = context_origin(context, call, shape ? ROLE_INDIRECT : ROLE_PARAMETER, flags), .piece = piece};
+    struct access access = {.origin =
+                                context_origin(context, call, shape ? ROLE_INDIRECT : ROLE_PARAMETER, flags),
+                            .piece = piece};
     access.origin.shape = shape;
     if (piece.repeat > 1 && piece.period <= piece.length)
         access.piece = piece_of(piece_range(&piece));
@@ -326,22 +385,31 @@ static void record_commands(struct context *context, struct buffer *buffer, stru
 }
 
 /* Copies a few words that the CPU wrote for the GPU. */
-static bool read_words(struct context *context, struct buffer *buffer, uint64_t offset, size_t size, struct call call, uint32_t *words)
+static bool read_words(struct context *context, struct buffer *buffer, uint64_t offset, size_t size,
+                       struct call call, uint32_t *words)
 {
-    const uint8_t *bytes = !buffer ? (const uint8_t *)(uintptr_t)offset : buffer->unknown ? NULL : indices_contents(context, buffer, (struct range){offset, offset + size}, call);
+    const uint8_t *bytes =
+        !buffer           ? (const uint8_t *)(uintptr_t)offset
+        : buffer->unknown ? NULL
+                          : indices_contents(context, buffer, (struct range){offset, offset + size}, call);
     if (bytes)
         memcpy(words, bytes, size);
     return bytes;
 }
 
-static bool record_each_command(struct context *context, const struct indirect_draw *indirect, struct piece commands, struct call call)
+static bool record_each_command(struct context *context, const struct indirect_draw *indirect,
+                                struct piece commands, struct call call)
 {
     struct buffer *buffer = context->bound[TARGET_DRAW_INDIRECT];
     for (uint32_t i = 0; i < commands.repeat; i++) {
         uint32_t words[5];
-        if (!read_words(context, buffer, commands.begin + (uint64_t)i * commands.period, commands.length, call, words))
+        if (!read_words(context, buffer, commands.begin + (uint64_t)i * commands.period, commands.length,
+                        call, words))
             return false;
-        struct draw draw = {.count = (GLsizei)words[0], .instances = (GLsizei)words[1], .first = (GLint)words[2], .base_instance = words[3]};
+        struct draw draw = {.count = (GLsizei)words[0],
+                            .instances = (GLsizei)words[1],
+                            .first = (GLint)words[2],
+                            .base_instance = words[3]};
         if (indirect->index_type) {
             draw.index_type = indirect->index_type;
             draw.indices = (uintptr_t)words[2] * index_shape(draw.index_type)->stride;
@@ -353,29 +421,39 @@ static bool record_each_command(struct context *context, const struct indirect_d
     return true;
 }
 
-void draw_indirect(struct context *context, GLenum mode, const struct indirect_draw *indirect, struct call call)
+void draw_indirect(struct context *context, GLenum mode, const struct indirect_draw *indirect,
+                   struct call call)
 {
     const struct shape *shape = indirect->index_type ? &elements_command : &arrays_command;
     const struct vertex_array *array = context->vertex_array;
-    struct buffer *buffer = context->bound[TARGET_DRAW_INDIRECT], *parameters = context->bound[TARGET_PARAMETER];
-    struct piece commands = {.begin = indirect->offset, .length = shape->width, .repeat = indirect->count,
+    struct buffer *buffer = context->bound[TARGET_DRAW_INDIRECT],
+                  *parameters = context->bound[TARGET_PARAMETER];
+    struct piece commands = {.begin = indirect->offset,
+                             .length = shape->width,
+                             .repeat = indirect->count,
                              .period = indirect->stride ? (uint32_t)indirect->stride : shape->width};
-    if (indirect->count <= 0 || indirect->stride < 0 || indirect->stride % 4 || (indirect->index_type && !array->elements) ||
-        !prepare(context, mode, indirect->index_type, call))
+    if (indirect->count <= 0 || indirect->stride < 0 || indirect->stride % 4 ||
+        (indirect->index_type && !array->elements) || !prepare(context, mode, indirect->index_type, call))
         return;
     bool from_client = !buffer && !context->traits.core && !context->traits.es && !indirect->counted;
-    if ((!from_client && !check_source(context, buffer, "GL_DRAW_INDIRECT_BUFFER", (int64_t)indirect->offset, range_size(piece_range(&commands)), call)) ||
-        (indirect->counted && !check_source(context, parameters, "GL_PARAMETER_BUFFER", indirect->count_offset, 4, call)))
+    if ((!from_client && !check_source(context, buffer, "GL_DRAW_INDIRECT_BUFFER", (int64_t)indirect->offset,
+                                       range_size(piece_range(&commands)), call)) ||
+        (indirect->counted &&
+         !check_source(context, parameters, "GL_PARAMETER_BUFFER", indirect->count_offset, 4, call)))
         return;
 
     /* Reading the commands may cost a fetch from the driver, which only mapped memory is worth. */
-    bool matters = streams_are_watched(array, WATCH_FLIGHT) || (indirect->index_type && array->elements->watch == WATCH_FLIGHT);
+    bool matters = streams_are_watched(array, WATCH_FLIGHT) ||
+                   (indirect->index_type && array->elements->watch == WATCH_FLIGHT);
     bool known = !indirect->counted;
     if (indirect->counted) {
         uint32_t count;
-        known = (matters || buffer->watch == WATCH_FLIGHT) && read_words(context, parameters, indirect->count_offset, sizeof count, call, &count);
+        known = (matters || buffer->watch == WATCH_FLIGHT) &&
+                read_words(context, parameters, indirect->count_offset, sizeof count, call, &count);
         commands.repeat = known ? lesser(commands.repeat, count) : commands.repeat;
-        record_commands(context, parameters, piece_of((struct range){indirect->count_offset, indirect->count_offset + 4}), NULL, 0, call);
+        record_commands(context, parameters,
+                        piece_of((struct range){indirect->count_offset, indirect->count_offset + 4}), NULL, 0,
+                        call);
     }
     if (!commands.repeat)
         return;
@@ -390,9 +468,11 @@ void draw_dispatch(struct context *context, const int64_t *offset, struct call c
 {
     struct buffer *buffer = context->bound[TARGET_DISPATCH_INDIRECT];
     if (offset) {
-        if (!check_source(context, buffer, "GL_DISPATCH_INDIRECT_BUFFER", *offset, dispatch_command.width, call))
+        if (!check_source(context, buffer, "GL_DISPATCH_INDIRECT_BUFFER", *offset, dispatch_command.width,
+                          call))
             return;
-        record_commands(context, buffer, piece_of((struct range){*offset, *offset + dispatch_command.width}), &dispatch_command, 0, call);
+        record_commands(context, buffer, piece_of((struct range){*offset, *offset + dispatch_command.width}),
+                        &dispatch_command, 0, call);
     }
     run_shaders(context, GL_COMPUTE_SHADER_BIT, call);
 }

@@ -33,7 +33,8 @@ struct indirect_draw {
 
 void draw_direct(struct context *context, GLenum mode, const struct draw *draw, struct call call);
 void draw_multi(struct context *context, GLenum mode, const struct multi_draw *multi, struct call call);
-void draw_indirect(struct context *context, GLenum mode, const struct indirect_draw *indirect, struct call call);
+void draw_indirect(struct context *context, GLenum mode, const struct indirect_draw *indirect,
+                   struct call call);
 /* A draw whose vertex count only the GPU knows. */
 void draw_unknown(struct context *context, GLenum mode, struct call call);
 /* A command that runs the drawing stages without fetching vertices. */

@@ -17,7 +17,8 @@ struct binding *feedback_binding(struct feedback *feedback, GLuint index)
     return index < MAX_FEEDBACK_BUFFERS && !feedback->active ? &feedback->bindings[index] : NULL;
 }
 
-void feedback_attach(struct context *context, GLuint name, GLuint index, GLuint buffer_name, int64_t offset, int64_t size, struct call call)
+void feedback_attach(struct context *context, GLuint name, GLuint index, GLuint buffer_name, int64_t offset,
+                     int64_t size, struct call call)
 {
     struct binding *binding = feedback_binding(feedback_obtain(context, name), index);
     struct buffer *buffer;

@@ -19,7 +19,8 @@ struct known_finding {
 };
 
 /* Returns NULL when there is no room for another. A new one has an empty record. */
-static struct known_finding *obtain_finding(struct group *group, enum rule rule, const void *first, const void *second)
+static struct known_finding *obtain_finding(struct group *group, enum rule rule, const void *first,
+                                            const void *second)
 {
     struct finding_key key = {rule, first, second};
     struct known_finding *known = group->recent_finding;
@@ -31,7 +32,8 @@ static struct known_finding *obtain_finding(struct group *group, enum rule rule,
         if (!host_finding_id(&id))
             return NULL;
         known = host_alloc(sizeof *known);
-        *known = (struct known_finding){.key = key, .id = id, .hunt_budget = HUNT_BUDGET, .record = host_alloc(sizeof *known->record)};
+        *known = (struct known_finding){
+            .key = key, .id = id, .hunt_budget = HUNT_BUDGET, .record = host_alloc(sizeof *known->record)};
         known->record->id = id;
         known->record->rule = rule;
         known->record->frame = group->frame;
@@ -57,7 +59,7 @@ static void report_once(struct known_finding *known)
 void finding_forget_all(struct group *group)
 {
     struct known_finding *known, *next;
-    HASH_ITER(hh, group->findings, known, next) {
+    HASH_ITER (hh, group->findings, known, next) {
         HASH_DEL(group->findings, known);
         host_free(known->record, sizeof *known->record);
         host_free(known, sizeof *known);
@@ -80,8 +82,8 @@ static void set_thread(struct finding *finding, struct thread_name thread)
 
 struct subject finding_subject(const struct buffer *buffer)
 {
-    return (struct subject){buffer->group, buffer->name, buffer->size, buffer->label, buffer->creation,
-                            buffer->mapping.stack, buffer->creation_pc, NULL};
+    return (struct subject){buffer->group,    buffer->name,          buffer->size,        buffer->label,
+                            buffer->creation, buffer->mapping.stack, buffer->creation_pc, NULL};
 }
 
 static void set_subject(struct finding *finding, const struct subject *subject, struct range range)
@@ -103,7 +105,8 @@ static void set_call(struct finding *finding, const char *name, const struct sta
     set_stack(finding, STACK_ACCESS, stack);
 }
 
-void finding_invalid(struct context *context, enum rule rule, struct call call, const struct buffer *buffer, const char *format, ...)
+void finding_invalid(struct context *context, enum rule rule, struct call call, const struct buffer *buffer,
+                     const char *format, ...)
 {
     struct known_finding *known = obtain_finding(context->group, rule, call.pc, NULL);
     if (!known || !count_occurrence(known))
@@ -170,7 +173,8 @@ void finding_race(struct use *use, enum rule rule, struct range range, const str
 {
     struct buffer *buffer = use->buffer;
     const struct timeline *timeline = use->batch->timeline;
-    struct known_finding *known = obtain_finding(buffer->group, rule, buffer->creation_pc, use->origin.call.pc);
+    struct known_finding *known =
+        obtain_finding(buffer->group, rule, buffer->creation_pc, use->origin.call.pc);
     if (!known)
         return;
     struct finding *finding = known->record;
@@ -184,7 +188,8 @@ void finding_race(struct use *use, enum rule rule, struct range range, const str
         timeline_explain(timeline, moment, finding);
         changed = true;
     }
-    if (!witness && (changed || (follows_trap && known->count == 1 && finding->buffer_name == buffer->name))) {
+    if (!witness &&
+        (changed || (follows_trap && known->count == 1 && finding->buffer_name == buffer->name))) {
         range = range_hull(range, (struct range){finding->offset, finding->offset + finding->length});
         describe_extent(finding, range);
         describe_role(finding, use, range.begin);
@@ -195,7 +200,8 @@ void finding_race(struct use *use, enum rule rule, struct range range, const str
         changed |= improve_witness(finding, witness ? witness : hunt_suspect(buffer, range));
         changed |= improve_stack(finding, STACK_GPU_USE, use->stack);
         changed |= improve_stack(finding, STACK_MAP, buffer->mapping.stack);
-        changed |= finding->stacks[STACK_FENCE].depth && improve_stack(finding, STACK_FENCE, timeline_fence_stack(timeline, moment));
+        changed |= finding->stacks[STACK_FENCE].depth &&
+                   improve_stack(finding, STACK_FENCE, timeline_fence_stack(timeline, moment));
         if ((finding->access_exact || host_checks.no_traps) && finding->stacks[STACK_GPU_USE].depth > 1)
             known->hunt_budget = 0;
         hunt_start(buffer, range, &known->hunt_budget);
@@ -207,18 +213,22 @@ void finding_race(struct use *use, enum rule rule, struct range range, const str
 void finding_visibility(struct use *use, enum rule rule, struct range range)
 {
     struct buffer *buffer = use->buffer;
-    struct known_finding *known = obtain_finding(buffer->group, rule, buffer->creation_pc, use->origin.call.pc);
+    struct known_finding *known =
+        obtain_finding(buffer->group, rule, buffer->creation_pc, use->origin.call.pc);
     if (!known || !count_occurrence(known))
         return;
     struct finding *finding = known->record;
-    const char *detail = "these bytes were written through a map that is not coherent, and not flushed before the command";
+    const char *detail =
+        "these bytes were written through a map that is not coherent, and not flushed before the command";
     if (rule == RULE_MISSING_BARRIER)
-        detail = "the command wrote these bytes of a readable map that is not coherent, and no "
-                 "glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT) came between it and the fence or finish";
+        detail =
+            "the command wrote these bytes of a readable map that is not coherent, and no "
+            "glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT) came between it and the fence or finish";
     else if (rule == RULE_NONPORTABLE_FLUSH)
-        detail = buffer->flags & GL_MAP_COHERENT_BIT
-                     ? "these bytes were not flushed, and COHERENT is set on the storage but not on the map, whose flag decides"
-                     : "these bytes were not flushed, and since OpenGL 4.5 a client-mapped barrier does not publish CPU writes";
+        detail = buffer->flags & GL_MAP_COHERENT_BIT ? "these bytes were not flushed, and COHERENT is set on "
+                                                       "the storage but not on the map, whose flag decides"
+                                                     : "these bytes were not flushed, and since OpenGL 4.5 a "
+                                                       "client-mapped barrier does not publish CPU writes";
     SET_TEXT(finding->detail, detail);
     set_use(finding, use, use->batch->moment, range);
     set_call(finding, use->origin.call.name, use->stack);
@@ -242,7 +252,8 @@ static const char *misuse_detail(enum rule rule)
     }
 }
 
-void finding_pointer(const struct subject *subject, enum rule rule, struct range range, const struct witness *witness)
+void finding_pointer(const struct subject *subject, enum rule rule, struct range range,
+                     const struct witness *witness)
 {
     struct known_finding *known = obtain_finding(subject->group, rule, subject->creation_pc, subject->map_pc);
     if (!known)

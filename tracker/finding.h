@@ -17,8 +17,9 @@ struct subject {
 struct subject finding_subject(const struct buffer *buffer);
 
 /* A GL call at fault; `buffer` may be NULL. The text gives the cause in words. */
-__attribute__((format(printf, 5, 6))) void finding_invalid(struct context *context, enum rule rule, struct call call,
-                                                           const struct buffer *buffer, const char *format, ...);
+__attribute__((format(printf, 5, 6))) void finding_invalid(struct context *context, enum rule rule,
+                                                           struct call call, const struct buffer *buffer,
+                                                           const char *format, ...);
 /* The same for a call that was made earlier. */
 void finding_at_site(struct group *group, enum rule rule, const struct site *site, const char *detail);
 /* A CPU access that collides with a use. `witness` is NULL when comparing found it. */
@@ -27,7 +28,8 @@ void finding_race(struct use *use, enum rule rule, struct range range, const str
 void finding_visibility(struct use *use, enum rule rule, struct range range);
 /* A mapped pointer that was used against its rights. */
 void finding_misuse(struct buffer *buffer, enum rule rule, struct range range, const struct witness *witness);
-void finding_pointer(const struct subject *subject, enum rule rule, struct range range, const struct witness *witness);
+void finding_pointer(const struct subject *subject, enum rule rule, struct range range,
+                     const struct witness *witness);
 void finding_forget_all(struct group *group);
 
 #endif

@@ -11,7 +11,7 @@
 #include "tracker/mirror.h"
 
 enum {
-    MAX_APPEND = 64 * 1024,    /* larger ranges, and farther ones, get a use of their own */
+    MAX_APPEND = 64 * 1024, /* larger ranges, and farther ones, get a use of their own */
     MAX_USE_SPAN = 1 << 24,
     MAX_DEPTH = 256,           /* distinct footprints that one range may hold */
     ALWAYS_COMPARED = 256,     /* bytes that are compared at every reuse */
@@ -19,7 +19,10 @@ enum {
     MAX_TWINS = 2 * MAX_DEPTH,
 };
 
-static bool is_shadow(const struct use *use) { return use->origin.flags & (USE_UNSETTLED | USE_CLEARED); }
+static bool is_shadow(const struct use *use)
+{
+    return use->origin.flags & (USE_UNSETTLED | USE_CLEARED);
+}
 
 /* Takes `range` out of the stretches known to be free; what follows it is where the cursor goes next. */
 static inline void occupy(struct flight *flight, struct range range)
@@ -35,7 +38,8 @@ static bool search_gap(struct buffer *buffer, struct range range)
     if (use_tree_first(&flight->tree, range))
         return false;
     const struct use *next = use_tree_from(&flight->tree, range.end);
-    flight->gaps[flight->next_gap++ % LANES] = (struct range){range.begin, next ? next->range.begin : buffer->size};
+    flight->gaps[flight->next_gap++ % LANES] =
+        (struct range){range.begin, next ? next->range.begin : buffer->size};
     return true;
 }
 
@@ -105,9 +109,10 @@ static void remember_retired(const struct use *use)
         buffer->figures.blocked_ns += timeline->blocked_ns;
     }
     if (use->bytes)
-        group->retired[group->retired_count++ % COUNT_OF(group->retired)] = (struct retired_use){
-            buffer->id, {use->range.begin, range_size(use->range), use->batch->moment.step, timeline->step,
-                         EVENT_RETIRED_USE, use->batch->moment.frame}};
+        group->retired[group->retired_count++ % COUNT_OF(group->retired)] =
+            (struct retired_use){buffer->id,
+                                 {use->range.begin, range_size(use->range), use->batch->moment.step,
+                                  timeline->step, EVENT_RETIRED_USE, use->batch->moment.frame}};
 }
 
 void flight_retire(struct use *use, uint64_t step)
@@ -131,20 +136,25 @@ void flight_retire(struct use *use, uint64_t step)
 
 static bool same_indices(const struct use *use, const struct access *access)
 {
-    return !access->piece.index_count || (use->index_buffer == access->index_buffer && index_format_equal(use->index_format, access->index_format));
+    return !access->piece.index_count || (use->index_buffer == access->index_buffer &&
+                                          index_format_equal(use->index_format, access->index_format));
 }
 
-static inline bool is_twin(const struct use *use, const struct timeline *timeline, const struct access *access)
+static inline bool is_twin(const struct use *use, const struct timeline *timeline,
+                           const struct access *access)
 {
     return use->piece_count == 1 && piece_equal(use->pieces, &access->piece) &&
-           origin_equal(&use->origin, &access->origin) && use->batch->timeline == timeline && same_indices(use, access);
+           origin_equal(&use->origin, &access->origin) && use->batch->timeline == timeline &&
+           same_indices(use, access);
 }
 
 /* The use that an earlier issue of this very command left in flight. */
-static struct use *find_twin(struct flight *flight, const struct timeline *timeline, const struct access *access)
+static struct use *find_twin(struct flight *flight, const struct timeline *timeline,
+                             const struct access *access)
 {
     struct use *use = flight->recent;
-    if (use && (is_twin(use, timeline, access) || ((use = use_tree_after(use)) && is_twin(use, timeline, access))))
+    if (use &&
+        (is_twin(use, timeline, access) || ((use = use_tree_after(use)) && is_twin(use, timeline, access))))
         return use;
     use = use_tree_from(&flight->tree, access->piece.begin);
     for (unsigned tried = 0; use && use->range.begin == access->piece.begin && tried < MAX_TWINS; tried++) {
@@ -180,17 +190,20 @@ static void reissue(struct context *context, struct use *use)
         guard_command(use);
 }
 
-static inline struct use *append(struct buffer *buffer, const struct timeline *timeline, const struct access *access)
+static inline struct use *append(struct buffer *buffer, const struct timeline *timeline,
+                                 const struct access *access)
 {
     struct flight *flight = &buffer->flight;
     const struct piece *piece = &access->piece;
     for (size_t i = 0; i < LANES; i++) {
         struct use *use = flight->open[i];
-        if (!use || piece->begin - use->range.end > MAX_APPEND || !origin_equal(&use->origin, &access->origin) ||
-            use->batch->moment.step != timeline->step || use->batch->timeline != timeline)
+        if (!use || piece->begin - use->range.end > MAX_APPEND ||
+            !origin_equal(&use->origin, &access->origin) || use->batch->moment.step != timeline->step ||
+            use->batch->timeline != timeline)
             continue;
         uint64_t before = use->bytes;
-        if (!same_indices(use, access) || range_size(use->range) > MAX_USE_SPAN || use->armed || !use_append(use, piece)) {
+        if (!same_indices(use, access) || range_size(use->range) > MAX_USE_SPAN || use->armed ||
+            !use_append(use, piece)) {
             flight->open[i] = NULL;
             return NULL;
         }
@@ -207,22 +220,24 @@ static bool supersedes(const struct use *use, const struct use *old)
 {
     const struct shape *shape = use->origin.shape;
     const struct piece *piece = use->pieces;
-    if (old->batch->timeline != use->batch->timeline || old->armed || old->needs_barrier || piece->repeat > 1 ||
-        piece->mask || piece->index_count || old->origin.flags != use->origin.flags || !range_contains(use->range, old->range))
+    if (old->batch->timeline != use->batch->timeline || old->armed || old->needs_barrier ||
+        piece->repeat > 1 || piece->mask || piece->index_count || old->origin.flags != use->origin.flags ||
+        !range_contains(use->range, old->range))
         return false;
     return !shape || shape->dense ||
            (old->origin.shape == shape && old->piece_count == 1 && old->pieces->repeat == 1 &&
             (old->range.begin - use->range.begin) % shape->stride == 0);
 }
 
-/* Folds the uses under the first byte of `use` into one that is only likely, which bounds a buffer's state. */
+/* Folds the uses under the first byte of `use` into one that is only likely, which bounds a buffer's state.
+ */
 static void blur(struct use *use)
 {
     struct buffer *buffer = use->buffer;
     struct timeline *timeline = use->batch->timeline;
     struct range hull = {0};
     struct use newest = {0};
-    FOR_EACH_USE(old, &buffer->flight.tree, ((struct range){use->range.begin, use->range.begin + 1})) {
+    FOR_EACH_USE (old, &buffer->flight.tree, ((struct range){use->range.begin, use->range.begin + 1})) {
         if (old == use || old->batch->timeline != timeline || is_shadow(old))
             continue;
         compare_use(old);
@@ -248,7 +263,7 @@ static void blur(struct use *use)
 static void thin_out(struct use *use)
 {
     unsigned depth = 0;
-    FOR_EACH_USE(old, &use->buffer->flight.tree, use->range) {
+    FOR_EACH_USE (old, &use->buffer->flight.tree, use->range) {
         if (old == use)
             continue;
         if (supersedes(use, old))
@@ -260,14 +275,17 @@ static void thin_out(struct use *use)
         blur(use);
 }
 
-static struct use *add_new(struct context *context, struct buffer *buffer, const struct access *access, bool free)
+static struct use *add_new(struct context *context, struct buffer *buffer, const struct access *access,
+                           bool free)
 {
     struct flight *flight = &buffer->flight;
     struct range range = piece_range(&access->piece);
     if (!free)
         compare_range(buffer, range);
-    const struct stack *stack = site_stack(buffer->group, access->origin.call, hunt_wants_stack(buffer, range));
-    struct use *use = flight_insert(context->timeline, timeline_now(context->timeline), buffer, access, stack);
+    const struct stack *stack =
+        site_stack(buffer->group, access->origin.call, hunt_wants_stack(buffer, range));
+    struct use *use =
+        flight_insert(context->timeline, timeline_now(context->timeline), buffer, access, stack);
     if (!free)
         thin_out(use);
     else if (range_size(range) <= MAX_APPEND && !(access->origin.flags & (USE_WRITES | USE_WHOLE)))
@@ -352,7 +370,7 @@ void flight_clear(struct context *context, struct buffer *buffer, struct range r
     }
     indices_resolve_dependents(buffer);
     bool remains = false;
-    FOR_EACH_USE(use, &buffer->flight.tree, range) {
+    FOR_EACH_USE (use, &buffer->flight.tree, range) {
         if (range_contains(range, use->range))
             flight_remove(use);
         else
@@ -361,6 +379,8 @@ void flight_clear(struct context *context, struct buffer *buffer, struct range r
     if (!remains)
         return;
     memset((void *)buffer->flight.open, 0, sizeof buffer->flight.open);
-    struct access mark = {.origin = context_origin(context, call, ROLE_UPLOAD, USE_CLEARED), .piece = piece_of(range)};
-    flight_insert(context->timeline, timeline_now(context->timeline), buffer, &mark, site_get(buffer->group, call)->top);
+    struct access mark = {.origin = context_origin(context, call, ROLE_UPLOAD, USE_CLEARED),
+                          .piece = piece_of(range)};
+    flight_insert(context->timeline, timeline_now(context->timeline), buffer, &mark,
+                  site_get(buffer->group, call)->top);
 }

@@ -3,34 +3,84 @@
 
 static const char word_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 
-static bool is_word(const char *word, size_t length, const char *wanted)
+/* A word, a whole preprocessor line or one other character; empty at the end. */
+struct token {
+    const char *text;
+    size_t length;
+};
+
+static struct token token_after(struct token previous)
 {
-    return length == strlen(wanted) && !memcmp(word, wanted, length);
+    for (const char *at = previous.text + previous.length;;) {
+        at += strspn(at, " \t\r\n");
+        if (at[0] == '/' && at[1] == '*') {
+            const char *end = strstr(at + 2, "*/");
+            at = end ? end + 2 : at + strlen(at);
+        } else if (at[0] == '/' && at[1] == '/') {
+            at += strcspn(at, "\n");
+        } else {
+            size_t length = at[0] == '#' ? strcspn(at, "\n") : strspn(at, word_characters);
+            return (struct token){at, length ? length : at[0] != '\0'};
+        }
+    }
 }
 
-void glsl_storage_blocks(const char *source, void (*found)(const char *, size_t, bool, void *), void *data)
+static bool token_is(struct token token, const char *wanted)
+{
+    return token.length == strlen(wanted) && !memcmp(token.text, wanted, token.length);
+}
+
+static bool is_word_character(char c)
+{
+    return c && strchr(word_characters, c);
+}
+
+static bool occurs_outside(const char *source, struct token word, const char *begin, const char *end)
+{
+    for (const char *at = source; (at = strchr(at, word.text[0])); at++)
+        if ((at < begin || at >= end) && !strncmp(at, word.text, word.length) &&
+            !is_word_character(at[word.length]) && (at == source || !is_word_character(at[-1])))
+            return true;
+    return false;
+}
+
+/* A block is reached through its instance name if it has one, and else through its members' names. */
+static bool is_mentioned(const char *source, struct token name)
+{
+    struct token open = token_after(name), close = open;
+    while (close.length && close.text[0] != '}' && close.text[0] != '#')
+        close = token_after(close);
+    if (!token_is(open, "{") || !token_is(close, "}"))
+        return true;
+    struct token instance = token_after(close);
+    if (!token_is(instance, ";"))
+        return occurs_outside(source, instance, name.text, instance.text + instance.length) ||
+               !is_word_character(instance.text[0]);
+    for (struct token token = open, next; token.text < close.text; token = next) {
+        next = token_after(token);
+        if (is_word_character(token.text[0]) && strchr(";,[", next.text[0]) &&
+            occurs_outside(source, token, name.text, close.text))
+            return true;
+    }
+    return false;
+}
+
+void glsl_storage_blocks(const char *source, void (*found)(struct declared_block, void *), void *data)
 {
     bool readonly = false, after_buffer = false;
     if (!strstr(source, "buffer"))
         return;
-    for (const char *at = source; *at;) {
-        size_t length = strspn(at, word_characters);
-        if (length) {
-            if (is_word(at, length, "readonly")) {
-                readonly = true;
-            } else if (after_buffer && !is_word(at, length, "restrict")) {
-                found(at, length, readonly, data);
-                after_buffer = false;
-            }
-            after_buffer |= is_word(at, length, "buffer");
-        } else if (at[0] == '/' && at[1] == '*') {
-            const char *end = strstr(at + 2, "*/");
-            length = end ? (size_t)(end + 2 - at) : strlen(at);
-        } else {
-            length = at[0] == '#' || (at[0] == '/' && at[1] == '/') ? strcspn(at, "\n") : 1;
-            if (strchr(";{}#", at[0]))
-                readonly = after_buffer = false;
+    for (struct token token = {source, 0}; (token = token_after(token)).length;) {
+        if (strchr(";{}#", token.text[0])) {
+            readonly = after_buffer = false;
+        } else if (token_is(token, "readonly")) {
+            readonly = true;
+        } else if (token_is(token, "buffer")) {
+            after_buffer = true;
+        } else if (after_buffer && is_word_character(token.text[0]) && !token_is(token, "restrict")) {
+            found((struct declared_block){token.text, token.length, readonly, is_mentioned(source, token)},
+                  data);
+            after_buffer = false;
         }
-        at += length;
     }
 }

@@ -15,7 +15,8 @@ static bool may_finish(struct context *context, struct call call, uint64_t bytes
            site_allows(context->group, call, SITE_FINISHES, bytes <= MIB(4) ? FREE_SMALL : FREE_LARGE);
 }
 
-static void add_pending(struct context *context, struct buffer *buffer, struct range range, uint64_t serial, bool paid)
+static void add_pending(struct context *context, struct buffer *buffer, struct range range, uint64_t serial,
+                        bool paid)
 {
     if (!ARRAY_RESERVE(context->pending_writes, context->pending_capacity, context->pending_count + 1))
         return;
@@ -89,9 +90,11 @@ static struct range next_filled(const struct buffer *buffer, struct range range)
 {
     enum { ELEMENT = 16 };
     uint64_t begin = mirror_first_change(buffer, range), end = begin;
-    while (end < range.end && mirror_first_change(buffer, (struct range){end, lesser(end + ELEMENT, range.end)}) != UINT64_MAX)
+    while (end < range.end &&
+           mirror_first_change(buffer, (struct range){end, lesser(end + ELEMENT, range.end)}) != UINT64_MAX)
         end += ELEMENT;
-    return begin == UINT64_MAX ? (struct range){0} : mirror_changes(buffer, (struct range){begin, lesser(end, range.end)});
+    return begin == UINT64_MAX ? (struct range){0}
+                               : mirror_changes(buffer, (struct range){begin, lesser(end, range.end)});
 }
 
 /* Replaces a binding that a shader may have written by the bytes that it did write. */
@@ -115,8 +118,10 @@ static void settle_binding(struct use *binding)
     enum { MAX_FILLED = 16 };
     struct use *filled[MAX_FILLED];
     size_t count = 0;
-    for (struct range rest = changes, run; count < MAX_FILLED && !range_empty(run = next_filled(buffer, rest)); rest.begin = run.end) {
-        access.piece = piece_of(range_clip((struct range){run.begin & ~UINT64_C(3), (run.end + 3) & ~UINT64_C(3)}, buffer->mapping.range));
+    for (struct range rest = changes, run;
+         count < MAX_FILLED && !range_empty(run = next_filled(buffer, rest)); rest.begin = run.end) {
+        access.piece = piece_of(range_clip(
+            (struct range){run.begin & ~UINT64_C(3), (run.end + 3) & ~UINT64_C(3)}, buffer->mapping.range));
         if (guard_has_page(buffer, piece_range(&access.piece)))
             filled[count++] = flight_insert(timeline, moment, buffer, &access, stack);
     }
@@ -128,9 +133,10 @@ static void settle_binding(struct use *binding)
         note_readback(use, guarded);
 }
 
-static struct use *first_unsettled(const struct buffer *buffer, struct range range, const struct timeline *timeline)
+static struct use *first_unsettled(const struct buffer *buffer, struct range range,
+                                   const struct timeline *timeline)
 {
-    FOR_EACH_USE(use, &buffer->flight.tree, range)
+    FOR_EACH_USE (use, &buffer->flight.tree, range)
         if (use->origin.flags & USE_UNSETTLED && use->batch->timeline == timeline)
             return use;
     return NULL;
@@ -150,7 +156,7 @@ static void settle(struct context *context, const struct pending_write *pending)
         else
             flight_set_flags(use, USE_WRITES);
     }
-    FOR_EACH_USE(use, &buffer->flight.tree, pending->range)
+    FOR_EACH_USE (use, &buffer->flight.tree, pending->range)
         if (use->origin.flags == USE_WRITES)
             note_readback(use, guard_write(use) || use->serial <= pending->serial);
         else if (use->armed)
@@ -178,7 +184,8 @@ void gpu_write_settle(struct context *context, struct call call)
     context->pending_count = 0;
 }
 
-void gpu_write_settle_unmapped(struct context *context, struct buffer *buffer, struct range range, struct call call)
+void gpu_write_settle_unmapped(struct context *context, struct buffer *buffer, struct range range,
+                               struct call call)
 {
     if (!buffer->flight.shadows || !first_unsettled(buffer, range, context->timeline))
         return;
@@ -187,7 +194,7 @@ void gpu_write_settle_unmapped(struct context *context, struct buffer *buffer, s
         return;
     }
     host_finish(context, false);
-    FOR_EACH_USE(use, &buffer->flight.tree, buffer_range(buffer))
+    FOR_EACH_USE (use, &buffer->flight.tree, buffer_range(buffer))
         if (use->origin.flags & USE_UNSETTLED && use->batch->timeline == context->timeline)
             flight_set_flags(use, use->origin.flags & USE_INFERRED ? USE_INFERRED | USE_WHOLE : USE_WRITES);
 }
@@ -199,7 +206,7 @@ void gpu_write_absorb(struct use *use)
         mirror_refresh(buffer, use->range);
         return;
     }
-    FOR_EACH_USE(other, &buffer->flight.tree, use->range)
+    FOR_EACH_USE (other, &buffer->flight.tree, use->range)
         if (!(other->origin.flags & USE_UNSETTLED)) {
             compare_use(other);
             mirror_refresh(buffer, range_clip(other->range, use->range));

@@ -15,7 +15,7 @@ struct pending_write {
     struct buffer *buffer;
     struct range range;
     uint64_t serial; /* later uses are this command's */
-    bool paid; /* the budget has allowed a finish for it */
+    bool paid;       /* the budget has allowed a finish for it */
 };
 
 void gpu_write_record(struct context *context, struct buffer *buffer, const struct access *access);
@@ -23,7 +23,8 @@ void gpu_write_record(struct context *context, struct buffer *buffer, const stru
 void gpu_write_reseal_later(struct context *context, struct buffer *buffer, struct range range);
 /* These two may drop the lock. The second is for an unsynchronized map, before its bytes are copied. */
 void gpu_write_settle(struct context *context, struct call call);
-void gpu_write_settle_unmapped(struct context *context, struct buffer *buffer, struct range range, struct call call);
+void gpu_write_settle_unmapped(struct context *context, struct buffer *buffer, struct range range,
+                               struct call call);
 /* Takes in what an unsettled use has changed, as it retires. */
 void gpu_write_absorb(struct use *use);
 

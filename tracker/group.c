@@ -48,7 +48,7 @@ static void conclude_buffer(void *buffer, void *unused)
 void group_conclude(struct group *group)
 {
     struct buffer *buffer;
-    DL_FOREACH(group->mapped, buffer)
+    DL_FOREACH (group->mapped, buffer)
         mapping_conclude(buffer);
     names_visit(&group->buffers, conclude_buffer, NULL);
     sync_report_leaks(group);
@@ -71,12 +71,12 @@ void group_release(struct group *group)
     finding_forget_all(group);
 
     struct site *site, *next_site;
-    HASH_ITER(hh, group->sites, site, next_site) {
+    HASH_ITER (hh, group->sites, site, next_site) {
         HASH_DEL(group->sites, site);
         host_free(site, sizeof *site);
     }
     struct interned *item, *next_item;
-    HASH_ITER(hh, group->interned, item, next_item) {
+    HASH_ITER (hh, group->interned, item, next_item) {
         HASH_DEL(group->interned, item);
         host_free(item, sizeof *item + item->size);
     }

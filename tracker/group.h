@@ -7,7 +7,15 @@
 #include "tracker/names.h"
 
 /* What is counted for each call site, so that costly checks can thin out where a site is busy. */
-enum site_count { SITE_STACKS, SITE_MAPS, SITE_FINISHES, SITE_READS, SITE_FENCES, SITE_LIVE_FENCES, SITE_COUNTS };
+enum site_count {
+    SITE_STACKS,
+    SITE_MAPS,
+    SITE_FINISHES,
+    SITE_READS,
+    SITE_FENCES,
+    SITE_LIVE_FENCES,
+    SITE_COUNTS
+};
 
 struct site {
     struct call call;
@@ -27,8 +35,8 @@ struct group {
     uint32_t frame; /* swaps so far */
     uint32_t references;
     uint32_t locked_count; /* buffers that are mapped without PERSISTENT */
-    bool hidden_proofs; /* completion may be learned through an API that is not seen */
-    bool partial;       /* it has objects that were made out of sight */
+    bool hidden_proofs;    /* completion may be learned through an API that is not seen */
+    bool partial;          /* it has objects that were made out of sight */
     bool client_barrier;
     uint64_t serial; /* orders uses and tells objects apart */
     uint64_t fences;

@@ -15,7 +15,8 @@ static const enum protection protections[PAGE_STATES] = {
 
 enum {
     MAX_ARMED_USES = 4096, /* each can split off two of the process's limited memory areas */
-    FAIR_CHANCE = 61,      /* a buffer gets one chance in this many whatever the credit; prime, to visit each slot */
+    FAIR_CHANCE =
+        61, /* a buffer gets one chance in this many whatever the credit; prime, to visit each slot */
     BYTES_PER_CREDIT = 64 * 1024,
     FREE_PROBES = 64,
 };
@@ -28,13 +29,17 @@ struct guard {
     uint8_t *states;
 };
 
-static unsigned page_shift(void) { return __builtin_ctzl(host_page_size); }
+static unsigned page_shift(void)
+{
+    return __builtin_ctzl(host_page_size);
+}
 
 /* The distance from the mapping's first page to a byte of the buffer. */
 static uint64_t page_distance(const struct buffer *buffer, uint64_t offset)
 {
     const struct mapping *mapping = &buffer->mapping;
-    return offset - mapping->range.begin + ((uintptr_t)(mapping->base + mapping->range.begin) & (host_page_size - 1));
+    return offset - mapping->range.begin +
+           ((uintptr_t)(mapping->base + mapping->range.begin) & (host_page_size - 1));
 }
 
 static struct range pages_touching(const struct buffer *buffer, struct range bytes)
@@ -42,7 +47,8 @@ static struct range pages_touching(const struct buffer *buffer, struct range byt
     bytes = range_clip(bytes, buffer->mapping.range);
     if (range_empty(bytes))
         return (struct range){0};
-    return (struct range){page_distance(buffer, bytes.begin) >> page_shift(), (page_distance(buffer, bytes.end - 1) >> page_shift()) + 1};
+    return (struct range){page_distance(buffer, bytes.begin) >> page_shift(),
+                          (page_distance(buffer, bytes.end - 1) >> page_shift()) + 1};
 }
 
 static struct range pages_inside(const struct buffer *buffer, struct range bytes)
@@ -50,7 +56,8 @@ static struct range pages_inside(const struct buffer *buffer, struct range bytes
     bytes = range_clip(bytes, buffer->mapping.range);
     if (range_empty(bytes))
         return (struct range){0};
-    return (struct range){(page_distance(buffer, bytes.begin) + host_page_size - 1) >> page_shift(), page_distance(buffer, bytes.end) >> page_shift()};
+    return (struct range){(page_distance(buffer, bytes.begin) + host_page_size - 1) >> page_shift(),
+                          page_distance(buffer, bytes.end) >> page_shift()};
 }
 
 static struct range bytes_of(const struct buffer *buffer, struct range pages)
@@ -61,9 +68,15 @@ static struct range bytes_of(const struct buffer *buffer, struct range pages)
                           lesser(mapped.begin + (pages.end << page_shift()) - lead, mapped.end)};
 }
 
-bool guard_has_page(const struct buffer *buffer, struct range range) { return !range_empty(pages_inside(buffer, range)); }
+bool guard_has_page(const struct buffer *buffer, struct range range)
+{
+    return !range_empty(pages_inside(buffer, range));
+}
 
-static bool is_compared(uint8_t state) { return state <= PAGE_HUNTED; }
+static bool is_compared(uint8_t state)
+{
+    return state <= PAGE_HUNTED;
+}
 
 struct range guard_first_compared(const struct buffer *buffer, struct range range)
 {
@@ -77,7 +90,8 @@ struct range guard_first_compared(const struct buffer *buffer, struct range rang
     uint64_t end = pages.begin, limit = lesser(pages.end, pages.begin + LONGEST_RUN);
     while (end < limit && is_compared(guard->states[end]))
         end++;
-    return end == pages.begin ? (struct range){0} : range_clip(range, bytes_of(buffer, (struct range){pages.begin, end}));
+    return end == pages.begin ? (struct range){0}
+                              : range_clip(range, bytes_of(buffer, (struct range){pages.begin, end}));
 }
 
 static bool handle_fault(void *owner, uint8_t *address, const struct witness *witness);
@@ -89,7 +103,8 @@ static struct guard *obtain_guard(struct buffer *buffer)
         return mapping->guard;
     size_t count = pages_touching(buffer, mapping->range).end;
     uint8_t *pages = mapping->base + mapping->range.begin - page_distance(buffer, mapping->range.begin);
-    struct region *region = host_region_add(buffer->group, pages, count << page_shift(), handle_fault, buffer);
+    struct region *region =
+        host_region_add(buffer->group, pages, count << page_shift(), handle_fault, buffer);
     uint8_t *states = region ? host_try_alloc(count) : NULL;
     if (!states) {
         if (region)
@@ -113,7 +128,8 @@ static struct range run_of(const struct guard *guard, struct range pages)
 
 static bool protect(const struct guard *guard, struct range pages, enum page_state state)
 {
-    return host_protect(guard->pages + (pages.begin << page_shift()), range_size(pages) << page_shift(), protections[state]);
+    return host_protect(guard->pages + (pages.begin << page_shift()), range_size(pages) << page_shift(),
+                        protections[state]);
 }
 
 /* Records the new state of a run. Pages that were not compared need their copy now, if still in flight. */
@@ -125,7 +141,8 @@ static void relabel(struct buffer *buffer, struct range run, enum page_state sta
     guard->census[state] += range_size(run);
     memset(guard->states + run.begin, state, range_size(run));
     struct range bytes = bytes_of(buffer, run);
-    if (old >= PAGE_GUARDED && is_compared(state) && !buffer->mapping.baseline && use_tree_first(&buffer->flight.tree, bytes))
+    if (old >= PAGE_GUARDED && is_compared(state) && !buffer->mapping.baseline &&
+        use_tree_first(&buffer->flight.tree, bytes))
         mirror_refresh(buffer, bytes);
 }
 
@@ -133,7 +150,8 @@ static void relabel(struct buffer *buffer, struct range run, enum page_state sta
 static void open_pages(struct buffer *buffer, struct range pages, unsigned states)
 {
     struct guard *guard = buffer->mapping.guard;
-    for (struct range run; !range_empty(pages) && guard->census[PAGE_OPEN] < guard->count; pages.begin = run.end) {
+    for (struct range run; !range_empty(pages) && guard->census[PAGE_OPEN] < guard->count;
+         pages.begin = run.end) {
         run = run_of(guard, pages);
         if (guard->states[run.begin] == PAGE_OPEN || !(states >> guard->states[run.begin] & 1))
             continue;
@@ -177,7 +195,7 @@ static enum page_state state_for(const struct use *use)
 
 static bool gpu_may_write(const struct buffer *buffer, struct range range, unsigned flags)
 {
-    FOR_EACH_USE(use, &buffer->flight.tree, range)
+    FOR_EACH_USE (use, &buffer->flight.tree, range)
         if (use->origin.flags & flags)
             return true;
     return false;
@@ -208,9 +226,11 @@ static bool may_guard(const struct use *use)
 {
     const struct buffer *buffer = use->buffer;
     const struct shape *shape = use->origin.shape;
-    return !host_checks.no_traps && !use->armed && buffer->mapping.window_count && buffer->mapping.access & GL_MAP_WRITE_BIT &&
-           !(use->origin.flags & ~USE_WRITES) && (!shape || shape->dense) && use->bytes > range_size(use->range) / 2 &&
-           (use->piece_count > 1 || !use->pieces->mask) && !buffer->spare_traps && guard_has_page(buffer, use->range);
+    return !host_checks.no_traps && !use->armed && buffer->mapping.window_count &&
+           buffer->mapping.access & GL_MAP_WRITE_BIT && !(use->origin.flags & ~USE_WRITES) &&
+           (!shape || shape->dense) && use->bytes > range_size(use->range) / 2 &&
+           (use->piece_count > 1 || !use->pieces->mask) && !buffer->spare_traps &&
+           guard_has_page(buffer, use->range);
 }
 
 static bool afford(struct buffer *buffer, uint64_t cost)
@@ -240,7 +260,10 @@ void guard_use(struct use *use)
         arm(use);
 }
 
-bool guard_write(struct use *use) { return !host_checks.no_traps && !use->buffer->spare_traps && arm(use); }
+bool guard_write(struct use *use)
+{
+    return !host_checks.no_traps && !use->buffer->spare_traps && arm(use);
+}
 
 void guard_runs(struct context *context)
 {
@@ -268,11 +291,12 @@ void guard_disarm(struct use *use)
     enum { OF_USES = 1 << PAGE_GUARDED | 1 << PAGE_SEALED };
     struct buffer *buffer = use->buffer;
     unmark(use);
-    FOR_EACH_USE(other, &buffer->flight.tree, use->range)
-        if (other->armed && state_for(other) >= state_for(use) && range_contains(use_next_dense(other, use->range.begin), use->range))
+    FOR_EACH_USE (other, &buffer->flight.tree, use->range)
+        if (other->armed && state_for(other) >= state_for(use) &&
+            range_contains(use_next_dense(other, use->range.begin), use->range))
             return;
     open_pages(buffer, pages_inside(buffer, use->range), OF_USES);
-    FOR_EACH_USE(other, &buffer->flight.tree, use->range)
+    FOR_EACH_USE (other, &buffer->flight.tree, use->range)
         if (other->armed)
             arm(other);
 }
@@ -281,7 +305,7 @@ void guard_disarm(struct use *use)
 static void open_with_uses(struct buffer *buffer, struct range pages)
 {
     struct range bytes = bytes_of(buffer, pages);
-    FOR_EACH_USE(use, &buffer->flight.tree, bytes)
+    FOR_EACH_USE (use, &buffer->flight.tree, bytes)
         if (use->armed && range_overlaps(pages, pages_inside(buffer, use->range))) {
             unmark(use);
             open_pages(buffer, pages_inside(buffer, use->range), ~0U);
@@ -310,7 +334,7 @@ void guard_end(struct buffer *buffer)
     struct guard *guard = buffer->mapping.guard;
     if (!guard)
         return;
-    FOR_EACH_USE(use, &buffer->flight.tree, buffer->mapping.range)
+    FOR_EACH_USE (use, &buffer->flight.tree, buffer->mapping.range)
         if (use->armed)
             unmark(use);
     buffer->mapping.window_count = 0; /* nothing needs a copy any more */
@@ -324,16 +348,19 @@ void guard_end(struct buffer *buffer)
 void guard_read_only(struct buffer *buffer, struct range range)
 {
     const struct mapping *mapping = &buffer->mapping;
-    if (mapping->window_count && !(mapping->access & GL_MAP_WRITE_BIT) && !gpu_may_write(buffer, range, USE_WRITES))
+    if (mapping->window_count && !(mapping->access & GL_MAP_WRITE_BIT) &&
+        !gpu_may_write(buffer, range, USE_WRITES))
         raise_pages(buffer, pages_inside(buffer, range), PAGE_GUARDED);
 }
 
 void guard_probe(struct buffer *buffer)
 {
     const struct mapping *mapping = &buffer->mapping;
-    if (mapping->access & GL_MAP_READ_BIT || (buffer->flight.shadows && gpu_may_write(buffer, mapping->range, USE_UNSETTLED)))
+    if (mapping->access & GL_MAP_READ_BIT ||
+        (buffer->flight.shadows && gpu_may_write(buffer, mapping->range, USE_UNSETTLED)))
         return;
-    struct range pages = mapping->bounce ? pages_touching(buffer, mapping->range) : pages_inside(buffer, mapping->range);
+    struct range pages =
+        mapping->bounce ? pages_touching(buffer, mapping->range) : pages_inside(buffer, mapping->range);
     mapping_compare(buffer, mapping->range);
     raise_pages(buffer, pages, PAGE_PROBED);
 }
@@ -347,7 +374,8 @@ unsigned guard_hunt(struct buffer *buffer, struct range range, bool edges, bool 
     unsigned changed = 0;
     for (uint64_t page = pages.begin; page < pages.end; page++) {
         struct range one = {page, page + 1};
-        if ((mapping->guard && mapping->guard->states[page] != PAGE_OPEN) || !use_tree_first(&buffer->flight.tree, bytes_of(buffer, one)))
+        if ((mapping->guard && mapping->guard->states[page] != PAGE_OPEN) ||
+            !use_tree_first(&buffer->flight.tree, bytes_of(buffer, one)))
             continue;
         changed++;
         if (!dry_run)
@@ -359,7 +387,8 @@ unsigned guard_hunt(struct buffer *buffer, struct range range, bool edges, bool 
 void guard_rearm(struct context *context)
 {
     struct group *group = context->group;
-    if (host_checks.check_reads && (++group->probe_rounds <= FREE_PROBES || is_power_of_two(group->probe_rounds)))
+    if (host_checks.check_reads &&
+        (++group->probe_rounds <= FREE_PROBES || is_power_of_two(group->probe_rounds)))
         for (struct buffer *buffer = group->mapped; buffer; buffer = buffer->next)
             guard_probe(buffer);
     hunt_rearm(context);

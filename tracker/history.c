@@ -5,7 +5,10 @@
 enum { PROBES = 8, MAX_CAPACITY = 8192, KEPT_CAPACITY = 8 };
 #define MAX_GROWN_BYTES MIB(8)
 
-static size_t history_size(uint32_t capacity) { return sizeof(struct history) + capacity * sizeof(struct past_use); }
+static size_t history_size(uint32_t capacity)
+{
+    return sizeof(struct history) + capacity * sizeof(struct past_use);
+}
 
 static struct history *history_create(struct group *group, uint32_t capacity)
 {
@@ -27,13 +30,18 @@ static void history_destroy(struct group *group, struct history *history)
     host_free(history, history_size(history->capacity));
 }
 
-static bool is_pending(const struct past_use *past) { return past->timeline && past->moment.step > past->timeline->proven; }
+static bool is_pending(const struct past_use *past)
+{
+    return past->timeline && past->moment.step > past->timeline->proven;
+}
 
 /* The slot that holds this use, or else one that may be taken; NULL when its neighbourhood is full. */
-static struct past_use *find_slot(struct history *history, const struct timeline *timeline, const struct access *access)
+static struct past_use *find_slot(struct history *history, const struct timeline *timeline,
+                                  const struct access *access)
 {
     const struct piece *piece = &access->piece;
-    uint64_t key = piece->begin + piece->length * 31 + piece->index_offset * 131 + piece->first + (uintptr_t)access->origin.call.pc;
+    uint64_t key = piece->begin + piece->length * 31 + piece->index_offset * 131 + piece->first +
+                   (uintptr_t)access->origin.call.pc;
     uint32_t start = key * UINT64_C(0x9e3779b97f4a7c15) >> 40;
     struct past_use *vacant = NULL;
     for (uint32_t i = 0; i < lesser(PROBES, history->capacity); i++) {
@@ -58,7 +66,8 @@ static bool grow(struct buffer *buffer)
 {
     struct group *group = buffer->group;
     struct history *old = buffer->history, *history;
-    if (old->capacity >= MAX_CAPACITY || (old->capacity >= KEPT_CAPACITY && group->history_bytes > MAX_GROWN_BYTES) ||
+    if (old->capacity >= MAX_CAPACITY ||
+        (old->capacity >= KEPT_CAPACITY && group->history_bytes > MAX_GROWN_BYTES) ||
         !(history = history_create(group, old->capacity * 2)))
         return false;
     note_lost(history, old->lost_timeline, old->lost_step);
@@ -128,9 +137,11 @@ static bool find_vertices(struct context *context, struct past_use *past, struct
     struct buffer *indices = names_find(&context->group->buffers, past->index_name);
     struct index_bounds bounds;
     if (indices != access->index_buffer || indices->version != past->index_version ||
-        !indices_bounds(context, indices, access->piece.index_offset, access->piece.index_count, access->index_format, call, &bounds))
+        !indices_bounds(context, indices, access->piece.index_offset, access->piece.index_count,
+                        access->index_format, call, &bounds))
         return false;
-    piece_select(&access->piece, access->origin.shape->stride, (int64_t)bounds.min + (int32_t)access->piece.first,
+    piece_select(&access->piece, access->origin.shape->stride,
+                 (int64_t)bounds.min + (int32_t)access->piece.first,
                  bounds.min > bounds.max ? 0 : (uint64_t)bounds.max - bounds.min + 1);
     return true;
 }
@@ -148,8 +159,10 @@ void history_replay(struct context *context, struct buffer *buffer, struct call 
             continue;
         if (past->access.piece.index_count && !find_vertices(context, past, call))
             lost = true;
-        else if (is_pending(past) && past->access.piece.length && range_contains(buffer_range(buffer), piece_range(&past->access.piece)))
-            flight_insert(past->timeline, past->moment, buffer, &past->access, site_get(buffer->group, past->access.origin.call)->top);
+        else if (is_pending(past) && past->access.piece.length &&
+                 range_contains(buffer_range(buffer), piece_range(&past->access.piece)))
+            flight_insert(past->timeline, past->moment, buffer, &past->access,
+                          site_get(buffer->group, past->access.origin.call)->top);
     }
     if (lost)
         host_unchecked(UNCHECKED_HISTORY);

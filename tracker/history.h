@@ -25,12 +25,16 @@ struct history {
     struct past_use uses[];
 };
 
-static inline bool history_matches(const struct past_use *past, const struct timeline *timeline, const struct access *access)
+static inline bool history_matches(const struct past_use *past, const struct timeline *timeline,
+                                   const struct access *access)
 {
     return past->timeline == timeline && past->access.origin.call.pc == access->origin.call.pc &&
-           past->access.piece.begin == access->piece.begin && past->access.piece.length == access->piece.length &&
-           past->access.piece.first == access->piece.first && past->access.piece.repeat == access->piece.repeat &&
-           past->access.piece.index_count == access->piece.index_count && past->access.origin.shape == access->origin.shape &&
+           past->access.piece.begin == access->piece.begin &&
+           past->access.piece.length == access->piece.length &&
+           past->access.piece.first == access->piece.first &&
+           past->access.piece.repeat == access->piece.repeat &&
+           past->access.piece.index_count == access->piece.index_count &&
+           past->access.origin.shape == access->origin.shape &&
            past->access.origin.flags == access->origin.flags &&
            (!access->piece.index_count || (past->access.piece.index_offset == access->piece.index_offset &&
                                            past->index_version == access->index_buffer->version));

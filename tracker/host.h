@@ -47,7 +47,7 @@ enum protection { PROTECT_OPEN, PROTECT_READ_ONLY, PROTECT_SEALED };
 struct witness {
     const struct stack *stack; /* NULL when the driver made it */
     enum access_kind kind;
-    bool certain; /* the program's own code touched this very byte */
+    bool certain;   /* the program's own code touched this very byte */
     bool reentered; /* it interrupted the tracker on this thread, so no lock was taken for it */
     struct thread_name thread;
 };
@@ -56,7 +56,8 @@ struct witness {
 typedef bool fault_handler(void *owner, uint8_t *address, const struct witness *witness);
 
 /* Sends faults in these pages to `handler`, with the group's lock held. NULL when traps cannot be had. */
-struct region *host_region_add(struct group *group, void *pages, size_t size, fault_handler *handler, void *owner);
+struct region *host_region_add(struct group *group, void *pages, size_t size, fault_handler *handler,
+                               void *owner);
 void host_region_remove(struct region *region);
 bool host_protect(void *pages, size_t size, enum protection protection);
 /* Zeroed pages, or NULL. They are never unmapped, since a stale pointer may still lead there; discarding

@@ -33,7 +33,10 @@ static void unlist(struct hunt *hunt)
     hunt->listed = false;
 }
 
-static bool can_trap(const struct hunt *hunt) { return !host_checks.no_traps && hunt->buffer->mapping.window_count; }
+static bool can_trap(const struct hunt *hunt)
+{
+    return !host_checks.no_traps && hunt->buffer->mapping.window_count;
+}
 
 /* A page that the buffer shares with other memory is the last resort. */
 static bool needs_edges(const struct hunt *hunt)
@@ -46,7 +49,7 @@ void hunt_rearm(struct context *context)
     struct group *group = context->group;
     struct hunt *hunt, *next;
     bool wanted = false;
-    DL_FOREACH_SAFE(group->hunts, hunt, next) {
+    DL_FOREACH_SAFE (group->hunts, hunt, next) {
         if (!*hunt->budget)
             unlist(hunt);
         else
@@ -57,9 +60,10 @@ void hunt_rearm(struct context *context)
     /* A software driver's threads would open a shared page again, at no fixed time. */
     if (context->traits.software && !timeline_may_stall(context->timeline))
         host_finish(context, false);
-    DL_FOREACH(group->hunts, hunt)
+    DL_FOREACH (group->hunts, hunt)
         if (can_trap(hunt))
-            *hunt->budget -= lesser(*hunt->budget, guard_hunt(hunt->buffer, hunt->target, needs_edges(hunt), false));
+            *hunt->budget -=
+                lesser(*hunt->budget, guard_hunt(hunt->buffer, hunt->target, needs_edges(hunt), false));
 }
 
 void hunt_note_suspect(struct buffer *buffer, struct range page, const struct witness *witness)

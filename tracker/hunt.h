@@ -22,7 +22,10 @@ struct hunt {
     struct hunt *prev, *next;
 };
 
-static inline bool hunt_is_on(const struct buffer *buffer) { return UNLIKELY(buffer->hunt) && buffer->hunt->listed; }
+static inline bool hunt_is_on(const struct buffer *buffer)
+{
+    return UNLIKELY(buffer->hunt) && buffer->hunt->listed;
+}
 
 static inline bool hunt_covers(const struct buffer *buffer, struct range range)
 {

@@ -1,27 +1,29 @@
 #include "tracker/index_scan.h"
 
 /* Written so that the compiler makes vector code of it: a restart index becomes all ones or zero. */
-#define SCAN(type) \
-    do { \
-        typedef type __attribute__((aligned(1), may_alias)) loose; \
-        const loose *values = indices; \
-        type low = (type)-1, high = 0, restart = (type)format.restart; \
-        if (format.restarts && restart == format.restart) { \
-            for (uint32_t i = 0; i < count; i++) { \
-                type skip = values[i] == restart ? (type)-1 : 0, up = values[i] | skip, down = values[i] & ~skip; \
-                low = up < low ? up : low; \
-                high = down > high ? down : high; \
-            } \
-        } else { \
-            for (uint32_t i = 0; i < count; i++) { \
-                low = values[i] < low ? values[i] : low; \
-                high = values[i] > high ? values[i] : high; \
-            } \
-        } \
-        return (struct index_bounds){low, high}; \
+#define SCAN(type)                                                                      \
+    do {                                                                                \
+        typedef type __attribute__((aligned(1), may_alias)) loose;                      \
+        const loose *values = indices;                                                  \
+        type low = (type)-1, high = 0, restart = (type)format.restart;                  \
+        if (format.restarts && restart == format.restart) {                             \
+            for (uint32_t i = 0; i < count; i++) {                                      \
+                type skip = values[i] == restart ? (type)-1 : 0, up = values[i] | skip, \
+                     down = values[i] & ~skip;                                          \
+                low = up < low ? up : low;                                              \
+                high = down > high ? down : high;                                       \
+            }                                                                           \
+        } else {                                                                        \
+            for (uint32_t i = 0; i < count; i++) {                                      \
+                low = values[i] < low ? values[i] : low;                                \
+                high = values[i] > high ? values[i] : high;                             \
+            }                                                                           \
+        }                                                                               \
+        return (struct index_bounds){low, high};                                        \
     } while (0)
 
-static inline __attribute__((always_inline)) struct index_bounds scan(const void *indices, uint32_t count, struct index_format format)
+static inline __attribute__((always_inline)) struct index_bounds scan(const void *indices, uint32_t count,
+                                                                      struct index_format format)
 {
     if (format.size == 1)
         SCAN(uint8_t);
@@ -31,7 +33,8 @@ static inline __attribute__((always_inline)) struct index_bounds scan(const void
 }
 
 #if defined(__x86_64__) || defined(__i386__)
-__attribute__((target("avx2"))) static struct index_bounds scan_wide(const void *indices, uint32_t count, struct index_format format)
+__attribute__((target("avx2"))) static struct index_bounds scan_wide(const void *indices, uint32_t count,
+                                                                     struct index_format format)
 {
     return scan(indices, count, format);
 }
@@ -57,7 +60,8 @@ static uint32_t index_at(const uint8_t *indices, size_t i, uint32_t size)
     return memcpy(&word, indices + i * 4, sizeof word), word;
 }
 
-bool index_mark(const void *indices, uint32_t count, struct index_format format, uint32_t min, uint64_t span, uint8_t *mask)
+bool index_mark(const void *indices, uint32_t count, struct index_format format, uint32_t min, uint64_t span,
+                uint8_t *mask)
 {
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = index_at(indices, i, format.size), bit = index - min;

@@ -11,6 +11,7 @@ struct index_bounds {
 
 struct index_bounds index_scan(const void *indices, uint32_t count, struct index_format format);
 /* Sets the bit of each named vertex, counting from `min`, among the first `span`. Returns whether all are. */
-bool index_mark(const void *indices, uint32_t count, struct index_format format, uint32_t min, uint64_t span, uint8_t *mask);
+bool index_mark(const void *indices, uint32_t count, struct index_format format, uint32_t min, uint64_t span,
+                uint8_t *mask);
 
 #endif

@@ -57,7 +57,9 @@ static bool is_live(const struct buffer *buffer, struct range range)
 static const uint8_t *from_copy(const struct buffer *buffer, struct range range)
 {
     const struct contents *contents = buffer->contents;
-    return contents && contents->copy && !range_overlaps(range, contents->stale) ? contents->copy + range.begin : NULL;
+    return contents && contents->copy && !range_overlaps(range, contents->stale)
+               ? contents->copy + range.begin
+               : NULL;
 }
 
 static void fetch(struct context *context, struct buffer *buffer, struct call call)
@@ -65,22 +67,25 @@ static void fetch(struct context *context, struct buffer *buffer, struct call ca
     struct contents *contents = obtain_contents(buffer);
     struct range stale = contents->stale;
     uint32_t version = buffer->version;
-    if (buffer->locked || timeline_may_stall(context->timeline) || (buffer->feeds && !site_allows(buffer->group, call, SITE_READS, FREE_READS)))
+    if (buffer->locked || timeline_may_stall(context->timeline) ||
+        (buffer->feeds && !site_allows(buffer->group, call, SITE_READS, FREE_READS)))
         return;
     buffer->feeds = true;
     uint8_t *bytes = host_try_alloc(range_size(stale));
-    if (bytes && host_read_buffer(context, buffer, stale, bytes) && buffer->version == version && obtain_copy(contents)) {
+    if (bytes && host_read_buffer(context, buffer, stale, bytes) && buffer->version == version &&
+        obtain_copy(contents)) {
         memcpy(contents->copy + stale.begin, bytes, range_size(stale));
         contents->stale = (struct range){0};
     }
     host_free(bytes, range_size(stale));
 }
 
-const uint8_t *indices_contents(struct context *context, struct buffer *buffer, struct range range, struct call call)
+const uint8_t *indices_contents(struct context *context, struct buffer *buffer, struct range range,
+                                struct call call)
 {
     if (is_live(buffer, range)) {
         if (UNLIKELY(buffer->flight.shadows))
-            FOR_EACH_USE(use, &buffer->flight.tree, range)
+            FOR_EACH_USE (use, &buffer->flight.tree, range)
                 if ((use->origin.flags & (USE_UNSETTLED | USE_DOUBTED)) == USE_UNSETTLED)
                     return NULL;
         if (buffer->mapping.guard)
@@ -97,26 +102,31 @@ const uint8_t *indices_contents(struct context *context, struct buffer *buffer, 
 static struct cached_bounds *cache_slot(struct buffer *buffer, uint64_t offset, uint32_t count)
 {
     struct contents *contents = obtain_contents(buffer);
-    if (!ARRAY_RESERVE(contents->cache, contents->cache_size, (uint32_t)lesser(buffer->size / CACHED_COUNT + 1, MAX_CACHE)))
+    if (!ARRAY_RESERVE(contents->cache, contents->cache_size,
+                       (uint32_t)lesser(buffer->size / CACHED_COUNT + 1, MAX_CACHE)))
         return NULL;
-    return &contents->cache[((offset + count) * UINT64_C(0x9e3779b97f4a7c15) >> 40) & (contents->cache_size - 1)];
+    return &contents
+                ->cache[((offset + count) * UINT64_C(0x9e3779b97f4a7c15) >> 40) & (contents->cache_size - 1)];
 }
 
 bool indices_bounds(struct context *context, struct buffer *buffer, uint64_t offset, uint32_t count,
                     struct index_format format, struct call call, struct index_bounds *bounds)
 {
     struct range range = {offset, offset_add(offset, count, format.size)};
-    const uint8_t *indices = range.end <= buffer->size ? indices_contents(context, buffer, range, call) : NULL;
+    const uint8_t *indices =
+        range.end <= buffer->size ? indices_contents(context, buffer, range, call) : NULL;
     if (!indices)
         return false;
     bool live = is_live(buffer, range);
     bool worth_caching = live ? count >= CACHED_MAPPED_COUNT && !buffer->flight.racy : count >= CACHED_COUNT;
     struct cached_bounds *cached = worth_caching ? cache_slot(buffer, offset, count) : NULL;
-    bool hit = cached && cached->offset == offset && cached->count == count && cached->version == buffer->version &&
-               index_format_equal(cached->format, format) && (!live || cached->step > cached->timeline->proven);
+    bool hit = cached && cached->offset == offset && cached->count == count &&
+               cached->version == buffer->version && index_format_equal(cached->format, format) &&
+               (!live || cached->step > cached->timeline->proven);
     *bounds = hit ? cached->bounds : index_scan(indices, count, format);
     if (cached)
-        *cached = (struct cached_bounds){offset, count, buffer->version, format, *bounds, context->timeline, context->timeline->step};
+        *cached = (struct cached_bounds){
+            offset, count, buffer->version, format, *bounds, context->timeline, context->timeline->step};
     return true;
 }
 
@@ -175,7 +185,8 @@ void indices_detach(struct use *use)
     use->index_buffer = NULL;
 }
 
-void indices_mask(struct piece *piece, const struct shape *shape, const void *indices, uint32_t count, struct index_format format)
+void indices_mask(struct piece *piece, const struct shape *shape, const void *indices, uint32_t count,
+                  struct index_format format)
 {
     size_t size = piece_mask_size(piece, shape);
     uint8_t *mask = host_try_alloc(size);
@@ -184,7 +195,8 @@ void indices_mask(struct piece *piece, const struct shape *shape, const void *in
         piece->mask = host_alloc(piece_mask_size(piece, shape));
         return;
     }
-    if (indices && index_mark(indices, count, format, index_scan(indices, count, format).min, piece_elements(piece, shape), mask))
+    if (indices && index_mark(indices, count, format, index_scan(indices, count, format).min,
+                              piece_elements(piece, shape), mask))
         host_free(mask, size);
     else
         piece->mask = mask;
@@ -193,7 +205,8 @@ void indices_mask(struct piece *piece, const struct shape *shape, const void *in
 void indices_resolve(struct use *use, struct piece *piece)
 {
     struct buffer *buffer = use->index_buffer;
-    struct range range = {piece->index_offset, piece->index_offset + (uint64_t)piece->index_count * use->index_format.size};
+    struct range range = {piece->index_offset,
+                          piece->index_offset + (uint64_t)piece->index_count * use->index_format.size};
     const uint8_t *indices = from_copy(buffer, range);
     if (is_live(buffer, range)) {
         /* The mirror still has them as they were drawn, unless protection made a copy needless. */

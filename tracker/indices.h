@@ -9,7 +9,8 @@
 
 /* The bytes from range.begin on, valid until the lock is dropped; NULL when they cannot be had. These two
  * may drop the lock. */
-const uint8_t *indices_contents(struct context *context, struct buffer *buffer, struct range range, struct call call);
+const uint8_t *indices_contents(struct context *context, struct buffer *buffer, struct range range,
+                                struct call call);
 bool indices_bounds(struct context *context, struct buffer *buffer, uint64_t offset, uint32_t count,
                     struct index_format format, struct call call, struct index_bounds *bounds);
 
@@ -29,6 +30,7 @@ void indices_detach(struct use *use);
 void indices_resolve(struct use *use, struct piece *piece);
 void indices_resolve_dependents(struct buffer *buffer);
 /* Gives a piece the mask of these indices, and none if they name all its vertices. */
-void indices_mask(struct piece *piece, const struct shape *shape, const void *indices, uint32_t count, struct index_format format);
+void indices_mask(struct piece *piece, const struct shape *shape, const void *indices, uint32_t count,
+                  struct index_format format);
 
 #endif

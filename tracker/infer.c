@@ -23,22 +23,26 @@ struct inference {
     struct timeline *timeline;
     struct origin origin;
     const struct stack *stack;
-    uint64_t step;      /* the last one in which the look at `bound` was put off */
+    uint64_t step; /* the last one in which the look at `bound` was put off */
     struct range bound;
-    struct range seen;  /* known to have a baseline */
-    uint64_t partial;   /* the last step that ended without a whole look */
+    struct range seen; /* known to have a baseline */
+    uint64_t partial;  /* the last step that ended without a whole look */
     uint64_t cursor, sweep, starts[STARTS];
     unsigned next_start;
     bool had_baseline; /* the mapping had one from the start */
     bool shared;       /* more than one context has bound it */
-    uint64_t *looked; /* for each block, the first step that its last look did not cover; 0 before any */
+    uint64_t *looked;  /* for each block, the first step that its last look did not cover; 0 before any */
 };
 
-static size_t looked_size(const struct buffer *buffer) { return (buffer->size / BLOCK + 1) * sizeof(uint64_t); }
+static size_t looked_size(const struct buffer *buffer)
+{
+    return (buffer->size / BLOCK + 1) * sizeof(uint64_t);
+}
 
 static struct range whole_blocks(const struct buffer *buffer, struct range range)
 {
-    return range_clip((struct range){range.begin / BLOCK * BLOCK, (range.end + BLOCK - 1) / BLOCK * BLOCK}, buffer->mapping.range);
+    return range_clip((struct range){range.begin / BLOCK * BLOCK, (range.end + BLOCK - 1) / BLOCK * BLOCK},
+                      buffer->mapping.range);
 }
 
 void infer_free(struct buffer *buffer)
@@ -71,7 +75,7 @@ static void drop_oldest(struct buffer *buffer, uint64_t offset)
 {
     struct use *oldest = NULL;
     unsigned depth = 0;
-    FOR_EACH_USE(use, &buffer->flight.tree, ((struct range){offset, offset + 1}))
+    FOR_EACH_USE (use, &buffer->flight.tree, ((struct range){offset, offset + 1}))
         if (use->origin.flags == USE_INFERRED) {
             depth++;
             oldest = oldest && oldest->serial < use->serial ? oldest : use;
@@ -122,7 +126,8 @@ static void note_start(struct inference *inference, uint64_t offset)
 /* The end of the changes from `at` on, looking `reach` bytes ahead each time. */
 static uint64_t follow_changes(const struct buffer *buffer, uint64_t at, uint64_t limit, uint64_t reach)
 {
-    for (uint64_t changed; (changed = mirror_first_change(buffer, (struct range){at, lesser(at + reach, limit)})) != UINT64_MAX;)
+    for (uint64_t changed; (changed = mirror_first_change(
+                                buffer, (struct range){at, lesser(at + reach, limit)})) != UINT64_MAX;)
         at = lesser((changed / BLOCK + 1) * BLOCK, limit);
     return at;
 }
@@ -210,14 +215,16 @@ static void look_later(struct context *context, struct buffer *buffer, struct ra
         bool listed = false;
         for (uint32_t i = 0; inference->shared && i < context->inferring_count; i++)
             listed |= context->inferring[i] == buffer;
-        if (!listed && ARRAY_RESERVE(context->inferring, context->inferring_capacity, context->inferring_count + 1))
+        if (!listed &&
+            ARRAY_RESERVE(context->inferring, context->inferring_capacity, context->inferring_count + 1))
             buffer_refer(&context->inferring[context->inferring_count++], buffer);
     }
     inference->bound = range_hull(inference->bound, range);
 }
 
 /* With no mapping to look at, the last range that was mapped for writing stands for what changed. */
-static void bind_unmapped(struct context *context, struct buffer *buffer, const struct origin *origin, struct range range)
+static void bind_unmapped(struct context *context, struct buffer *buffer, const struct origin *origin,
+                          struct range range)
 {
     struct access access = {.origin = *origin, .piece = piece_of(range)};
     access.origin.flags = USE_INFERRED | USE_WHOLE;
@@ -237,7 +244,8 @@ static void bind_unmapped(struct context *context, struct buffer *buffer, const 
     flight_add(context, buffer, &access);
 }
 
-void infer_bind(struct context *context, struct buffer *buffer, const struct origin *origin, struct range range, bool look_now)
+void infer_bind(struct context *context, struct buffer *buffer, const struct origin *origin,
+                struct range range, bool look_now)
 {
     struct mapping *mapping = &buffer->mapping;
     if (!mapping->window_count) {
@@ -285,7 +293,8 @@ void infer_bind(struct context *context, struct buffer *buffer, const struct ori
 
 void infer_flush(struct context *context, struct buffer *buffer, struct range range)
 {
-    if (buffer->inference && buffer->inference->timeline == context->timeline && mapping_needs_flush(&buffer->mapping))
+    if (buffer->inference && buffer->inference->timeline == context->timeline &&
+        mapping_needs_flush(&buffer->mapping))
         look(buffer, range, context->timeline->step);
 }
 
@@ -333,7 +342,8 @@ void infer_end_step(struct context *context)
     while (context->inferring_count) {
         struct buffer **slot = &context->inferring[--context->inferring_count];
         struct inference *inference = (*slot)->inference;
-        if (inference && inference->timeline == context->timeline && inference->step == context->timeline->step)
+        if (inference && inference->timeline == context->timeline &&
+            inference->step == context->timeline->step)
             look_at_step_end(*slot);
         buffer_refer(slot, NULL);
     }

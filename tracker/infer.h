@@ -10,7 +10,8 @@
 #include "tracker/buffer.h"
 
 /* A command may read any of `range`. `look_now` looks at all of it, whatever the cost. */
-void infer_bind(struct context *context, struct buffer *buffer, const struct origin *origin, struct range range, bool look_now);
+void infer_bind(struct context *context, struct buffer *buffer, const struct origin *origin,
+                struct range range, bool look_now);
 /* A flush is what changes a non-coherent mapping. */
 void infer_flush(struct context *context, struct buffer *buffer, struct range range);
 void infer_end_step(struct context *context);

@@ -23,6 +23,9 @@ static inline bool lock_take(struct lock *lock)
            lock_wait(lock);
 }
 
-static inline void lock_drop(struct lock *lock) { __atomic_store_n(&lock->owner, 0, __ATOMIC_RELEASE); }
+static inline void lock_drop(struct lock *lock)
+{
+    __atomic_store_n(&lock->owner, 0, __ATOMIC_RELEASE);
+}
 
 #endif

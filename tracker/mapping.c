@@ -22,7 +22,10 @@ enum { ALWAYS_WATCHED = 16 * 1024, NEAR = 1024, FREE_PROBED_MAPS = 64, MAX_UNFLU
 
 GLbitfield mapping_access_bits(GLenum access)
 {
-    return access == GL_READ_ONLY ? GL_MAP_READ_BIT : access == GL_WRITE_ONLY ? GL_MAP_WRITE_BIT : access == GL_READ_WRITE ? READ_WRITE : 0;
+    return access == GL_READ_ONLY    ? GL_MAP_READ_BIT
+           : access == GL_WRITE_ONLY ? GL_MAP_WRITE_BIT
+           : access == GL_READ_WRITE ? READ_WRITE
+                                     : 0;
 }
 
 static const char *access_fault(GLbitfield access)
@@ -40,7 +43,10 @@ static const char *access_fault(GLbitfield access)
 
 static const char *bit_name(GLbitfield bits)
 {
-    return bits & GL_MAP_READ_BIT ? "READ" : bits & GL_MAP_WRITE_BIT ? "WRITE" : bits & GL_MAP_PERSISTENT_BIT ? "PERSISTENT" : "COHERENT";
+    return bits & GL_MAP_READ_BIT         ? "READ"
+           : bits & GL_MAP_WRITE_BIT      ? "WRITE"
+           : bits & GL_MAP_PERSISTENT_BIT ? "PERSISTENT"
+                                          : "COHERENT";
 }
 
 void mapping_validate(struct context *context, struct map_request *request)
@@ -53,30 +59,37 @@ void mapping_validate(struct context *context, struct map_request *request)
         request->length = (int64_t)buffer->size;
     const char *fault = access_fault(request->access);
     GLbitfield missing = request->access & NEEDS_STORAGE_FLAG & ~buffer->flags;
-    request->must_fail = !fault && missing & GL_MAP_READ_BIT && buffer->read_bit_added && request->offset >= 0 && request->length >= 0;
+    request->must_fail = !fault && missing & GL_MAP_READ_BIT && buffer->read_bit_added &&
+                         request->offset >= 0 && request->length >= 0;
     if (fault)
-        finding_invalid(context, RULE_INVALID_MAP_FLAGS, call, buffer, "%s (access 0x%X)", fault, request->access);
+        finding_invalid(context, RULE_INVALID_MAP_FLAGS, call, buffer, "%s (access 0x%X)", fault,
+                        request->access);
     else if (!storage_check_range(context, buffer, request->offset, request->length, call))
         return;
     else if (!request->length)
-        finding_invalid(context, RULE_RANGE_OUT_OF_BOUNDS, call, buffer, "a range of 0 bytes cannot be mapped");
+        finding_invalid(context, RULE_RANGE_OUT_OF_BOUNDS, call, buffer,
+                        "a range of 0 bytes cannot be mapped");
     else if (missing)
-        finding_invalid(context, RULE_MAP_ACCESS_MISMATCH, call, buffer,
-                        buffer->immutable ? "the map asks for %s, which the storage flags lack"
-                                          : "the map asks for %s, which needs storage from glBufferStorage, not glBufferData",
-                        bit_name(missing));
+        finding_invalid(
+            context, RULE_MAP_ACCESS_MISMATCH, call, buffer,
+            buffer->immutable
+                ? "the map asks for %s, which the storage flags lack"
+                : "the map asks for %s, which needs storage from glBufferStorage, not glBufferData",
+            bit_name(missing));
     else if (buffer->mapping.gl_access)
-        finding_invalid(context, RULE_ALREADY_MAPPED, call, buffer, "the buffer is mapped already; unmap it first");
+        finding_invalid(context, RULE_ALREADY_MAPPED, call, buffer,
+                        "the buffer is mapped already; unmap it first");
     else
         request->valid = true;
 }
 
 /* Calls `visit` for each stretch of the windows in `range` that encloses uses. */
-static void visit_flight(struct buffer *buffer, struct range range, void (*visit)(struct buffer *, struct range))
+static void visit_flight(struct buffer *buffer, struct range range,
+                         void (*visit)(struct buffer *, struct range))
 {
     for (unsigned i = 0; i < buffer->mapping.window_count; i++) {
         struct range window = range_clip(range, buffer->mapping.windows[i]), stretch = {0};
-        FOR_EACH_USE(use, &buffer->flight.tree, window) {
+        FOR_EACH_USE (use, &buffer->flight.tree, window) {
             if (use->range.begin > stretch.end && !range_empty(stretch)) {
                 visit(buffer, stretch);
                 stretch = (struct range){0};
@@ -129,7 +142,7 @@ static void watch_overlap(struct buffer *buffer)
     uint64_t cost = lesser(buffer->flight.bytes, range_size(mapping->range)), cursor = buffer->flight.cursor;
     if (cost <= ALWAYS_WATCHED || group_spend_bytes(buffer->group, cost)) {
         watch_whole(buffer, false);
-        FOR_EACH_USE(use, &buffer->flight.tree, mapping->range)
+        FOR_EACH_USE (use, &buffer->flight.tree, mapping->range)
             guard_command(use);
     } else if (mirror_create(buffer)) {
         add_window(mapping, (struct range){mapping->range.begin, mapping->range.begin + NEAR});
@@ -167,8 +180,10 @@ static void begin_persistent(struct context *context, struct buffer *buffer, str
 static void begin_short(struct buffer *buffer, struct call call, bool overlaps)
 {
     struct mapping *mapping = &buffer->mapping;
-    bool sampled = site_allows(buffer->group, call, SITE_MAPS, host_checks.check_reads ? FREE_PROBED_MAPS : 0);
-    mapping->stack = sampled || hunt_wants_stack(buffer, mapping->range) ? host_stack(call.pc, true) : site_get(buffer->group, call)->top;
+    bool sampled =
+        site_allows(buffer->group, call, SITE_MAPS, host_checks.check_reads ? FREE_PROBED_MAPS : 0);
+    mapping->stack = sampled || hunt_wants_stack(buffer, mapping->range) ? host_stack(call.pc, true)
+                                                                         : site_get(buffer->group, call)->top;
     if (UNLIKELY(sampled) && range_size(mapping->range) <= MAX_BOUNCED)
         bounce_begin(buffer, call);
     if (mapping->bounce && mapping->access & GL_MAP_FLUSH_EXPLICIT_BIT)
@@ -178,7 +193,8 @@ static void begin_short(struct buffer *buffer, struct call call, bool overlaps)
 }
 
 /* What a map means for the commands before it. */
-static void synchronize(struct context *context, struct buffer *buffer, struct range range, const struct map_request *request)
+static void synchronize(struct context *context, struct buffer *buffer, struct range range,
+                        const struct map_request *request)
 {
     GLbitfield access = request->access;
     if (!(access & GL_MAP_UNSYNCHRONIZED_BIT)) {
@@ -247,14 +263,16 @@ void mapping_pin(struct context *context, struct buffer *buffer, const void *mem
 /* Bytes written through a short map now reach the buffer. */
 static void publish(struct buffer *buffer, struct range range)
 {
-    bool copied = buffer->feeds && (range_size(range) <= KIB(256) || group_spend_bytes(buffer->group, range_size(range)));
+    bool copied = buffer->feeds &&
+                  (range_size(range) <= KIB(256) || group_spend_bytes(buffer->group, range_size(range)));
     if (copied)
         guard_unseal(buffer, range);
     indices_published(buffer, range, copied ? buffer->mapping.base + range.begin : NULL);
     buffer->figures.bytes += range_size(range);
 }
 
-void mapping_flush(struct context *context, struct buffer_key key, int64_t offset, int64_t length, struct call call)
+void mapping_flush(struct context *context, struct buffer_key key, int64_t offset, int64_t length,
+                   struct call call)
 {
     struct buffer *buffer = buffer_find(context, key, call);
     if (!buffer || buffer->stray_map)
@@ -262,13 +280,17 @@ void mapping_flush(struct context *context, struct buffer_key key, int64_t offse
     struct mapping *mapping = &buffer->mapping;
     uint64_t mapped = range_size(mapping->gl_range);
     if (!mapping->gl_access) {
-        finding_invalid(context, RULE_NOT_MAPPED, call, buffer, "the buffer is not mapped, so there is nothing to flush");
+        finding_invalid(context, RULE_NOT_MAPPED, call, buffer,
+                        "the buffer is not mapped, so there is nothing to flush");
     } else if (!(mapping->gl_access & GL_MAP_FLUSH_EXPLICIT_BIT)) {
-        finding_invalid(context, RULE_FLUSH_WITHOUT_EXPLICIT, call, buffer, "a flush needs a map with FLUSH_EXPLICIT");
+        finding_invalid(context, RULE_FLUSH_WITHOUT_EXPLICIT, call, buffer,
+                        "a flush needs a map with FLUSH_EXPLICIT");
     } else if (offset < 0 || length < 0 || (uint64_t)offset + length > mapped) {
         finding_invalid(context, RULE_RANGE_OUT_OF_BOUNDS, call, buffer,
-                        "offset %lld and length %lld do not fit the %llu mapped bytes; a flush counts from the start of the mapping, "
-                        "not of the buffer", (long long)offset, (long long)length, (unsigned long long)mapped);
+                        "offset %lld and length %lld do not fit the %llu mapped bytes; a flush counts from "
+                        "the start of the mapping, "
+                        "not of the buffer",
+                        (long long)offset, (long long)length, (unsigned long long)mapped);
     } else if (length && !buffer->pinned) {
         struct range range = {mapping->gl_range.begin + offset, mapping->gl_range.begin + offset + length};
         infer_flush(context, buffer, range);
@@ -293,7 +315,9 @@ static void note_unflushed(struct buffer *buffer)
     uint64_t begin = mirror_first_change(buffer, rest), end = begin;
     if (begin == UINT64_MAX)
         return;
-    for (uint64_t changed; end - begin < MAX_UNFLUSHED && (changed = mirror_last_change(buffer, (struct range){end, end + SAME_BY_CHANCE})) != UINT64_MAX;)
+    for (uint64_t changed;
+         end - begin < MAX_UNFLUSHED &&
+         (changed = mirror_last_change(buffer, (struct range){end, end + SAME_BY_CHANCE})) != UINT64_MAX;)
         end = changed + 1;
     buffer->unflushed = (struct range){begin, end};
     buffer->watch = WATCH_FLIGHT;
@@ -314,7 +338,8 @@ void mapping_unmap(struct context *context, struct buffer_key key, struct call c
         return;
     struct mapping *mapping = &buffer->mapping;
     if (!mapping->gl_access && !buffer->stray_map)
-        finding_invalid(context, RULE_NOT_MAPPED, call, buffer, "the buffer is not mapped, so there is nothing to unmap");
+        finding_invalid(context, RULE_NOT_MAPPED, call, buffer,
+                        "the buffer is not mapped, so there is nothing to unmap");
     if (!mapping->gl_access || buffer->pinned) {
         end_gl_map(buffer);
         return;

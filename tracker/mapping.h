@@ -29,7 +29,8 @@ void *mapping_begin(struct context *context, const struct map_request *request, 
 void mapping_pin(struct context *context, struct buffer *buffer, const void *memory, struct call call);
 
 /* These come before the driver sees the call. */
-void mapping_flush(struct context *context, struct buffer_key key, int64_t offset, int64_t length, struct call call);
+void mapping_flush(struct context *context, struct buffer_key key, int64_t offset, int64_t length,
+                   struct call call);
 void mapping_unmap(struct context *context, struct buffer_key key, struct call call);
 
 /* Compares what is in flight in `range`. */

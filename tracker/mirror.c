@@ -89,7 +89,8 @@ static size_t equal_suffix(const uint8_t *a, const uint8_t *b, size_t size)
 uint64_t mirror_first_change(const struct buffer *buffer, struct range range)
 {
     for (struct range part; next_part(buffer, &range, &part);) {
-        uint64_t at = part.begin + equal_prefix(buffer->flight.mirror + part.begin, buffer->mapping.base + part.begin, range_size(part));
+        uint64_t at = part.begin + equal_prefix(buffer->flight.mirror + part.begin,
+                                                buffer->mapping.base + part.begin, range_size(part));
         if (at < part.end)
             return at;
     }
@@ -100,7 +101,8 @@ uint64_t mirror_last_change(const struct buffer *buffer, struct range range)
 {
     uint64_t last = UINT64_MAX;
     for (struct range part; next_part(buffer, &range, &part);) {
-        uint64_t end = part.end - equal_suffix(buffer->flight.mirror + part.begin, buffer->mapping.base + part.begin, range_size(part));
+        uint64_t end = part.end - equal_suffix(buffer->flight.mirror + part.begin,
+                                               buffer->mapping.base + part.begin, range_size(part));
         if (end > part.begin)
             last = end - 1;
     }
@@ -125,7 +127,8 @@ bool mirror_change_mask(const struct buffer *buffer, struct range range, uint8_t
 #ifdef __SSE2__
             if (i % 8 == 0 && end - i >= 16) {
                 for (; end - i >= 16; i += 16) {
-                    __m128i equal = _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(old + i)), _mm_loadu_si128((const void *)(new + i)));
+                    __m128i equal = _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(old + i)),
+                                                   _mm_loadu_si128((const void *)(new + i)));
                     unsigned bits = _mm_movemask_epi8(equal);
                     same |= bits;
                     memcpy(mask + i / 8, &(uint16_t){~bits}, sizeof(uint16_t));

@@ -100,4 +100,7 @@ void names_clear(struct names *names, void (*release)(void *object, void *data),
     *names = (struct names){0};
 }
 
-void names_free_plain(void *object, void *size) { host_free(object, *(size_t *)size); }
+void names_free_plain(void *object, void *size)
+{
+    host_free(object, *(size_t *)size);
+}

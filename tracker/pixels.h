@@ -13,7 +13,8 @@ struct pixels {
     int64_t compressed_size; /* of the whole image, tightly packed */
 };
 
-#define STIPPLE .dimensions = 2, .width = 32, .height = 32, .depth = 1, .format = GL_COLOR_INDEX, .type = GL_BITMAP
+#define STIPPLE \
+    .dimensions = 2, .width = 32, .height = 32, .depth = 1, .format = GL_COLOR_INDEX, .type = GL_BITMAP
 
 static inline struct buffer *pixels_buffer(const struct context *context, bool pack)
 {

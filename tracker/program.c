@@ -3,12 +3,6 @@
 
 enum { MAX_MEMBERS = 1024, MAX_NAME = 256 };
 
-struct declared_block {
-    const char *name; /* interned, without the NUL */
-    size_t length;
-    bool readonly;
-};
-
 void program_refer(struct program **slot, struct program *program)
 {
     struct program *old = *slot;
@@ -51,12 +45,15 @@ struct declaring {
     struct program *program;
 };
 
-static void declare_block(const char *name, size_t length, bool readonly, void *data)
+static void declare_block(struct declared_block block, void *data)
 {
     const struct declaring *declaring = data;
     struct program *program = declaring->program;
-    if (length < MAX_NAME && ARRAY_RESERVE(program->declared, program->declared_capacity, program->declared_count + 1))
-        program->declared[program->declared_count++] = (struct declared_block){group_intern(declaring->group, name, length), length, readonly};
+    if (block.length >= MAX_NAME ||
+        !ARRAY_RESERVE(program->declared, program->declared_capacity, program->declared_count + 1))
+        return;
+    block.name = group_intern(declaring->group, block.name, block.length);
+    program->declared[program->declared_count++] = block;
 }
 
 void program_add_source(struct group *group, struct program *program, const char *source)
@@ -64,19 +61,25 @@ void program_add_source(struct group *group, struct program *program, const char
     glsl_storage_blocks(source, declare_block, &(struct declaring){group, program});
 }
 
-static bool declared_readonly(const struct program *program, const char *name)
+/* What all the shaders together say of a block; the worst is assumed of one that none declares. */
+static struct declared_block declaration_of(const struct program *program, const char *name)
 {
-    size_t length = strcspn(name, "["), found = 0;
-    for (const struct declared_block *block = program->declared; block < program->declared + program->declared_count; block++)
-        if (block->length == length && !memcmp(block->name, name, length)) {
-            if (!block->readonly)
-                return false;
-            found++;
+    struct declared_block merged = {.length = strcspn(name, "["), .readonly = true};
+    for (uint32_t i = 0; i < program->declared_count; i++) {
+        const struct declared_block *block = &program->declared[i];
+        if (block->length == merged.length && !memcmp(block->name, name, merged.length)) {
+            merged.name = block->name;
+            merged.readonly &= block->readonly;
+            merged.mentioned |= block->mentioned;
         }
-    return found;
+    }
+    return merged.name ? merged : (struct declared_block){.mentioned = true};
 }
 
-void program_delete(struct context *context, GLuint name) { program_unname(names_take(&context->group->programs, name), NULL); }
+void program_delete(struct context *context, GLuint name)
+{
+    program_unname(names_take(&context->group->programs, name), NULL);
+}
 
 void program_inspect(struct context *context, struct program *program)
 {
@@ -129,14 +132,16 @@ void program_set_units(struct program *program, GLint location, GLsizei count, c
     for (uint32_t i = 0; program && units && location >= 0 && count > 0 && i < program->resource_count; i++) {
         struct resource *resource = &program->resources[i];
         uint32_t element = resource->index - location;
-        if (resource->role >= ROLE_TEXTURE && element < (uint32_t)count && (GLuint)units[element] < MAX_BINDINGS)
+        if (resource->role >= ROLE_TEXTURE && element < (uint32_t)count &&
+            (GLuint)units[element] < MAX_BINDINGS)
             resource->binding = units[element];
     }
 }
 
 static unsigned built_in_slot(const char *name)
 {
-    static const char *const names[] = {"gl_Vertex", "gl_Normal", "gl_Color", "gl_SecondaryColor", "gl_FogCoord"};
+    static const char *const names[] = {"gl_Vertex", "gl_Normal", "gl_Color", "gl_SecondaryColor",
+                                        "gl_FogCoord"};
     static const char texture[] = "gl_MultiTexCoord";
     for (unsigned i = 0; i < COUNT_OF(names); i++)
         if (!strcmp(name, names[i]))
@@ -146,20 +151,23 @@ static unsigned built_in_slot(const char *name)
     return NO_SLOT;
 }
 
-void program_add_input(struct group *group, struct program *program, const char *name, GLint location, unsigned count)
+void program_add_input(struct group *group, struct program *program, const char *name, GLint location,
+                       unsigned count)
 {
     unsigned slot = built_in_slot(name);
     if (slot != NO_SLOT) {
         program->inputs |= UINT64_C(1) << slot;
         return;
     }
-    for (slot = location; location >= 0 && slot < lesser((uint64_t)location + count, GENERIC_ATTRIBUTES); slot++) {
+    for (slot = location; location >= 0 && slot < lesser((uint64_t)location + count, GENERIC_ATTRIBUTES);
+         slot++) {
         program->inputs |= UINT64_C(1) << slot;
         program->input_names[slot] = group_intern_text(group, name);
     }
 }
 
-static const struct shape *block_shape(struct group *group, uint32_t size, const struct field *fields, size_t count)
+static const struct shape *block_shape(struct group *group, uint32_t size, const struct field *fields,
+                                       size_t count)
 {
     struct shape *shape = host_alloc(shape_size(count));
     shape->stride = size;
@@ -175,16 +183,21 @@ static const struct shape *block_shape(struct group *group, uint32_t size, const
     return interned;
 }
 
-void program_add_resource(struct group *group, struct program *program, struct resource resource, const char *name,
-                          const struct field *fields, size_t count)
+void program_add_resource(struct group *group, struct program *program, struct resource resource,
+                          const char *name, const struct field *fields, size_t count)
 {
+    /* Mesa leaves stages out for storage blocks that they do use, so only uniform blocks go by its word. */
+    struct declared_block declared =
+        declaration_of(program->source, resource.role == ROLE_STORAGE ? name : "");
+    if (resource.role != ROLE_UNIFORM && declared.mentioned)
+        resource.stages = ALL_STAGES;
     if (!resource.stages || resource.binding >= MAX_BINDINGS ||
         !ARRAY_RESERVE(program->resources, program->resource_capacity, program->resource_count + 1))
         return;
     if (fields && count && count <= MAX_MEMBERS && resource.size)
         resource.shape = block_shape(group, resource.size, fields, count);
     resource.may_write = resource.role == ROLE_ATOMIC || resource.role == ROLE_IMAGE ||
-                         (resource.role == ROLE_STORAGE && !declared_readonly(program->source, name));
+                         (resource.role == ROLE_STORAGE && !declared.readonly);
     program->has_units |= resource.role >= ROLE_TEXTURE;
     program->resources[program->resource_count++] = resource;
 }
@@ -199,14 +212,15 @@ void pipeline_use_stages(struct context *context, GLuint name, GLbitfield stages
     struct pipeline *pipeline = pipeline_obtain(context, name);
     struct program *program;
     if (pipeline && find_usable(context, program_name, &program))
-        FOR_EACH_BIT(stage, stages & ALL_STAGES)
+        FOR_EACH_BIT (stage, stages & ALL_STAGES)
             program_refer(&pipeline->stages[stage], program);
 }
 
 void pipeline_set_active(struct context *context, GLuint name, GLuint program)
 {
     if (name)
-        program_refer(&pipeline_obtain(context, name)->active, program ? obtain_program(context, program) : NULL);
+        program_refer(&pipeline_obtain(context, name)->active,
+                      program ? obtain_program(context, program) : NULL);
 }
 
 void pipeline_free(void *object, void *unused)

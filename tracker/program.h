@@ -14,18 +14,18 @@ struct resource {
     uint8_t role; /* ROLE_UNIFORM to ROLE_IMAGE */
     uint8_t stages;
     bool may_write;
-    uint32_t index;   /* of the block, or the location of the sampler or image */
-    uint32_t binding; /* the binding point or unit */
-    uint32_t size;    /* how much of the binding it can reach; 0 for all */
+    uint32_t index;            /* of the block, or the location of the sampler or image */
+    uint32_t binding;          /* the binding point or unit */
+    uint32_t size;             /* how much of the binding it can reach; 0 for all */
     const struct shape *shape; /* NULL when the shader indexes it */
 };
 
 struct program {
-    uint64_t key; /* differs for each link */
-    bool stale;   /* linked since the driver was asked */
-    bool usable;  /* the last link succeeded */
-    bool has_units; /* some resource is chosen by glUniform1i */
-    uint8_t stages; /* those that it is known to have */
+    uint64_t key;          /* differs for each link */
+    bool stale;            /* linked since the driver was asked */
+    bool usable;           /* the last link succeeded */
+    bool has_units;        /* some resource is chosen by glUniform1i */
+    uint8_t stages;        /* those that it is known to have */
     uint8_t linked_stages; /* from the shaders that were attached at the link */
     uint32_t references;
     GLuint name;
@@ -56,10 +56,11 @@ void program_rebind(struct program *program, enum role role, GLuint index, GLuin
 void program_set_units(struct program *program, GLint location, GLsizei count, const GLint *units);
 
 /* For host_inspect_program, which fills a program of its own. */
-void program_add_input(struct group *group, struct program *program, const char *name, GLint location, unsigned count);
+void program_add_input(struct group *group, struct program *program, const char *name, GLint location,
+                       unsigned count);
 /* `fields` are the members of a uniform block without arrays, with interned names; else NULL. */
-void program_add_resource(struct group *group, struct program *program, struct resource resource, const char *name,
-                          const struct field *fields, size_t count);
+void program_add_resource(struct group *group, struct program *program, struct resource resource,
+                          const char *name, const struct field *fields, size_t count);
 
 /* Needs no lock; NULL for 0. */
 struct pipeline *pipeline_obtain(struct context *context, GLuint name);

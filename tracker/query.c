@@ -10,11 +10,15 @@ struct active_query {
 };
 
 /* Past the names that index an array, so that the table stays small. */
-static uintptr_t active_key(GLenum target, GLuint index) { return (uintptr_t)(target & 0xffff) << 12 | (index & 0xfff); }
+static uintptr_t active_key(GLenum target, GLuint index)
+{
+    return (uintptr_t)(target & 0xffff) << 12 | (index & 0xfff);
+}
 
 void query_begin(struct context *context, GLenum target, GLuint index, GLuint name)
 {
-    struct active_query *active = names_obtain(&context->active_queries, active_key(target, index), sizeof *active);
+    struct active_query *active =
+        names_obtain(&context->active_queries, active_key(target, index), sizeof *active);
     if (active->name || !name)
         return;
     active->name = name;
@@ -23,7 +27,8 @@ void query_begin(struct context *context, GLenum target, GLuint index, GLuint na
 
 void query_counter(struct context *context, GLuint name)
 {
-    ((struct query *)names_obtain(&context->queries, name, sizeof(struct query)))->step = context_end_step(context);
+    ((struct query *)names_obtain(&context->queries, name, sizeof(struct query)))->step =
+        context_end_step(context);
 }
 
 void query_end(struct context *context, GLenum target, GLuint index)
@@ -48,7 +53,8 @@ void query_observed(struct context *context, GLuint name)
         timeline_prove(context->timeline, query->step, 0);
 }
 
-void query_store(struct context *context, struct buffer *buffer, GLenum what, int64_t offset, unsigned size, struct call call)
+void query_store(struct context *context, struct buffer *buffer, GLenum what, int64_t offset, unsigned size,
+                 struct call call)
 {
     if (!buffer || buffer->unknown)
         return;

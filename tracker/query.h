@@ -11,7 +11,8 @@ void query_counter(struct context *context, GLuint name);
 bool query_is_pending(const struct context *context, GLuint name);
 void query_observed(struct context *context, GLuint name);
 /* The result goes into a buffer. Comes before the driver sees the call. */
-void query_store(struct context *context, struct buffer *buffer, GLenum what, int64_t offset, unsigned size, struct call call);
+void query_store(struct context *context, struct buffer *buffer, GLenum what, int64_t offset, unsigned size,
+                 struct call call);
 void queries_delete(struct context *context, GLsizei count, const GLuint *names);
 void queries_free(struct context *context);
 

@@ -27,21 +27,25 @@ static inline const struct binding *binding_of(struct context *context, const st
     case ROLE_FEEDBACK:
         return &context->feedback->bindings[resource->binding];
     default:
-        texture = resource->role == ROLE_IMAGE ? context->images[resource->binding].texture : texture_on_unit(context, resource->binding);
+        texture = resource->role == ROLE_IMAGE ? context->images[resource->binding].texture
+                                               : texture_on_unit(context, resource->binding);
         return texture ? &texture->source : NULL;
     }
 }
 
-static inline void record(struct context *context, const struct resource *resource, const struct binding *binding, struct call call)
+static inline void record(struct context *context, const struct resource *resource,
+                          const struct binding *binding, struct call call)
 {
     struct buffer *buffer = binding->buffer;
     if (buffer->watch == WATCH_NONE && !buffer->feeds)
         return;
     uint64_t size = resource->shape ? resource->shape->width : resource->size ? resource->size : UINT64_MAX;
-    struct range range = {binding->offset, lesser(binding->offset + lesser(size, binding->size), buffer->size)};
+    struct range range = {binding->offset,
+                          lesser(binding->offset + lesser(size, binding->size), buffer->size)};
     if (range_empty(range))
         return;
-    struct access access = {.origin = context_origin(context, call, resource->role, 0), .piece = piece_of(range)};
+    struct access access = {.origin = context_origin(context, call, resource->role, 0),
+                            .piece = piece_of(range)};
     access.origin.slot = resource->binding;
     access.origin.shape = resource->shape;
     if (resource->may_write && (resource->role != ROLE_IMAGE || context->images[resource->binding].writable))
@@ -52,7 +56,8 @@ static inline void record(struct context *context, const struct resource *resour
         infer_bind(context, buffer, &access.origin, range, false);
 }
 
-static inline bool visit(struct context *context, const struct resource *resource, struct call call, bool checking)
+static inline bool visit(struct context *context, const struct resource *resource, struct call call,
+                         bool checking)
 {
     const struct binding *binding = binding_of(context, resource);
     if (!binding || !binding->buffer)
@@ -63,7 +68,8 @@ static inline bool visit(struct context *context, const struct resource *resourc
     return true;
 }
 
-static inline bool visit_program(struct context *context, const struct program *program, unsigned stages, struct call call, bool checking)
+static inline bool visit_program(struct context *context, const struct program *program, unsigned stages,
+                                 struct call call, bool checking)
 {
     for (uint32_t i = 0; i < program->resource_count; i++)
         if (program->resources[i].stages & stages && !visit(context, &program->resources[i], call, checking))
@@ -77,7 +83,7 @@ static bool visit_pipeline(struct context *context, unsigned stages, struct call
     while (stages) {
         const struct program *program = programs[__builtin_ctz(stages)];
         unsigned its_stages = 0;
-        FOR_EACH_BIT(stage, stages)
+        FOR_EACH_BIT (stage, stages)
             its_stages |= (programs[stage] == program) << stage;
         if (program && !visit_program(context, program, its_stages, call, checking))
             return false;
@@ -90,20 +96,29 @@ static bool visit_feedback(struct context *context, struct call call, bool check
 {
     /* Only the first binding is certain to be written; the private finish shows which others are. */
     for (uint32_t i = 0; i < (checking ? 1 : MAX_FEEDBACK_BUFFERS); i++)
-        if (!visit(context, &(struct resource){.role = ROLE_FEEDBACK, .may_write = true, .binding = i}, call, checking))
+        if (!visit(context, &(struct resource){.role = ROLE_FEEDBACK, .may_write = true, .binding = i}, call,
+                   checking))
             return false;
     return true;
 }
 
-static inline __attribute__((always_inline)) bool visit_all(struct context *context, unsigned stages, struct call call, bool checking)
+static inline __attribute__((always_inline)) bool visit_all(struct context *context, unsigned stages,
+                                                            struct call call, bool checking)
 {
     if (LIKELY(context->program) ? !visit_program(context, context->program, stages, call, checking)
                                  : context->pipeline && !visit_pipeline(context, stages, call, checking))
         return false;
     const struct feedback *feedback = context->feedback;
-    return LIKELY(!feedback->active) || feedback->paused || stages != DRAW_STAGES || visit_feedback(context, call, checking);
+    return LIKELY(!feedback->active) || feedback->paused || stages != DRAW_STAGES ||
+           visit_feedback(context, call, checking);
 }
 
-bool resources_check(struct context *context, unsigned stages, struct call call) { return visit_all(context, stages, call, true); }
+bool resources_check(struct context *context, unsigned stages, struct call call)
+{
+    return visit_all(context, stages, call, true);
+}
 
-void resources_record(struct context *context, unsigned stages, struct call call) { visit_all(context, stages, call, false); }
+void resources_record(struct context *context, unsigned stages, struct call call)
+{
+    visit_all(context, stages, call, false);
+}

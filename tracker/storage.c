@@ -13,7 +13,8 @@
 enum {
     READ_WRITE = GL_MAP_READ_BIT | GL_MAP_WRITE_BIT,
     STORAGE_FLAGS = MUTABLE_FLAGS | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT | GL_CLIENT_STORAGE_BIT,
-    MAP_ONLY_FLAGS = GL_MAP_INVALIDATE_RANGE_BIT | GL_MAP_INVALIDATE_BUFFER_BIT | GL_MAP_FLUSH_EXPLICIT_BIT | GL_MAP_UNSYNCHRONIZED_BIT,
+    MAP_ONLY_FLAGS = GL_MAP_INVALIDATE_RANGE_BIT | GL_MAP_INVALIDATE_BUFFER_BIT | GL_MAP_FLUSH_EXPLICIT_BIT |
+                     GL_MAP_UNSYNCHRONIZED_BIT,
 };
 
 static void drop_store(struct buffer *buffer)
@@ -35,7 +36,8 @@ void storage_release(struct buffer *buffer)
     hunt_free(buffer);
 }
 
-static void specify(struct context *context, struct buffer *buffer, uint64_t size, const void *data, GLbitfield flags, struct call call)
+static void specify(struct context *context, struct buffer *buffer, uint64_t size, const void *data,
+                    GLbitfield flags, struct call call)
 {
     struct group *group = context->group;
     drop_store(buffer);
@@ -70,7 +72,8 @@ static bool check_mutable(struct context *context, struct buffer *buffer, struct
 {
     if (buffer->immutable)
         finding_invalid(context, RULE_RESPECIFY_IMMUTABLE, call, buffer,
-                        "the buffer has immutable storage, which cannot be specified again; delete it and make a new one");
+                        "the buffer has immutable storage, which cannot be specified again; delete it and "
+                        "make a new one");
     return !buffer->immutable;
 }
 
@@ -80,9 +83,10 @@ static bool check_flags(struct context *context, struct buffer *buffer, GLbitfie
     const char *fault = NULL;
     enum rule rule = RULE_INVALID_STORAGE_FLAGS;
     if (flags & MAP_ONLY_FLAGS) {
-        fault = flags & GL_MAP_UNSYNCHRONIZED_BIT    ? "UNSYNCHRONIZED is a flag of the map call, not of storage"
-                : flags & GL_MAP_FLUSH_EXPLICIT_BIT ? "FLUSH_EXPLICIT is a flag of the map call, not of storage"
-                                                    : "INVALIDATE_RANGE and INVALIDATE_BUFFER are flags of the map call, not of storage";
+        fault = flags & GL_MAP_UNSYNCHRONIZED_BIT ? "UNSYNCHRONIZED is a flag of the map call, not of storage"
+                : flags & GL_MAP_FLUSH_EXPLICIT_BIT
+                    ? "FLUSH_EXPLICIT is a flag of the map call, not of storage"
+                    : "INVALIDATE_RANGE and INVALIDATE_BUFFER are flags of the map call, not of storage";
     } else if (flags & ~known) {
         fault = "the flags have bits that storage does not take";
     } else if (flags & GL_MAP_COHERENT_BIT && !(flags & GL_MAP_PERSISTENT_BIT)) {
@@ -98,16 +102,20 @@ static bool check_flags(struct context *context, struct buffer *buffer, GLbitfie
     return !fault;
 }
 
-static bool check_size(struct context *context, struct buffer *buffer, int64_t size, int64_t least, struct call call)
+static bool check_size(struct context *context, struct buffer *buffer, int64_t size, int64_t least,
+                       struct call call)
 {
     if (size < least)
-        finding_invalid(context, RULE_INVALID_STORAGE_SIZE, call, buffer, "the size is %lld, and must be at least %lld", (long long)size, (long long)least);
+        finding_invalid(context, RULE_INVALID_STORAGE_SIZE, call, buffer,
+                        "the size is %lld, and must be at least %lld", (long long)size, (long long)least);
     return size >= least;
 }
 
-static void pin_if_asked(struct context *context, struct buffer *buffer, struct buffer_key key, const void *data, struct call call)
+static void pin_if_asked(struct context *context, struct buffer *buffer, struct buffer_key key,
+                         const void *data, struct call call)
 {
-    if (key.by == BY_TARGET && key.value == GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD && data && buffer->size && context->traits.pinned_memory)
+    if (key.by == BY_TARGET && key.value == GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD && data && buffer->size &&
+        context->traits.pinned_memory)
         mapping_pin(context, buffer, data, call);
 }
 
@@ -117,14 +125,16 @@ GLbitfield storage_immutable(struct context *context, struct buffer_key key, int
     struct buffer *buffer = buffer_find(context, key, call);
     if (!buffer)
         return flags;
-    if (!check_flags(context, buffer, flags, call) || !check_size(context, buffer, size, 1, call) || !check_mutable(context, buffer, call)) {
+    if (!check_flags(context, buffer, flags, call) || !check_size(context, buffer, size, 1, call) ||
+        !check_mutable(context, buffer, call)) {
         note_rejected(context, buffer);
         return flags;
     }
     specify(context, buffer, size, data, flags, call);
     buffer->immutable = true;
     pin_if_asked(context, buffer, key, data, call);
-    buffer->read_bit_added = context->traits.uncached_writes && (flags & (GL_MAP_READ_BIT | GL_MAP_PERSISTENT_BIT)) == GL_MAP_PERSISTENT_BIT;
+    buffer->read_bit_added = context->traits.uncached_writes &&
+                             (flags & (GL_MAP_READ_BIT | GL_MAP_PERSISTENT_BIT)) == GL_MAP_PERSISTENT_BIT;
     return flags | (buffer->read_bit_added ? GL_MAP_READ_BIT : 0);
 }
 
@@ -132,16 +142,19 @@ static bool check_usage(struct context *context, struct buffer *buffer, GLenum u
 {
     bool valid = usage >= GL_STREAM_DRAW && usage <= GL_DYNAMIC_COPY && (usage & 3) != 3;
     if (!valid)
-        finding_invalid(context, RULE_INVALID_STORAGE_FLAGS, call, buffer, "0x%04X is not a usage such as GL_STREAM_DRAW", usage);
+        finding_invalid(context, RULE_INVALID_STORAGE_FLAGS, call, buffer,
+                        "0x%04X is not a usage such as GL_STREAM_DRAW", usage);
     return valid;
 }
 
-void storage_mutable(struct context *context, struct buffer_key key, int64_t size, const void *data, GLenum usage, struct call call)
+void storage_mutable(struct context *context, struct buffer_key key, int64_t size, const void *data,
+                     GLenum usage, struct call call)
 {
     struct buffer *buffer = buffer_find(context, key, call);
     if (!buffer)
         return;
-    if (!check_size(context, buffer, size, 0, call) || !check_usage(context, buffer, usage, call) || !check_mutable(context, buffer, call)) {
+    if (!check_size(context, buffer, size, 0, call) || !check_usage(context, buffer, usage, call) ||
+        !check_mutable(context, buffer, call)) {
         note_rejected(context, buffer);
         return;
     }
@@ -158,13 +171,15 @@ void storage_share(struct buffer *buffer)
     buffer->unknown = buffer->created = true;
 }
 
-bool storage_check_range(struct context *context, struct buffer *buffer, int64_t offset, int64_t size, struct call call)
+bool storage_check_range(struct context *context, struct buffer *buffer, int64_t offset, int64_t size,
+                         struct call call)
 {
     if (LIKELY(offset >= 0 && size >= 0 && (uint64_t)offset + size <= buffer->size) || buffer->unknown)
         return true;
     finding_invalid(context, RULE_RANGE_OUT_OF_BOUNDS, call, buffer,
-                    buffer->creation ? "offset %lld and size %lld do not fit the buffer's %llu bytes"
-                                     : "offset %lld and size %lld do not fit: the buffer has no storage, so %llu bytes",
+                    buffer->creation
+                        ? "offset %lld and size %lld do not fit the buffer's %llu bytes"
+                        : "offset %lld and size %lld do not fit: the buffer has no storage, so %llu bytes",
                     (long long)offset, (long long)size, (unsigned long long)buffer->size);
     return false;
 }
@@ -175,38 +190,48 @@ bool storage_check_unlocked(struct context *context, struct buffer *buffer, stru
         return true;
     /* Drivers often let this pass, and then the command must find what the program wrote. */
     bounce_copy_back(buffer, buffer->mapping.range);
-    finding_invalid(context, RULE_USE_WHILE_MAPPED, call, buffer, "the buffer is mapped without PERSISTENT; unmap it before GL uses it");
+    finding_invalid(context, RULE_USE_WHILE_MAPPED, call, buffer,
+                    "the buffer is mapped without PERSISTENT; unmap it before GL uses it");
     return false;
 }
 
 /* Some calls are barred only from the mapped range. */
-static bool check_part(struct context *context, struct buffer *buffer, int64_t offset, int64_t size, struct call call)
+static bool check_part(struct context *context, struct buffer *buffer, int64_t offset, int64_t size,
+                       struct call call)
 {
     return storage_check_range(context, buffer, offset, size, call) &&
-           (!range_overlaps((struct range){offset, offset + size}, buffer->mapping.gl_range) || storage_check_unlocked(context, buffer, call));
+           (!range_overlaps((struct range){offset, offset + size}, buffer->mapping.gl_range) ||
+            storage_check_unlocked(context, buffer, call));
 }
 
-static void record(struct context *context, struct buffer *buffer, int64_t offset, int64_t size, struct origin origin)
+static void record(struct context *context, struct buffer *buffer, int64_t offset, int64_t size,
+                   struct origin origin)
 {
     if (size)
-        flight_record(context, buffer, &(struct access){.origin = origin, .piece = piece_of((struct range){offset, offset + size})});
+        flight_record(
+            context, buffer,
+            &(struct access){.origin = origin, .piece = piece_of((struct range){offset, offset + size})});
 }
 
-bool storage_transfer(struct context *context, struct buffer *buffer, int64_t offset, int64_t size, struct origin origin)
+bool storage_transfer(struct context *context, struct buffer *buffer, int64_t offset, int64_t size,
+                      struct origin origin)
 {
-    if (!storage_check_range(context, buffer, offset, size, origin.call) || !storage_check_unlocked(context, buffer, origin.call))
+    if (!storage_check_range(context, buffer, offset, size, origin.call) ||
+        !storage_check_unlocked(context, buffer, origin.call))
         return false;
     record(context, buffer, offset, size, origin);
     return true;
 }
 
-void storage_upload(struct context *context, struct buffer_key key, int64_t offset, int64_t size, const void *data, struct call call)
+void storage_upload(struct context *context, struct buffer_key key, int64_t offset, int64_t size,
+                    const void *data, struct call call)
 {
     struct buffer *buffer = buffer_find(context, key, call);
     if (!buffer || !check_part(context, buffer, offset, size, call))
         return;
     if (!(buffer->flags & GL_DYNAMIC_STORAGE_BIT)) {
-        finding_invalid(context, RULE_SUBDATA_WITHOUT_DYNAMIC_STORAGE, call, buffer, "updating immutable storage needs the DYNAMIC_STORAGE flag");
+        finding_invalid(context, RULE_SUBDATA_WITHOUT_DYNAMIC_STORAGE, call, buffer,
+                        "updating immutable storage needs the DYNAMIC_STORAGE flag");
         return;
     }
     if (!data)
@@ -217,12 +242,14 @@ void storage_upload(struct context *context, struct buffer_key key, int64_t offs
     record(context, buffer, offset, size, context_origin(context, call, ROLE_UPLOAD, USE_WRITES));
 }
 
-bool storage_download(struct context *context, struct buffer_key key, int64_t offset, int64_t size, struct call call)
+bool storage_download(struct context *context, struct buffer_key key, int64_t offset, int64_t size,
+                      struct call call)
 {
     struct buffer *buffer = buffer_find(context, key, call);
     if (!buffer)
         return buffer_peek(context, key);
-    if (!storage_check_range(context, buffer, offset, size, call) || !storage_check_unlocked(context, buffer, call))
+    if (!storage_check_range(context, buffer, offset, size, call) ||
+        !storage_check_unlocked(context, buffer, call))
         return false;
     guard_unseal(buffer, (struct range){offset, offset + size});
     return true;
@@ -231,12 +258,16 @@ bool storage_download(struct context *context, struct buffer_key key, int64_t of
 void storage_copy(struct context *context, struct buffer_key from, struct buffer_key to, int64_t from_offset,
                   int64_t to_offset, int64_t size, struct call call)
 {
-    struct buffer *source = buffer_resolve(context, from, call), *target = source ? buffer_resolve(context, to, call) : NULL;
-    if (!target || !storage_check_range(context, source, from_offset, size, call) || !storage_check_range(context, target, to_offset, size, call) ||
+    struct buffer *source = buffer_resolve(context, from, call),
+                  *target = source ? buffer_resolve(context, to, call) : NULL;
+    if (!target || !storage_check_range(context, source, from_offset, size, call) ||
+        !storage_check_range(context, target, to_offset, size, call) ||
         !storage_check_unlocked(context, source, call) || !storage_check_unlocked(context, target, call))
         return;
-    if (source == target && !source->unknown && from_offset < to_offset + size && to_offset < from_offset + size) {
-        finding_invalid(context, RULE_RANGE_OUT_OF_BOUNDS, call, source, "the %lld bytes at %lld and at %lld overlap, in a copy within one buffer",
+    if (source == target && !source->unknown && from_offset < to_offset + size &&
+        to_offset < from_offset + size) {
+        finding_invalid(context, RULE_RANGE_OUT_OF_BOUNDS, call, source,
+                        "the %lld bytes at %lld and at %lld overlap, in a copy within one buffer",
                         (long long)size, (long long)from_offset, (long long)to_offset);
         return;
     }
@@ -249,7 +280,8 @@ void storage_copy(struct context *context, struct buffer_key from, struct buffer
         record(context, target, to_offset, size, context_origin(context, call, ROLE_COPY_TARGET, USE_WRITES));
 }
 
-void storage_clear(struct context *context, struct buffer_key key, GLenum format, int64_t offset, int64_t size, struct call call)
+void storage_clear(struct context *context, struct buffer_key key, GLenum format, int64_t offset,
+                   int64_t size, struct call call)
 {
     struct buffer *buffer = buffer_find(context, key, call);
     if (!buffer)
@@ -259,7 +291,8 @@ void storage_clear(struct context *context, struct buffer_key key, GLenum format
     if (!check_part(context, buffer, offset, size, call) || !element)
         return;
     if (offset % element || size % element) {
-        finding_invalid(context, RULE_RANGE_OUT_OF_BOUNDS, call, buffer, "offset %lld and size %lld must be multiples of the format's %u bytes",
+        finding_invalid(context, RULE_RANGE_OUT_OF_BOUNDS, call, buffer,
+                        "offset %lld and size %lld must be multiples of the format's %u bytes",
                         (long long)offset, (long long)size, element);
         return;
     }
@@ -271,5 +304,6 @@ void storage_invalidate(struct context *context, GLuint name, int64_t offset, in
 {
     struct buffer *buffer = buffer_find(context, (struct buffer_key){BY_NAME, name}, call);
     if (buffer)
-        check_part(context, buffer, offset, size == WHOLE_BUFFER && !offset ? (int64_t)buffer->size : size, call);
+        check_part(context, buffer, offset, size == WHOLE_BUFFER && !offset ? (int64_t)buffer->size : size,
+                   call);
 }

@@ -9,7 +9,8 @@ static void report_leak(struct group *group, const struct site *site)
 {
     char detail[sizeof((struct finding *)0)->detail];
     snprintf(detail, sizeof detail, "%llu of the %llu fences made here were not deleted",
-             (unsigned long long)site->counts[SITE_LIVE_FENCES], (unsigned long long)site->counts[SITE_FENCES]);
+             (unsigned long long)site->counts[SITE_LIVE_FENCES],
+             (unsigned long long)site->counts[SITE_FENCES]);
     finding_at_site(group, RULE_FENCE_LEAK, site, detail);
 }
 
@@ -60,14 +61,18 @@ void sync_fence(struct context *context, struct names *table, uintptr_t handle, 
     guard_rearm(context);
 }
 
-void sync_import(struct context *context, uintptr_t handle) { replace_sync(&context->group->syncs, handle); }
+void sync_import(struct context *context, uintptr_t handle)
+{
+    replace_sync(&context->group->syncs, handle);
+}
 
 struct sync *sync_find(struct context *context, uintptr_t handle, struct call call)
 {
     struct sync *sync = names_find(&context->group->syncs, handle);
     if (!sync && !context->group->partial)
         finding_invalid(context, RULE_INVALID_SYNC, call, NULL,
-                        handle ? "the handle is not a live sync object: it was deleted, or belongs to contexts that do not share with this one"
+                        handle ? "the handle is not a live sync object: it was deleted, or belongs to "
+                                 "contexts that do not share with this one"
                                : "the handle is null, so there is no fence to wait on or to ask about");
     return sync;
 }
@@ -84,10 +89,12 @@ void sync_wait_begin(struct context *context, struct sync *sync, struct wait *wa
     if (sync->step <= timeline->proven)
         return;
     if (context && wait->timeout_ns && sync->step > timeline->flushed)
-        finding_invalid(context, RULE_WAIT_WITHOUT_FLUSH, wait->call, NULL,
-                        own ? "the fence was never flushed, so the wait may never succeed; pass SYNC_FLUSH_COMMANDS_BIT or call glFlush first"
-                            : "the fence belongs to another context, which has not flushed it; call glFlush there, since "
-                              "SYNC_FLUSH_COMMANDS_BIT works only in the fence's own context");
+        finding_invalid(
+            context, RULE_WAIT_WITHOUT_FLUSH, wait->call, NULL,
+            own ? "the fence was never flushed, so the wait may never succeed; pass SYNC_FLUSH_COMMANDS_BIT "
+                  "or call glFlush first"
+                : "the fence belongs to another context, which has not flushed it; call glFlush there, since "
+                  "SYNC_FLUSH_COMMANDS_BIT works only in the fence's own context");
     wait->pretend_pending = host_checks.slow_gpu && !sync->delayed && wait->timeout_ns <= SLOW_TIMEOUT_NS;
     sync->delayed |= wait->pretend_pending;
 }
@@ -103,7 +110,8 @@ void sync_wait_end(struct context *context, const struct wait *wait, bool signal
         return;
     if (signalled)
         timeline_prove(timeline, wait->step, blocked_ns);
-    timeline_note_wait(timeline, wait->step, site_stack(timeline->group, wait->call, false), signalled ? CAUSE_NONE : CAUSE_TIMED_OUT);
+    timeline_note_wait(timeline, wait->step, site_stack(timeline->group, wait->call, false),
+                       signalled ? CAUSE_NONE : CAUSE_TIMED_OUT);
     if (context && signalled)
         guard_rearm(context);
 }
@@ -113,5 +121,6 @@ void sync_server_wait(struct context *context, const struct sync *sync, struct c
     if (!sync || !sync->timeline || sync->step <= sync->timeline->proven)
         return;
     timeline_depend(context->timeline, sync->timeline, sync->step);
-    timeline_note_wait(sync->timeline, sync->step, site_stack(context->group, call, false), CAUSE_SERVER_WAIT);
+    timeline_note_wait(sync->timeline, sync->step, site_stack(context->group, call, false),
+                       CAUSE_SERVER_WAIT);
 }

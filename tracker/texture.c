@@ -54,7 +54,8 @@ struct texture *texture_on_unit(struct context *context, GLuint unit)
     return context->buffer_textures[unit] ? context->buffer_textures[unit] : texture_obtain(context, 0);
 }
 
-void texture_attach(struct context *context, struct texture *texture, GLuint name, int64_t offset, int64_t size, struct call call)
+void texture_attach(struct context *context, struct texture *texture, GLuint name, int64_t offset,
+                    int64_t size, struct call call)
 {
     struct buffer *buffer;
     if (texture && buffer_to_attach(context, name, true, call, &buffer) &&

@@ -21,7 +21,8 @@ void texture_bind_image(struct context *context, GLuint unit, GLuint name, GLenu
 /* The buffer texture on a unit; the default one where none is bound. */
 struct texture *texture_on_unit(struct context *context, GLuint unit);
 /* `size` may be WHOLE_BUFFER. */
-void texture_attach(struct context *context, struct texture *texture, GLuint buffer, int64_t offset, int64_t size, struct call call);
+void texture_attach(struct context *context, struct texture *texture, GLuint buffer, int64_t offset,
+                    int64_t size, struct call call);
 void textures_delete(struct context *context, GLsizei count, const GLuint *names);
 
 #endif

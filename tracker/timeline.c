@@ -73,7 +73,8 @@ void timeline_prove(struct timeline *timeline, uint64_t step, uint64_t blocked_n
 
     while (timeline->dependency_count && timeline->dependencies[0].step <= step) {
         struct dependency met = timeline->dependencies[0];
-        memmove(timeline->dependencies, timeline->dependencies + 1, --timeline->dependency_count * sizeof met);
+        memmove(timeline->dependencies, timeline->dependencies + 1,
+                --timeline->dependency_count * sizeof met);
         timeline_prove(met.other, met.other_step, 0);
     }
 }
@@ -82,16 +83,19 @@ void timeline_depend(struct timeline *timeline, struct timeline *other, uint64_t
 {
     if (other == timeline || other_step <= other->proven)
         return;
-    /* Past the limit, an earlier wait on that context stands in. It proves too much, and so accuses no one. */
+    /* Past the limit, an earlier wait on that context stands in. It proves too much, and so accuses no one.
+     */
     for (uint32_t i = timeline->dependency_count; i--;) {
         struct dependency *earlier = &timeline->dependencies[i];
-        if (earlier->other == other && (earlier->step == timeline->step || timeline->dependency_count >= MAX_DEPENDENCIES)) {
+        if (earlier->other == other &&
+            (earlier->step == timeline->step || timeline->dependency_count >= MAX_DEPENDENCIES)) {
             earlier->other_step = greater(earlier->other_step, other_step);
             return;
         }
     }
     if (ARRAY_RESERVE(timeline->dependencies, timeline->dependency_capacity, timeline->dependency_count + 1))
-        timeline->dependencies[timeline->dependency_count++] = (struct dependency){timeline->step, other_step, other};
+        timeline->dependencies[timeline->dependency_count++] =
+            (struct dependency){timeline->step, other_step, other};
 }
 
 bool timeline_may_stall(const struct timeline *timeline)
@@ -107,7 +111,7 @@ void timeline_barrier(struct timeline *timeline)
     for (struct batch *batch = newest_batch(timeline); batch && timeline->awaiting_barrier;
          batch = earlier_batch(timeline, batch)) {
         struct use *use;
-        DL_FOREACH(batch->uses, use)
+        DL_FOREACH (batch->uses, use)
             if (use->needs_barrier && !use->barrier_step)
                 use->barrier_step = timeline->step;
     }
@@ -134,7 +138,10 @@ static struct fence_record *fence_at(const struct timeline *timeline, uint64_t a
     return &timeline->fences[(timeline->fence_count - 1 - age) % FENCE_HISTORY];
 }
 
-const struct fence_record *timeline_fence(const struct timeline *timeline, uint64_t age) { return fence_at(timeline, age); }
+const struct fence_record *timeline_fence(const struct timeline *timeline, uint64_t age)
+{
+    return fence_at(timeline, age);
+}
 
 /* How many of the remembered fences cover a step. */
 static uint64_t covering_fences(const struct timeline *timeline, uint64_t step)
@@ -154,11 +161,12 @@ void timeline_note_fence(struct timeline *timeline, uint64_t step, const struct 
 {
     if (!timeline->fences)
         timeline->fences = host_alloc(FENCE_HISTORY * sizeof *timeline->fences);
-    timeline->fences[timeline->fence_count++ % FENCE_HISTORY] =
-        (struct fence_record){.moment = {step, timeline->group->frame}, .stack = stack, .idle = !timeline->busy};
+    timeline->fences[timeline->fence_count++ % FENCE_HISTORY] = (struct fence_record){
+        .moment = {step, timeline->group->frame}, .stack = stack, .idle = !timeline->busy};
 }
 
-void timeline_note_wait(struct timeline *timeline, uint64_t step, const struct stack *stack, enum cause failure)
+void timeline_note_wait(struct timeline *timeline, uint64_t step, const struct stack *stack,
+                        enum cause failure)
 {
     struct fence_record *fence = fence_at(timeline, covering_fences(timeline, step) - 1);
     timeline->busy = false;

@@ -74,7 +74,8 @@ void timeline_barrier(struct timeline *timeline);
 void timeline_age(struct timeline *timeline);
 
 void timeline_note_fence(struct timeline *timeline, uint64_t step, const struct stack *stack);
-void timeline_note_wait(struct timeline *timeline, uint64_t step, const struct stack *stack, enum cause failure);
+void timeline_note_wait(struct timeline *timeline, uint64_t step, const struct stack *stack,
+                        enum cause failure);
 /* The remembered fence `age` fences back, or NULL. */
 const struct fence_record *timeline_fence(const struct timeline *timeline, uint64_t age);
 /* Of the first fence that covers a command issued at `moment`, or NULL. */

@@ -135,7 +135,8 @@ static uint64_t run_next_byte(const struct piece *piece, const struct shape *sha
                               uint64_t offset, struct place *place)
 {
     uint64_t stride = shape_stride(shape), last = piece_elements(piece, shape) - 1;
-    for (uint64_t element = lesser((greater(offset, run.begin) - run.begin) / stride, last); element <= last; element++) {
+    for (uint64_t element = lesser((greater(offset, run.begin) - run.begin) / stride, last); element <= last;
+         element++) {
         if (piece->mask && !(piece->mask[element / 8] >> element % 8 & 1))
             continue;
         uint64_t begin = run.begin + element * stride, found = greater(offset, begin);
@@ -153,7 +154,8 @@ static uint64_t run_next_byte(const struct piece *piece, const struct shape *sha
 
 uint64_t use_next_byte(struct use *use, uint64_t offset, struct place *place)
 {
-    for (struct piece *piece = first_piece_past(use, offset); piece < use->pieces + use->piece_count; piece++) {
+    for (struct piece *piece = first_piece_past(use, offset); piece < use->pieces + use->piece_count;
+         piece++) {
         if (piece->index_count && !piece->resolved)
             indices_resolve(use, piece);
         while (offset < piece_range(piece).end) {
@@ -172,7 +174,8 @@ struct range use_next_dense(struct use *use, uint64_t offset)
     struct range dense = {0};
     if (use->origin.shape && !use->origin.shape->dense)
         return dense;
-    for (struct piece *piece = first_piece_past(use, offset); piece < use->pieces + use->piece_count; piece++) {
+    for (struct piece *piece = first_piece_past(use, offset); piece < use->pieces + use->piece_count;
+         piece++) {
         if (piece->index_count && !piece->resolved)
             indices_resolve(use, piece);
         bool solid = piece->repeat == 1 || piece->period == piece->length;

@@ -24,9 +24,24 @@ struct shape {
 };
 
 enum role {
-    ROLE_VERTEX, ROLE_INSTANCE, ROLE_INDEX, ROLE_INDIRECT, ROLE_PARAMETER, ROLE_UNIFORM, ROLE_STORAGE, ROLE_ATOMIC,
-    ROLE_TEXTURE, ROLE_IMAGE, ROLE_FEEDBACK, ROLE_UNPACK, ROLE_PACK, ROLE_COPY_SOURCE, ROLE_COPY_TARGET, ROLE_CLEAR,
-    ROLE_UPLOAD, ROLE_QUERY,
+    ROLE_VERTEX,
+    ROLE_INSTANCE,
+    ROLE_INDEX,
+    ROLE_INDIRECT,
+    ROLE_PARAMETER,
+    ROLE_UNIFORM,
+    ROLE_STORAGE,
+    ROLE_ATOMIC,
+    ROLE_TEXTURE,
+    ROLE_IMAGE,
+    ROLE_FEEDBACK,
+    ROLE_UNPACK,
+    ROLE_PACK,
+    ROLE_COPY_SOURCE,
+    ROLE_COPY_TARGET,
+    ROLE_CLEAR,
+    ROLE_UPLOAD,
+    ROLE_QUERY,
 };
 
 enum use_flag {
@@ -60,7 +75,7 @@ struct piece {
 };
 
 struct index_format {
-    uint32_t size;    /* bytes for each index */
+    uint32_t size; /* bytes for each index */
     bool restarts;
     uint32_t restart;
 };
@@ -110,7 +125,8 @@ struct use {
 
 static inline struct range piece_range(const struct piece *piece)
 {
-    return (struct range){piece->begin, piece->begin + (uint64_t)piece->period * (piece->repeat - 1) + piece->length};
+    return (struct range){piece->begin,
+                          piece->begin + (uint64_t)piece->period * (piece->repeat - 1) + piece->length};
 }
 
 static inline struct piece piece_of(struct range range)
@@ -118,7 +134,10 @@ static inline struct piece piece_of(struct range range)
     return (struct piece){.begin = range.begin, .length = range_size(range), .repeat = 1};
 }
 
-static inline uint32_t shape_stride(const struct shape *shape) { return shape ? shape->stride : 1; }
+static inline uint32_t shape_stride(const struct shape *shape)
+{
+    return shape ? shape->stride : 1;
+}
 
 /* The last element may be shorter than the stride, or longer where elements overlap. */
 static inline uint64_t piece_elements(const struct piece *piece, const struct shape *shape)
@@ -147,13 +166,17 @@ static inline bool origin_equal(const struct origin *a, const struct origin *b)
 
 static inline bool piece_equal(const struct piece *a, const struct piece *b)
 {
-    return a->begin == b->begin && a->length == b->length && a->repeat == b->repeat && a->period == b->period &&
-           a->index_count == b->index_count && a->index_offset == b->index_offset && (a->index_count || a->mask == b->mask);
+    return a->begin == b->begin && a->length == b->length && a->repeat == b->repeat &&
+           a->period == b->period && a->index_count == b->index_count && a->index_offset == b->index_offset &&
+           (a->index_count || a->mask == b->mask);
 }
 
 /* Sets `width` and `dense`, once the fields are in place in order of offset. */
 void shape_finish(struct shape *shape);
-static inline size_t shape_size(size_t field_count) { return sizeof(struct shape) + field_count * sizeof(struct field); }
+static inline size_t shape_size(size_t field_count)
+{
+    return sizeof(struct shape) + field_count * sizeof(struct field);
+}
 size_t piece_mask_size(const struct piece *piece, const struct shape *shape);
 
 /* The use takes over the piece's mask. */

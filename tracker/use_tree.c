@@ -110,4 +110,7 @@ struct use *use_tree_from(const struct use_tree *tree, uint64_t offset)
     return found;
 }
 
-struct use *use_tree_after(struct use *use) { return use_tree_next(use, (struct range){0, UINT64_MAX}); }
+struct use *use_tree_after(struct use *use)
+{
+    return use_tree_next(use, (struct range){0, UINT64_MAX});
+}

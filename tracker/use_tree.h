@@ -25,7 +25,7 @@ struct use *use_tree_from(const struct use_tree *tree, uint64_t offset);
 struct use *use_tree_after(struct use *use);
 
 /* Visits the uses whose enclosing range overlaps `range`. The body may remove the one that it is given. */
-#define FOR_EACH_USE(item, tree, range) \
+#define FOR_EACH_USE(item, tree, range)                                \
     for (struct use *item = use_tree_first(tree, range), *item##_next; \
          item && (item##_next = use_tree_next(item, range), true); item = item##_next)
 

@@ -28,7 +28,8 @@ static struct slot *edit_slot(struct vertex_array *array, unsigned slot)
     if (!ARRAY_RESERVE(array->slots, array->slot_count, slot + 1))
         return NULL;
     for (uint32_t i = old_count; i < array->slot_count; i++)
-        array->slots[i] = (struct slot){.format = {.size = 16, .type = GL_FLOAT, .components = 4}, .binding = i, .stride = 16};
+        array->slots[i] = (struct slot){
+            .format = {.size = 16, .type = GL_FLOAT, .components = 4}, .binding = i, .stride = 16};
     array->plan_key = 0;
     return &array->slots[slot];
 }
@@ -74,14 +75,17 @@ static bool make_format(struct field *format, GLint size, GLenum type)
     default:
         return false;
     }
-    *format = (struct field){.size = components * bytes, .type = type == GL_HALF_FLOAT_OES ? GL_HALF_FLOAT : type, .components = components};
+    *format = (struct field){.size = components * bytes,
+                             .type = type == GL_HALF_FLOAT_OES ? GL_HALF_FLOAT : type,
+                             .components = components};
     return components - 1 < 4;
 }
 
 void vertex_array_format(struct vertex_array *array, unsigned slot, GLint size, GLenum type, GLuint offset)
 {
     struct field format;
-    struct slot *edited = slot < GENERIC_ATTRIBUTES && make_format(&format, size, type) ? edit_slot(array, slot) : NULL;
+    struct slot *edited =
+        slot < GENERIC_ATTRIBUTES && make_format(&format, size, type) ? edit_slot(array, slot) : NULL;
     if (edited) {
         edited->format = format;
         edited->format.offset = offset;
@@ -90,7 +94,8 @@ void vertex_array_format(struct vertex_array *array, unsigned slot, GLint size, 
 
 void vertex_array_route(struct vertex_array *array, unsigned slot, unsigned binding)
 {
-    if (slot < GENERIC_ATTRIBUTES && binding < GENERIC_ATTRIBUTES && edit_slot(array, binding) && edit_slot(array, slot))
+    if (slot < GENERIC_ATTRIBUTES && binding < GENERIC_ATTRIBUTES && edit_slot(array, binding) &&
+        edit_slot(array, slot))
         array->slots[slot].binding = binding;
 }
 
@@ -100,7 +105,8 @@ void vertex_array_divisor(struct vertex_array *array, unsigned binding, GLuint d
         array->slots[binding].divisor = divisor;
 }
 
-void vertex_array_source(struct vertex_array *array, unsigned binding, struct buffer *buffer, int64_t offset, GLsizei stride)
+void vertex_array_source(struct vertex_array *array, unsigned binding, struct buffer *buffer, int64_t offset,
+                         GLsizei stride)
 {
     struct slot *slot = stride >= 0 ? edit_slot(array, binding) : NULL;
     if (!slot)
@@ -110,7 +116,8 @@ void vertex_array_source(struct vertex_array *array, unsigned binding, struct bu
     slot->stride = stride;
 }
 
-void vertex_array_pointer(struct vertex_array *array, unsigned slot, struct buffer *buffer, GLint size, GLenum type, GLsizei stride, uintptr_t offset)
+void vertex_array_pointer(struct vertex_array *array, unsigned slot, struct buffer *buffer, GLint size,
+                          GLenum type, GLsizei stride, uintptr_t offset)
 {
     struct field format;
     if (stride < 0 || !make_format(&format, size, type) || !edit_slot(array, slot))
@@ -122,7 +129,9 @@ void vertex_array_pointer(struct vertex_array *array, unsigned slot, struct buff
 
 unsigned vertex_array_legacy_slot(GLenum state, unsigned texture)
 {
-    static const GLenum states[] = {GL_VERTEX_ARRAY, GL_NORMAL_ARRAY, GL_COLOR_ARRAY, GL_SECONDARY_COLOR_ARRAY, GL_FOG_COORD_ARRAY, GL_INDEX_ARRAY, GL_EDGE_FLAG_ARRAY};
+    static const GLenum states[] = {GL_VERTEX_ARRAY,          GL_NORMAL_ARRAY,    GL_COLOR_ARRAY,
+                                    GL_SECONDARY_COLOR_ARRAY, GL_FOG_COORD_ARRAY, GL_INDEX_ARRAY,
+                                    GL_EDGE_FLAG_ARRAY};
     for (unsigned i = 0; i < COUNT_OF(states); i++)
         if (states[i] == state)
             return SLOT_POSITION + i;
@@ -136,20 +145,23 @@ void vertex_array_interleave(struct context *context, GLenum format, GLsizei str
     enum { PARTS = 4, BYTE_COLOR = 1 };
     /* Floats in the texture coordinate, colour, normal and position, from GL_V2F on. */
     static const uint8_t layouts[][PARTS] = {
-        {0, 0, 0, 2}, {0, 0, 0, 3}, {0, BYTE_COLOR, 0, 2}, {0, BYTE_COLOR, 0, 3}, {0, 3, 0, 3}, {0, 0, 3, 3}, {0, 4, 3, 3},
-        {2, 0, 0, 3}, {4, 0, 0, 4}, {2, BYTE_COLOR, 0, 3}, {2, 3, 0, 3}, {2, 0, 3, 3}, {2, 4, 3, 3}, {4, 4, 3, 4},
+        {0, 0, 0, 2}, {0, 0, 0, 3}, {0, BYTE_COLOR, 0, 2}, {0, BYTE_COLOR, 0, 3}, {0, 3, 0, 3},
+        {0, 0, 3, 3}, {0, 4, 3, 3}, {2, 0, 0, 3},          {4, 0, 0, 4},          {2, BYTE_COLOR, 0, 3},
+        {2, 3, 0, 3}, {2, 0, 3, 3}, {2, 4, 3, 3},          {4, 4, 3, 4},
     };
     if (format - GL_V2F >= COUNT_OF(layouts) || stride < 0)
         return;
     const uint8_t *floats = layouts[format - GL_V2F];
-    const unsigned slots[PARTS] = {vertex_array_legacy_slot(GL_TEXTURE_COORD_ARRAY, context->client_texture), SLOT_COLOR, SLOT_NORMAL, SLOT_POSITION};
+    const unsigned slots[PARTS] = {vertex_array_legacy_slot(GL_TEXTURE_COORD_ARRAY, context->client_texture),
+                                   SLOT_COLOR, SLOT_NORMAL, SLOT_POSITION};
     stride = stride ? stride : 4 * (floats[0] + floats[1] + floats[2] + floats[3]);
     for (unsigned slot = SLOT_SECONDARY_COLOR; slot < SLOT_TEXTURE; slot++)
         vertex_array_enable(context->vertex_array, slot, false);
     for (size_t i = 0; i < PARTS; offset += (size_t)4 * floats[i++]) {
         bool bytes = floats[i] == BYTE_COLOR;
         vertex_array_enable(context->vertex_array, slots[i], floats[i]);
-        vertex_array_pointer(context->vertex_array, slots[i], context->bound[TARGET_ARRAY], bytes ? 4 : floats[i], bytes ? GL_UNSIGNED_BYTE : GL_FLOAT, stride, offset);
+        vertex_array_pointer(context->vertex_array, slots[i], context->bound[TARGET_ARRAY],
+                             bytes ? 4 : floats[i], bytes ? GL_UNSIGNED_BYTE : GL_FLOAT, stride, offset);
     }
 }
 
@@ -222,7 +234,9 @@ static uint64_t active_slots(const struct context *context, const struct program
 {
     const uint64_t fixed = ~(BIT(GENERIC_ATTRIBUTES) - 1) & ~BIT(SLOT_COLOR_INDEX);
     const uint64_t position = BIT(0) | BIT(SLOT_POSITION), enabled = context->vertex_array->enabled;
-    uint64_t inputs = program ? program->inputs : context->assembly_vertex_program ? ~BIT(SLOT_COLOR_INDEX) : fixed;
+    uint64_t inputs = program                            ? program->inputs
+                      : context->assembly_vertex_program ? ~BIT(SLOT_COLOR_INDEX)
+                                                         : fixed;
     /* Attribute 0 and the position array are one input, and the generic one wins. */
     if (inputs & position)
         inputs = (inputs & ~position) | (enabled & BIT(0) ? BIT(0) : BIT(SLOT_POSITION));
@@ -231,18 +245,20 @@ static uint64_t active_slots(const struct context *context, const struct program
 
 static const char *slot_name(const struct program *program, unsigned slot)
 {
-    static const char *const names[] = {"position", "normal", "colour", "secondary colour", "fog coordinate", "colour index", "edge flag", "texture coordinate"};
+    static const char *const names[] = {"position",       "normal",       "colour",    "secondary colour",
+                                        "fog coordinate", "colour index", "edge flag", "texture coordinate"};
     if (slot >= GENERIC_ATTRIBUTES)
         return names[lesser(slot, SLOT_TEXTURE) - SLOT_POSITION];
     return program ? program->input_names[slot] : NULL;
 }
 
 /* In order of offset. */
-static size_t list_fetches(const struct context *context, const struct program *program, struct fetch *fetches)
+static size_t list_fetches(const struct context *context, const struct program *program,
+                           struct fetch *fetches)
 {
     const struct vertex_array *array = context->vertex_array;
     size_t count = 0;
-    FOR_EACH_BIT(index, active_slots(context, program)) {
+    FOR_EACH_BIT (index, active_slots(context, program)) {
         const struct slot *slot = &array->slots[index], *source = &array->slots[slot->binding];
         if (!source->buffer)
             continue;
@@ -274,7 +290,8 @@ void vertex_array_plan(struct context *context, const struct program *program, u
         shape->stride = source->stride ? source->stride : fetches[i].field.size;
         shape->field_count = 0;
         for (struct fetch *fetch = &fetches[i]; fetch < fetches + count; fetch++) {
-            bool joins = fetch->source && same_source(fetch->source, source) && fetch->offset - offset + fetch->field.size <= shape->stride;
+            bool joins = fetch->source && same_source(fetch->source, source) &&
+                         fetch->offset - offset + fetch->field.size <= shape->stride;
             if (!joins && fetch != &fetches[i])
                 continue;
             shape->fields[shape->field_count] = fetch->field;
@@ -284,8 +301,10 @@ void vertex_array_plan(struct context *context, const struct program *program, u
         shape_finish(shape);
         struct stream *stream = &array->streams[array->stream_count++];
         size_t size = shape_size(shape->field_count);
-        if (!stream->shape || stream->shape->field_count != shape->field_count || memcmp(stream->shape, shape, size) != 0)
+        if (!stream->shape || stream->shape->field_count != shape->field_count ||
+            memcmp(stream->shape, shape, size) != 0)
             stream->shape = group_intern(context->group, shape, size);
-        *stream = (struct stream){source->buffer, stream->shape, offset, source->stride, shape->width, source->divisor};
+        *stream = (struct stream){source->buffer, stream->shape, offset,
+                                  source->stride, shape->width,  source->divisor};
     }
 }

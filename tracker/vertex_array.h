@@ -7,8 +7,17 @@
 /* Generic attributes come first. Each fixed-function array has a slot, and a binding, of its own. */
 enum {
     GENERIC_ATTRIBUTES = 32,
-    SLOT_POSITION = GENERIC_ATTRIBUTES, SLOT_NORMAL, SLOT_COLOR, SLOT_SECONDARY_COLOR, SLOT_FOG, SLOT_COLOR_INDEX, SLOT_EDGE_FLAG,
-    SLOT_TEXTURE, TEXTURE_SLOTS = 8, SLOTS = SLOT_TEXTURE + TEXTURE_SLOTS, NO_SLOT = SLOTS,
+    SLOT_POSITION = GENERIC_ATTRIBUTES,
+    SLOT_NORMAL,
+    SLOT_COLOR,
+    SLOT_SECONDARY_COLOR,
+    SLOT_FOG,
+    SLOT_COLOR_INDEX,
+    SLOT_EDGE_FLAG,
+    SLOT_TEXTURE,
+    TEXTURE_SLOTS = 8,
+    SLOTS = SLOT_TEXTURE + TEXTURE_SLOTS,
+    NO_SLOT = SLOTS,
 };
 
 struct slot {
@@ -59,9 +68,11 @@ void vertex_array_divisor(struct vertex_array *array, unsigned binding, GLuint d
 /* The slot of a client state such as GL_COLOR_ARRAY, or NO_SLOT. */
 unsigned vertex_array_legacy_slot(GLenum state, unsigned texture);
 
-void vertex_array_source(struct vertex_array *array, unsigned binding, struct buffer *buffer, int64_t offset, GLsizei stride);
+void vertex_array_source(struct vertex_array *array, unsigned binding, struct buffer *buffer, int64_t offset,
+                         GLsizei stride);
 /* glVertexAttribPointer and its kin. */
-void vertex_array_pointer(struct vertex_array *array, unsigned slot, struct buffer *buffer, GLint size, GLenum type, GLsizei stride, uintptr_t offset);
+void vertex_array_pointer(struct vertex_array *array, unsigned slot, struct buffer *buffer, GLint size,
+                          GLenum type, GLsizei stride, uintptr_t offset);
 void vertex_array_interleave(struct context *context, GLenum format, GLsizei stride, uintptr_t offset);
 void vertex_array_detach(struct vertex_array *array, const struct buffer *buffer);
 void vertex_array_copy(struct vertex_array *to, const struct vertex_array *from);

@@ -315,7 +315,9 @@ void text_finding(struct text *text, const struct finding *finding,
     if (count > 1)
         text_format(text, " (%llu times)", (unsigned long long)count);
     text_format(text, "\n");
-    text_access(text, finding, &stacks[STACK_ACCESS]);
+    /* Where the command is itself the call at fault, the two stacks are one. */
+    if (finding->access_kind != ACCESS_CALL || !stacks[STACK_GPU_USE].count)
+        text_access(text, finding, &stacks[STACK_ACCESS]);
     text_use(text, finding, &stacks[STACK_GPU_USE]);
     text_field(text, "debug group", finding->debug_group);
     text_site(text, "mapped", &stacks[STACK_MAP]);

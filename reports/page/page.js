@@ -50,6 +50,7 @@ function siteCard(finding, stack, title) {
 
 function siteCards(finding) {
   const verb = {call: `${finding.call || "GL"} called`, store: "Written", load: "Read"}[finding.access];
+  const commandAtFault = finding.access === "call" && finding.excerpts.gpu_use;
   const inexact = finding.access !== "call" && !finding.access_exact ? " (first access on that page)" : "";
   return html("div", {class: "columns"}, Object.entries({
     access: `${verb} in frame ${finding.frame}${inexact}`,
@@ -59,7 +60,7 @@ function siteCards(finding) {
     waited_fence: "The fence that was waited on",
     map: "Mapped",
     creation: "Created",
-  }).map(([stack, title]) => siteCard(finding, stack, title)));
+  }).map(([stack, title]) => !(stack === "access" && commandAtFault) && siteCard(finding, stack, title)));
 }
 
 function facts(rows) {

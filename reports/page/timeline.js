@@ -170,7 +170,8 @@ class Timeline {
       if (hit && Math.abs(y - row) < 16 && this.collisionX(hit) - x < 300) y = row + (row > PLOT.bottom - 24 ? -17 : 17);
     }
     if (hit)
-      labels.push(this.callout("collision", this.finding.access === "load" ? "CPU reads" : "CPU writes", this.collisionX(hit), y));
+      labels.push(this.callout("collision", this.finding.access === "load" ? "CPU reads" : "CPU writes",
+                               this.collisionX(hit), y));
     return labels;
   }
 
@@ -200,7 +201,7 @@ class Timeline {
   }
 }
 
-// For a finding with no history: where its bytes lie in the buffer.
+// For a finding that is no race: where its bytes lie in the buffer.
 function rangeFigure({offset, length, buffer}) {
   if (length <= 0 || buffer.size <= 0) return null;
   const low = Math.min(0, offset), high = Math.max(buffer.size, offset + length);
@@ -215,7 +216,7 @@ function rangeFigure({offset, length, buffer}) {
 }
 
 function timelineFigure(finding) {
-  if (!finding.events.length) return rangeFigure(finding);
+  if (!finding.events.length || finding.access === "call") return rangeFigure(finding);
   const timeline = new Timeline(finding), views = timeline.views();
   const plot = html("div", {class: "plot"}), button = html("button", {type: "button"});
   const show = () => {

@@ -1,0 +1,85 @@
+"""The glsan program together with the real library and driver."""
+import json
+import os
+import shutil
+import unittest
+
+from journals import HOSTILE, ReportTest, Sample
+from support import LIBRARY, functions, glsan, run
+
+
+class WithGL(ReportTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.game = cls.build(cls.home / "game")
+
+    @staticmethod
+    def build(folder, *flags, **arguments) -> Sample:
+        return Sample(folder, "streamer.c", ["-O1", *flags, "-Wl,--no-as-needed", "-lEGL", "-lGL"], **arguments)
+
+    def test_sarif_points_past_memset_at_the_store(self):
+        glsan(self.game.path, "race", options=["--sarif", self.folder / "out"], cwd=self.home)
+        [result] = json.loads((self.folder / "out").read_text())["runs"][0]["results"]
+        lines = [place["physicalLocation"]["region"]["startLine"]
+                 for place in result["locations"] + result["relatedLocations"]]
+        self.assertEqual(lines[:3], [self.game.marks[mark] for mark in ("fill", "draw", "fence")])
+
+    def test_suite_merges_its_processes(self):
+        alone = glsan(self.game.path, "race").findings[0]["count"]
+        result = glsan("sh", "-c", '"$0" race & "$0" invalid race & "$0" & wait', self.game.path)
+        found = {finding["rule"]: (finding["count"], sorted(command.partition(" ")[2] for command in finding["commands"]))
+                 for finding in result.findings}
+        self.assertEqual(found, {"write-in-flight": (2 * alone, ["invalid race", "race"]),
+                                 "respecify-immutable": (1, ["invalid race"])})
+        self.assertEqual((len(result.findings), result.coverage["processes"]), (2, 3))
+
+    def test_fingerprints_and_generated_suppressions_survive_a_rebuild(self):
+        known = self.folder / "known"
+        first = glsan(self.game.path, "race", "invalid", options=["--gen-suppressions", known])
+        rebuilt = self.build(self.folder, "-O0", edit=lambda text: text.replace("{\n", "{\n\n"))
+        for options in [], ["--no-traps"], ["--halt-on-error"]:
+            second = glsan(rebuilt.path, "invalid", "race", options=["--suppressions", known, *options])
+            self.assertEqual((second.returncode, second.findings), (0, []), options)
+            self.assertEqual({finding["fingerprint"] for finding in second.report["suppressed_findings"]},
+                             {finding["fingerprint"] for finding in first.findings})
+
+    def test_halt_passes_a_suppressed_error_and_stops_at_the_next(self):
+        (self.folder / "known").write_text("respecify-immutable:invalid")
+        result = glsan(self.game.path, "invalid", "race", cwd=self.folder,
+                       options=["--halt-on-error", "--suppressions", "known"])
+        self.assertEqual((result.returncode, result.stdout, result.rules), (66, "did invalid\n", ["write-in-flight"]))
+
+    @unittest.skipUnless(shutil.which("gdb"), "needs gdb")
+    def test_gdb_recipe(self):
+        for mistake, stop in ("race", "SIGSEGV"), ("invalid", "SIGABRT"):
+            result = glsan("gdb", "-nx", "-batch", "-ex", "run", "-ex", "bt", "--args", self.game.path, mistake,
+                           options=["--halt-on-error"], env={"DEBUGINFOD_URLS": ""})
+            line = self.game.marks["fill" if mistake == "race" else mistake]
+            self.assertRegex(result.stdout, rf"(?s){stop}.*streamer\.c:{line}\n")
+
+    def test_unloaded_library_resolves(self):
+        plugin = self.build(self.folder, "-shared", "-fPIC", name="plugin.c")
+        [finding] = glsan(self.game.path, "./streamer", cwd=self.folder).findings
+        self.assertEqual(functions(finding, "gpu_use")[0], "draw")
+        self.assertEqual(finding["stacks"]["gpu_use"][0]["file"], plugin.source.name)
+
+    def test_reports_are_current_while_the_program_runs(self):
+        report = self.folder / "out"
+        self.start("--json", report, self.game.path, "race", "pause")
+        self.eventually(lambda: report.exists() and json.loads(report.read_text())["findings"])
+        self.assertFalse(json.loads(report.read_text())["complete"])
+
+    def test_hostile_label_with_and_without_the_launcher(self):
+        env = {"LABEL": os.fsdecode(HOSTILE)}
+        launched = glsan(self.game.path, "race", env=env)
+        bare = run(self.game.path, "race", env=env | {"LD_PRELOAD": str(LIBRARY)})
+        self.assertEqual(launched.findings[0]["buffer"]["label"], HOSTILE.decode(errors="replace"))
+        self.assertEqual(bare.returncode, 0)
+        for text in launched.stderr, bare.stderr:
+            self.assertIn(r"]]>\x1b[31m\x07\x0a\xff", text)
+
+    def test_streaming_figures(self):
+        [stream] = glsan(self.game.path, "race").report["streams"]
+        self.assertEqual((stream["buffer"]["size"], stream["peak_bytes_in_flight"], stream["creation"]["function"]),
+                         (65536, 65536, "create_ring"))

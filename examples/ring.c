@@ -22,6 +22,8 @@ bool ring_create(struct ring *ring, const char *label, size_t slot_size, enum mi
         flags &= ~GL_MAP_PERSISTENT_BIT;
     if (mistake == MISTAKE_MAP_BIT_IN_STORAGE || mistake == MISTAKE_UNCHECKED_MAP)
         flags |= GL_MAP_UNSYNCHRONIZED_BIT;
+    if (mistake == MISTAKE_WRITE_AFTER_UNMAP)
+        flags = GL_MAP_WRITE_BIT;
 
     *ring = (struct ring){.slot_size = slot_size, .mistake = mistake};
     glGenBuffers(1, &ring->buffer);

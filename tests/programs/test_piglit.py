@@ -5,20 +5,22 @@ from concurrent.futures import ThreadPoolExecutor
 
 import piglit
 
-# The calls whose validity glsan judges, as they are spelled without Named, Sub, Range, EXT or ARB.
+# The calls whose validity glsan judges, as `family` spells them.
 JUDGED = {"glBufferData", "glBufferStorage", "glGetBufferData", "glCopyBufferData", "glClearBufferData",
           "glInvalidateBufferData", "glMapBuffer", "glUnmapBuffer", "glFlushMappedBuffer", "glClientWaitSync",
           "glWaitSync", "glGetSynciv", "glDeleteSync"}
 # Errors of those calls for which glsan has no rule.
 NO_RULE = re.compile(r"GL_INVALID_ENUM|Sync\(flags=")
 
-# Findings other than the driver's errors, each worked out from the test's source.
+# Findings other than the driver's errors, each worked out from a trace of the test.
 TRUE_FINDINGS = {
+    # They publish writes to a non-coherent map by a barrier alone, as OpenGL 4.4 allowed.
+    r"bufferstorage-persistent(_gles3)? draw( client-storage)?$": "nonportable-flush",
 }
 
 
 def family(call):
-    return re.sub("Named|Sub|Range|EXT$|ARB$|OES$", "", call)
+    return re.sub("Named|Sub|Range|[123]D$|EXT$|ARB$|OES$", "", call)
 
 
 def refused_by_driver(outcome):

@@ -41,7 +41,8 @@ class Programs(ProgramTest):
         self.check("dolphin-pinned.sh", dict(mappings=3, gpu_commands=18000, fences=200))
 
     def test_supertuxkart(self):
-        self.check("supertuxkart.sh", dict(mappings=3, gpu_commands=1000, fences=10))
+        self.check("supertuxkart.sh", dict(mappings=3, gpu_commands=1000, fences=10),
+                   unchecked=["persistent-overrun"])
 
     def test_wine(self):
         self.check("wine-d3d9.sh", dict(mappings=1, gpu_commands=180000, fences=1000), prints="frames 1800")

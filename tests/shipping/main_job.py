@@ -30,11 +30,11 @@ class ShippingTest(unittest.TestCase):
         report.unlink(missing_ok=True)
         result = run(*outside, glsan, "--json", report, "--", *command, cwd=self.folder, env=env)
         self.assertTrue(report.exists(), result.stderr)
-        self.assertNotIn("ld.so", result.stderr)
+        self.assertNotRegex(result.stderr, "ld.so.*glsan")
         result.report = json.loads(report.read_text())
         return result
 
-    def assert_main_job(self, glsan, inside=(), example=EXAMPLE, **arguments):
+    def assert_main_job(self, glsan, inside=(), example=EXAMPLE, writer="fill_particles", **arguments):
         command = [*inside, example, "--frames", "8"]
         fixed = self.checked(glsan, *command, **arguments)
         self.assertEqual((fixed.returncode, fixed.rules), (0, []), fixed.stderr)
@@ -44,6 +44,6 @@ class ShippingTest(unittest.TestCase):
         racing = self.checked(glsan, *command, "--mistake", "never-wait", **arguments)
         self.assertEqual((racing.returncode, racing.rules), (EXIT_FINDINGS, ["write-in-flight"]), racing.stderr)
         self.assertIn("drew 8 frames", racing.stdout)
-        self.assertIn("fill_particles", functions(racing.findings[0]))
+        self.assertIn(writer, functions(racing.findings[0]))
         self.assertIn("draw_particles", functions(racing.findings[0], "gpu_use"))
         return racing

@@ -1,45 +1,56 @@
 """glsan in a game's surroundings: overlays, tracers, Steam's kind of sandbox and 32-bit processes."""
+import os
 import platform
 import re
 import unittest
 
 from main_job import EXAMPLE, ShippingTest
-from support import BUILD, EXIT_FINDINGS, LIBRARY, PROGRAM, ROOT, run
+from support import BUILD, EXIT_FINDINGS, EXIT_NO_GL, LIBRARY, PROGRAM, ROOT, run
 
+APITRACE = ["apitrace", "trace", "-o", "trace"]
+MANGOHUD = ["mangohud", "--dlsym"]
 # The launcher puts its library first in LD_PRELOAD. This moves it to the end.
 GLSAN_LAST = ["sh", "-c", 'LD_PRELOAD="${LD_PRELOAD#*:}:${LD_PRELOAD%%:*}" exec "$@"', "sh"]
 
 
 class Neighbours(ShippingTest):
-    """Both glsan and the other interposer do their jobs, whichever is loaded first."""
+    """Both glsan and the other interposer do their jobs, whichever starts the other."""
 
-    def beside_apitrace(self, inside):
-        trace = self.folder / "trace"
-        self.assert_main_job(PROGRAM, outside=["apitrace", "trace", "-o", trace], inside=inside)
-        self.assertEqual(self.succeed("apitrace", "dump", trace).stdout.count(" glDrawArrays("), 8)
+    def assert_traced(self):
+        self.assertEqual(self.succeed("apitrace", "dump", self.folder / "trace").stdout.count(" glDrawArrays("), 8)
 
-    def test_before_apitrace(self):
-        self.beside_apitrace([])
+    def test_apitrace_starts_glsan(self):
+        self.assert_main_job(PROGRAM, outside=APITRACE)
+        self.assert_traced()
 
-    def test_behind_apitrace(self):
-        self.beside_apitrace(GLSAN_LAST)
+    def test_glsan_starts_apitrace(self):
+        """The program then writes to apitrace's copy of the mapping, and apitrace to the real one."""
+        self.assert_main_job(PROGRAM, inside=APITRACE, writer="draw_particles")
+        self.assert_traced()
 
-    def beside_mangohud(self, inside):
-        racing = self.assert_main_job(PROGRAM, inside=["mangohud", "--dlsym", *inside], env={"HOME": str(self.folder)})
+    def beside_mangohud(self, **place):
+        racing = self.assert_main_job(PROGRAM, env={"HOME": str(self.folder)}, **place)
         self.assertRegex(racing.stderr, "MANGOHUD.*GL version")
 
-    def test_before_mangohud(self):
-        self.beside_mangohud([])
+    def test_mangohud_starts_glsan(self):
+        self.beside_mangohud(outside=MANGOHUD)
 
-    def test_behind_mangohud(self):
-        self.beside_mangohud(GLSAN_LAST)
+    def test_glsan_starts_mangohud(self):
+        self.beside_mangohud(inside=MANGOHUD)
+
+    def test_mangohud_forced_in_front_is_no_clean_pass(self):
+        """Its dlsym goes straight to glibc's, so glsan sees nothing."""
+        result = self.checked(PROGRAM, *MANGOHUD, *GLSAN_LAST, EXAMPLE, "--frames", "8", env={"HOME": str(self.folder)})
+        self.assertEqual((result.returncode, result.stdout), (EXIT_NO_GL, "drew 8 frames\n"))
 
 
 class Sandbox(ShippingTest):
     def sandbox(self):
         """A private /tmp and process table, like Steam's container."""
+        authority = os.environ.get("XAUTHORITY", "/nonexistent")
         return ["bwrap", "--dev-bind", "/", "/", "--tmpfs", "/tmp", "--unshare-pid", "--proc", "/proc",
-                "--ro-bind", "/tmp/.X11-unix", "/tmp/.X11-unix", "--ro-bind", BUILD, BUILD, "--chdir", "/"]
+                "--ro-bind", "/tmp/.X11-unix", "/tmp/.X11-unix", "--ro-bind-try", authority, authority,
+                "--ro-bind", BUILD, BUILD, "--chdir", "/"]
 
     def test_private_tmp(self):
         self.assert_main_job(PROGRAM, inside=self.sandbox())
@@ -58,7 +69,7 @@ class Sandbox(ShippingTest):
 
     def test_child_that_clears_its_environment_is_no_clean_pass(self):
         result = self.checked(PROGRAM, "env", "-u", "LD_PRELOAD", EXAMPLE, "--frames", "2")
-        self.assertEqual((result.returncode, result.coverage["contexts"]), (67, 0))
+        self.assertEqual((result.returncode, result.coverage["contexts"]), (EXIT_NO_GL, 0))
 
 
 @unittest.skipUnless(platform.machine() == "x86_64", "needs to run i386 programs")

@@ -101,7 +101,7 @@ class TwinTest(unittest.TestCase):
         self.check(finding["rule"] not in RACES or support.functions(finding, "gpu_use"),
                    "the command has no stack", result)
         for path, pattern in expectations(result).items():
-            if path not in ("edges", "findings") and not path.startswith("coverage."):
+            if path not in ("edges", "findings", "occurrences") and not path.startswith("coverage."):
                 value = field(finding, path)
                 self.check(re.fullmatch(pattern, value), f"{path} is {value!r}, expected {pattern!r}", result)
 
@@ -114,6 +114,9 @@ class TwinTest(unittest.TestCase):
         wanted = expectations(result).get("findings", "1" if case.rule else "0")
         self.check(re.fullmatch(wanted, str(len(rules))) and all(re.fullmatch(case.rule, rule) for rule in rules),
                    f"{twin}: found {rules}, expected {wanted} of {case.rule!r}", result)
+        occurrences = str(sum(finding["count"] for finding in findings))
+        self.check(expectations(result).get("occurrences", occurrences) == occurrences,
+                   f"{twin}: counted {occurrences} times", result)
         self.check(not case.lists or any(re.fullmatch(case.lists, reason) for reason in result.unchecked),
                    f"{twin}: lists {result.unchecked}, expected {case.lists}", result)
         for finding in findings:

@@ -4,22 +4,21 @@ import re
 import judge
 import support
 
-INVALID_VALUE, INVALID_OPERATION = 0x501, 0x502
 SOURCE = (judge.FOLDER / "random_calls.c").read_text().splitlines()
 
-# Where Mesa departs from the specification: (call, glsan's rule or None, Mesa's error).
-DEVIATIONS = []
 
-
-def deviates(call: str, rule: str | None, error: int) -> bool:
-    return any(re.search(pattern, call) and (rule, error) == tuple(verdicts) for pattern, *verdicts in DEVIATIONS)
+def errors_in(result: support.Run) -> dict[int, int]:
+    return {int(line): int(error, 16) for line, error in re.findall(r"^step (\d+) (\w+)$", result.stdout, re.M)}
 
 
 def compare(test: judge.TwinTest, case: judge.Case):
     bare, result = case.bare("ok"), case.checked("ok")
     test.assertEqual(bare.returncode, 0, bare.stderr)
-    test.assertEqual(result.stdout, bare.stdout)
-    errors = {int(line): int(error, 16) for line, error in re.findall(r"^step (\d+) (\w+)$", bare.stdout, re.M)}
+    errors = errors_in(result)
+    # Whether a deleted GLsync has come to name a newer fence is up to malloc.
+    changed = [line for line, error in errors_in(bare).items()
+               if errors.get(line) != error and "syncs[" not in SOURCE[line - 1]]
+    test.assertEqual(changed, [], "glGetError differs from the bare run on these lines")
     test.assertTrue(0.2 < sum(map(bool, errors.values())) / len(errors) < 0.8, "too few valid or invalid calls")
     verdicts = {}
     for finding in result.findings:
@@ -29,7 +28,7 @@ def compare(test: judge.TwinTest, case: judge.Case):
         verdicts[line] = finding["rule"]
     disagreements = [f"line {line}: {SOURCE[line - 1].strip()} raises {error:#x}; glsan says {verdicts.get(line)}"
                      for line, error in errors.items()
-                     if bool(error) != (line in verdicts) and not deviates(SOURCE[line - 1], verdicts.get(line), error)]
+                     if bool(error) != (line in verdicts)]
     test.assertFalse(disagreements, "\n".join(["", *disagreements]))
     test.assertEqual(result.returncode, support.EXIT_FINDINGS)
 

@@ -60,9 +60,13 @@ class Debugger(unittest.TestCase):
         output = self.debug("no_fence_at_all", "bug", "run", "backtrace")
         self.assertRegex(output, r"#0 .*\bscribble .*\n#1 .*\bno_fence_at_all ")
 
-    def test_halts_at_the_guilty_store_when_faults_are_passed_on(self):
-        output = self.debug("no_fence_at_all", "bug", "handle SIGSEGV nostop noprint pass", "run", "backtrace")
-        self.assertRegex(output, r"(?s)received signal.*#\d+ [^\n]*\bscribble .*\bno_fence_at_all ")
+    def test_is_still_there_after_the_finding(self):
+        output = self.debug("no_fence_at_all", "bug", "run", "continue", "backtrace")
+        self.assertEqual(output.count("received signal SIGSEGV"), 2, output)
+        self.assertRegex(output, r"#0 .*\bscribble ")
+
+    def test_stops_inside_an_invalid_call(self):
+        self.assertRegex(self.debug("coherent_alone", "bug", "run", "backtrace"), r"#\d+ .*\bcoherent_alone ")
 
 
 class Shortages(unittest.TestCase):

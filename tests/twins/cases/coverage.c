@@ -99,12 +99,17 @@ TWIN(endless_gpu_writes, .lists = "gpu-write")
     glFinish();
 }
 
+static void use_indexing_shader(void)
+{
+    use_shader(GL_VERTEX_SHADER, "layout(std430, binding = 0) readonly buffer Ring { uvec4 items[]; };",
+               "items[gl_VertexID]");
+}
+
 TWIN(huge_storage_binding, .lists = "partial-sweep")
 {
     struct mapped ring = map_new(GL_SHADER_STORAGE_BUFFER, bug ? 64 << 20 : PAGE, COHERENT, COHERENT);
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, ring.id);
-    use_shader(GL_VERTEX_SHADER, "layout(std430, binding = 0) readonly buffer Ring { uvec4 items[]; };",
-               "items[0]");
+    use_indexing_shader();
     for (int frame = 0; frame < FRAMES; frame++) {
         fill(ring.bytes, VERTEX);
         glDrawArrays(GL_POINTS, 0, 1);
@@ -117,11 +122,34 @@ TWIN(unflushed_bytes_in_storage_binding, .lists = "inferred-flush")
     struct mapped ring =
         map_new(GL_SHADER_STORAGE_BUFFER, PAGE, PERSISTENT, PERSISTENT | GL_MAP_FLUSH_EXPLICIT_BIT);
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, ring.id);
-    use_shader(GL_VERTEX_SHADER, "layout(std430, binding = 0) readonly buffer Ring { uvec4 items[]; };",
-               "items[0]");
+    use_indexing_shader();
     scribble(ring.bytes, PAGE);
     glFlushMappedBufferRange(GL_SHADER_STORAGE_BUFFER, 0, bug ? VERTEX : PAGE);
     glDrawArrays(GL_POINTS, 0, 1);
+}
+
+/* Mapping the whole binding for each draw does not show which part the shader was meant to read. */
+TWIN(whole_binding_mapped_per_draw, .lists = "unknown-range")
+{
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, buffer_with(GL_SHADER_STORAGE_BUFFER, PAGE, NULL));
+    use_indexing_shader();
+    for (int item = 0; item < 4; item++) {
+        char *bytes = glMapBufferRange(GL_SHADER_STORAGE_BUFFER, bug ? 0 : item * VERTEX, bug ? PAGE : VERTEX,
+                                       UNSYNCHRONIZED);
+        fill(bytes + (bug ? item * VERTEX : 0), VERTEX);
+        glUnmapBuffer(GL_SHADER_STORAGE_BUFFER);
+        glDrawArrays(GL_POINTS, item, 1);
+    }
+}
+
+TWIN(countless_footprints_on_one_range, .lists = "overflow")
+{
+    map_vertices(4 * REGION);
+    for (int draw = 0; draw < (bug ? 2000 : 4); draw++) {
+        glVertexAttribIPointer(0, 1, GL_UNSIGNED_INT, 8 + draw % 50 * 4, AT(draw / 50 * 4));
+        glDrawArrays(GL_POINTS, 0, 100);
+    }
+    glFinish();
 }
 
 TWIN(long_history_before_first_map, .lists = "history")

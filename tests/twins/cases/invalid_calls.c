@@ -1,5 +1,5 @@
-/* Each cause of each invalid-call rule. A case makes its call in the bound, DSA and EXT forms, which
- * gives three findings, and requires the error that the driver raises without glsan. */
+/* Each cause of each invalid-call rule. A case makes its call in the bound, DSA and EXT forms, each of
+ * which must be counted, and requires the error that the driver raises without glsan. */
 #include "tests/twins/streaming.h"
 
 enum form { BOUND, DSA, EXT };
@@ -52,7 +52,8 @@ static void copy_from(GLuint source, GLintptr from, GLintptr to, GLsizeiptr size
     {                                                                              \
         if (kind == NO_ERROR)                                                      \
             need_software_driver(); /* where these undefined calls are harmless */ \
-        expect("findings", "%d", last + 1);                                        \
+        expect("findings", "[1-3]");                                               \
+        expect("occurrences", "%d", last + 1);                                     \
         for (form = BOUND; form <= last; form++) {                                 \
             buffer = buffer_new(TARGET);                                           \
             setup;                                                                 \

@@ -37,8 +37,8 @@ PROOF(sync_status, sync_object = fence(), UNTIL(sync_signaled()));
 PROOF(finish, glFinish(), AT_ONCE);
 PROOF(later_fence_covers_deleted_one, (glDeleteSync(fence()), sync_object = fence()),
       wait_and_delete(&sync_object));
-PROOF(egl_wait_client, eglWaitClient(), AT_ONCE);
-PROOF(egl_wait_gl, eglWaitGL(), AT_ONCE);
+PROOF(egl_wait_client, (surface_attach(), require(eglWaitClient())), AT_ONCE);
+PROOF(egl_wait_gl, (surface_attach(), require(eglWaitGL())), AT_ONCE);
 
 #define KHR(function) EXT(EGL_KHR_fence_sync, function)
 #define EGL_FENCE egl_sync = eglCreateSync(display, EGL_SYNC_FENCE, NULL)

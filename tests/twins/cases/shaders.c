@@ -33,7 +33,7 @@ TWIN(shader_indexed_ring, MAYBE_RACE)
 VARIANT(gles_shader_indexed_ring, shader_indexed_ring, MAYBE_RACE, .context = GLES);
 VARIANT(shader_indexed_ring_without_traps, shader_indexed_ring, MAYBE_RACE, .options = "--no-traps");
 
-TWIN(large_shader_indexed_ring, MAYBE_RACE, .gaps = "partial-sweep")
+TWIN(large_shader_indexed_ring, MAYBE_RACE, .gaps = "partial-sweep|gpu-write")
 {
     stream_ring(storage_of(16 << 20, GL_VERTEX_SHADER, RING_BLOCK(""), "items[gl_VertexID]"), draw_slot, bug);
 }
@@ -158,6 +158,9 @@ TWIN(image_buffer_ring, MAYBE_RACE)
 static void rewrite_around_binding(struct mapped buffer, bool bug)
 {
     expect_bytes(1279, 1);
+    scribble(buffer.bytes, PAGE);
+    DRAW_ONE;
+    glFinish();
     fill(buffer.bytes, PAGE);
     DRAW_ONE;
     GLsync sync = fence();
@@ -200,7 +203,7 @@ static void reset_after(struct mapped buffer, void (*command)(void), bool bug)
         scribble(buffer.bytes, 4);
         wait_and_delete(&sync);
     }
-    expect_bytes(0, 4);
+    expect("offset", "0");
 }
 
 static void draw_five(void)

@@ -280,13 +280,13 @@ TWIN(errno_survives, TRAPPED_RACE)
     require(*(volatile int *)&errno == EDOM);
 }
 
-#define CRASH(id, exit_status, ending)            \
-    TWIN(id, TRAPPED_RACE, .status = exit_status) \
-    {                                             \
-        race_once(bug);                           \
-        draw_slot(0);                             \
-        ending;                                   \
-    }                                             \
+#define CRASH(id, exit_status, ending)                                  \
+    TWIN(id, TRAPPED_RACE, .status = exit_status, .gaps = "unfinished") \
+    {                                                                   \
+        race_once(bug);                                                 \
+        draw_slot(0);                                                   \
+        ending;                                                         \
+    }                                                                   \
     struct twin
 
 static void block_all(void)

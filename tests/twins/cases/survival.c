@@ -6,14 +6,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define ENDING(id, exit_status, ending)           \
-    TWIN(id, TRAPPED_RACE, .status = exit_status) \
-    {                                             \
-        expect_bytes(0, REGION);                  \
-        race_once(bug);                           \
-        puts("checksum none");                    \
-        ending;                                   \
-    }                                             \
+#define ENDING(id, exit_status, ending)                                 \
+    TWIN(id, TRAPPED_RACE, .status = exit_status, .gaps = "unfinished") \
+    {                                                                   \
+        expect_bytes(0, REGION);                                        \
+        race_once(bug);                                                 \
+        puts("checksum none");                                          \
+        ending;                                                         \
+    }                                                                   \
     struct twin
 
 ENDING(ends_by_abort, 128 + SIGABRT, abort());
@@ -23,7 +23,7 @@ ENDING(ends_by_exit_without_handlers, 0, _exit(0));
 ENDING(ends_with_own_status, 5, exit(5));
 ENDING(ends_by_exec, 0, execl("/bin/sh", "sh", "-c", ":", (char *)NULL));
 
-TWIN(killed_right_after_the_store, TRAPPED_RACE, .status = 128 + SIGKILL)
+TWIN(killed_right_after_the_store, TRAPPED_RACE, .status = 128 + SIGKILL, .gaps = "unfinished")
 {
     struct mapped vertices = map_vertices(REGION);
     draw_slot(0);

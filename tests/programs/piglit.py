@@ -63,7 +63,7 @@ def select() -> list[Test]:
                 name = element.attrib["name"]
                 if not wanted.search(name) or TOO_SLOW.search(name):
                     continue
-                options = {option.attrib["name"]: option.attrib["value"] for option in element}
+                options = {option.attrib["name"]: option.attrib["value"] for option in element.findall("option")}
                 program, *arguments = ast.literal_eval(options["command"])
                 flags = ["-auto"] + ["-fbo"] * (options["run_concurrent"] == "True")
                 if (FOLDER / "bin" / program).exists():

@@ -2,6 +2,9 @@
 
 Each call has a line of its own, so that a finding's line tells which call it is about. The program prints
 each line's number and glGetError.
+
+Mesa's deviations from the specifications, which the calls steer clear of:
+- glUnmapNamedBufferEXT does not create the object of a name that was never bound, as the other EXT forms do.
 """
 import random
 import sys
@@ -42,9 +45,11 @@ class Generator:
     def in_any_form(self, verb: str, rest: str, arguments: str = "") -> str:
         """gl<verb>Buffer<rest>, bound or by name."""
         arguments = f", {arguments}" if arguments else ""
-        return self.pick([f"gl{verb}Buffer{rest}({self.pick(TARGETS)}{arguments})",
-                          f"gl{verb}NamedBuffer{rest}({self.name()}{arguments})",
-                          f"EXT_DSA(gl{verb}NamedBuffer{rest}EXT)(names[{self.random.randrange(3)}]{arguments})"])
+        bound = f"gl{verb}Buffer{rest}({self.pick(TARGETS)}{arguments})"
+        named = f"gl{verb}NamedBuffer{rest}({self.name()}{arguments})"
+        name = f"names[{self.random.randrange(3)}]"
+        ext = f"EXT_DSA(gl{verb}NamedBuffer{rest}EXT)({name}{arguments})"
+        return self.pick([bound, named, f"glIsBuffer({name}) && {ext}" if verb == "Unmap" else ext])
 
     def call(self) -> str:
         size = self.usually([256], [-1, 0, 64])

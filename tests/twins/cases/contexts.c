@@ -1,6 +1,7 @@
 /* Several contexts, threads and processes, and names that are used again. */
 #include "tests/twins/streaming.h"
 #include <pthread.h>
+#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -316,6 +317,58 @@ TWIN(four_threads_with_shared_contexts, RACE, .writer = "fill", .variant = true)
 }
 VARIANT(four_threads_with_own_contexts, four_threads_with_shared_contexts, RACE, .writer = "fill");
 
+static pthread_barrier_t start_line;
+
+static void *scribble_together(void *unused)
+{
+    pthread_barrier_wait(&start_line);
+    scribble(vertices.bytes, REGION);
+    return unused;
+}
+
+TWIN(threads_fault_on_the_same_pages, TRAPPED_RACE)
+{
+    pthread_t threads[4];
+    vertices = map_vertices(REGION);
+    pthread_barrier_init(&start_line, NULL, LENGTH(threads));
+    for (int frame = 0; frame < 2 * FRAMES; frame++) {
+        fill(vertices.bytes, REGION);
+        draw_slot(0);
+        if (!bug)
+            glFinish();
+        for (size_t i = 0; i < LENGTH(threads); i++)
+            require(pthread_create(&threads[i], NULL, scribble_together, NULL) == 0);
+        for (size_t i = 0; i < LENGTH(threads); i++)
+            pthread_join(threads[i], NULL);
+        glFinish();
+    }
+}
+
+static void *fill_slot(void *bytes)
+{
+    scribble(bytes, REGION);
+    fill(bytes, REGION);
+    return NULL;
+}
+
+/* A worker fills the next slot while this thread draws, fences and waits. */
+TWIN(worker_fills_the_next_slot, TRAPPED_RACE)
+{
+    GLsync fences[SLOTS] = {0};
+    vertices = map_vertices(SLOTS * REGION);
+    for (int frame = 0; frame < 200; frame++) {
+        int slot = frame % SLOTS, next = (frame + 1) % SLOTS;
+        pthread_t worker;
+        if (!bug || frame != 7)
+            wait_and_delete(&fences[next]);
+        require(pthread_create(&worker, NULL, fill_slot, vertices.bytes + next * REGION) == 0);
+        for (int first = 0; first < COUNT; first += 64)
+            glDrawArrays(GL_POINTS, slot * COUNT + first, 64);
+        fences[slot] = fence();
+        pthread_join(worker, NULL);
+    }
+}
+
 static void require_clean_exit(pid_t child)
 {
     int status;
@@ -334,6 +387,18 @@ TWIN(forked_child_checks_nothing, TRAPPED_RACE)
         FILE *zeros = fopen("/dev/zero", "r");
         _exit(zeros && read(fileno(zeros), vertices.bytes + REGION / 2, REGION / 2) == REGION / 2 ? 0 : 1);
     }
+    require_clean_exit(child);
+    if (!bug)
+        wait_and_delete(&drawn);
+    scribble(vertices.bytes, REGION);
+}
+
+TWIN(child_spawned_while_pages_are_in_flight, TRAPPED_RACE)
+{
+    pid_t child;
+    first_context_draws();
+    /* Until it execs, such a child shares this process's memory and resets its signals. */
+    require(posix_spawnp(&child, "true", NULL, NULL, (char *[]){"true", NULL}, environ) == 0);
     require_clean_exit(child);
     if (!bug)
         wait_and_delete(&drawn);

@@ -170,6 +170,24 @@ EXTREME(pending_error_survives)
     TRY(glFinish());
 }
 
+static void call_gl_again(GLenum source, GLenum type, GLuint id, GLenum severity, GLsizei length,
+                          const char *text, const void *unused)
+{
+    print_message(source, type, id, severity, length, text, unused);
+    glBindBuffer(GL_COPY_READ_BUFFER, 0);
+    wait_and_delete(&(GLsync){fence()});
+}
+
+EXTREME(debug_callback_calls_gl)
+{
+    GLuint buffer = listen_and_map().id;
+    glDebugMessageCallback(call_gl_again, NULL);
+    TRY(glNamedBufferData(buffer, PAGE, NULL, GL_STREAM_DRAW));
+    TRY(glMapNamedBuffer(buffer, GL_WRITE_ONLY));
+    TRY(glDrawArrays(GL_POINTS, 0, -1));
+    TRY(glDeleteSync(AT(1)));
+}
+
 EXTREME(calls_without_a_context)
 {
     listen_and_map();

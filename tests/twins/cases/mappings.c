@@ -1,5 +1,6 @@
 /* Short-lived and partial maps, orphaning, invalidation, pinned memory and flushes. */
 #include "tests/twins/streaming.h"
+#include <sys/mman.h>
 
 static void write_through_map(size_t offset, size_t size, GLbitfield access, void (*write)(void *, size_t))
 {
@@ -189,7 +190,8 @@ TWIN(race_then_respecify, RACE)
 static struct mapped pinned_vertices(size_t size)
 {
     need_extension("GL_AMD_pinned_memory");
-    struct mapped buffer = {buffer_new(GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD), aligned_alloc(PAGE, size),
+    struct mapped buffer = {buffer_new(GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD),
+                            mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
                             size};
     fill(buffer.bytes, size);
     glBufferData(GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD, size, buffer.bytes, GL_STREAM_COPY);
@@ -204,7 +206,15 @@ TWIN(pinned_memory_ring, RACE, .writer = "fill")
     glFinish();
     glDeleteBuffers(1, &ring.id);
     scribble(ring.bytes, ring.size); /* the program's own memory again */
-    free(ring.bytes);
+}
+
+/* GL is done with the memory, though the buffer lives on. */
+TWIN(pinned_memory_released_before_its_buffer, TRAPPED_RACE)
+{
+    struct mapped vertices = pinned_vertices(REGION);
+    draw_then_overwrite(vertices, bug);
+    require(munmap(vertices.bytes, REGION) == 0);
+    glDeleteBuffers(1, &vertices.id);
 }
 
 FOOTPRINT(pinned_memory_bytes, pinned_vertices(PAGE), glDrawArrays(GL_POINTS, 10, 20), VERTICES(10, 20));

@@ -132,6 +132,10 @@ FOOTPRINT(pack_state, FROM_SCREEN,
           ROWS(START + 4 * 40 + 8, 20, 40, 3));
 FOOTPRINT_IN(GLES, gles_read_pixels, FROM_SCREEN, glReadPixels(0, 0, 5, 3, RGBA), BYTES(START, 60));
 FOOTPRINT(get_tex_image, DOWNLOAD(2D, GL_RGBA8), glGetTexImage(GL_TEXTURE_2D, 0, RGBA), BYTES(START, 1024));
+FOOTPRINT_IN(COMPAT, get_tex_image_in_compatibility_profile, DOWNLOAD(2D, GL_RGBA8),
+             glGetTexImage(GL_TEXTURE_2D, 0, RGBA), BYTES(START, 1024));
+FOOTPRINT_IN(COMPAT, get_cube_map_in_compatibility_profile, DOWNLOAD(CUBE_MAP, GL_RGBA8),
+             glGetTextureImage(texture, 0, GL_RED, GL_UNSIGNED_BYTE, PAGE, AT(START)), BYTES(START, 6 * 256));
 FOOTPRINT(get_volume_image, DOWNLOAD(3D, GL_RGBA8),
           (STORE(PACK_IMAGE_HEIGHT, 17), glGetTexImage(GL_TEXTURE_3D, 0, RGBA)), ROWS(START, 1024, 1088, 3));
 FOOTPRINT(getn_tex_image, DOWNLOAD(2D, GL_RGBA8),

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 enum { EXIT_IN_HANDLER = 9, CRASHED = 128 + SIGSEGV };
@@ -234,12 +235,18 @@ TWIN(store_during_sigsuspend, TRAPPED_RACE)
 }
 
 /* 8 KiB above a guard page, as Rust and Go provide. */
-static void use_small_signal_stack(void)
+static stack_t small_stack(void)
 {
     enum { SIZE = 8192 };
     char *guard = mmap(NULL, PAGE + SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     require(mprotect(guard + PAGE, SIZE, PROT_READ | PROT_WRITE) == 0);
-    require(sigaltstack(&(stack_t){.ss_sp = guard + PAGE, .ss_size = SIZE}, NULL) == 0);
+    return (stack_t){.ss_sp = guard + PAGE, .ss_size = SIZE};
+}
+
+static void use_small_signal_stack(void)
+{
+    stack_t stack = small_stack();
+    require(sigaltstack(&stack, NULL) == 0);
 }
 
 TWIN(small_alternate_stack, TRAPPED_RACE)
@@ -263,6 +270,23 @@ TWIN(stack_overflow_reaches_own_handler, TRAPPED_RACE, .status = EXIT_IN_HANDLER
     install(SIGSEGV, on_fault_with_info, SA_ONSTACK);
     race_once(bug);
     run_in_thread(overflow_stack, NULL);
+}
+
+static void scribble_in_flight(void)
+{
+    scribble(in_flight.bytes, REGION);
+}
+
+/* Job systems run their tasks on small stacks of their own. */
+TWIN(store_on_a_fiber, TRAPPED_RACE)
+{
+    static ucontext_t home, fiber;
+    draw_in_flight(bug);
+    require(getcontext(&fiber) == 0);
+    fiber.uc_stack = small_stack();
+    fiber.uc_link = &home;
+    makecontext(&fiber, scribble_in_flight, 0);
+    require(swapcontext(&home, &fiber) == 0);
 }
 
 TWIN(errno_survives, TRAPPED_RACE)

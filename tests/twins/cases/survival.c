@@ -33,6 +33,23 @@ TWIN(killed_right_after_the_store, TRAPPED_RACE, .status = 128 + SIGKILL, .gaps 
     raise(SIGKILL);
 }
 
+static struct mapped last_vertices;
+static bool last_bug;
+
+static void last_frame(void)
+{
+    draw_then_overwrite(last_vertices, last_bug);
+}
+
+/* Destructors of static objects still draw. */
+TWIN(race_in_an_exit_handler, TRAPPED_RACE)
+{
+    last_vertices = map_vertices(REGION);
+    last_bug = bug;
+    draw_then_overwrite(last_vertices, false);
+    require(atexit(last_frame) == 0);
+}
+
 /* The program then opens files of its own, which get the numbers that glsan's had. */
 TWIN(closes_all_descriptors, TRAPPED_RACE)
 {

@@ -157,6 +157,17 @@ TWIN(unsynchronized_write_races_gpu_write, RACE)
     glUnmapNamedBuffer(buffer);
 }
 
+/* A map that returns the copy's result shows that the copy has read its source. */
+TWIN(map_of_the_destination_proves_the_copy, TRAPPED_RACE)
+{
+    struct mapped source = map_filled(GL_COPY_READ_BUFFER, REGION);
+    GLuint bystander = buffer_with(GL_COPY_WRITE_BUFFER, REGION, NULL);
+    GLuint destination = buffer_with(GL_COPY_WRITE_BUFFER, REGION, NULL);
+    glCopyNamedBufferSubData(source.id, destination, 0, 0, REGION);
+    checksum_add(peek(glMapNamedBuffer(bug ? bystander : destination, GL_READ_ONLY)));
+    scribble(source.bytes, REGION);
+}
+
 enum { BARRIER_MISSING, BARRIER_BEFORE_WRITE, BARRIER_AFTER_FENCE, BARRIER_OF_OTHER_KIND };
 #define NO_BARRIER .rule = "missing-barrier"
 

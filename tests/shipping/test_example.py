@@ -54,7 +54,7 @@ class Example(unittest.TestCase):
 
 class Workloads(unittest.TestCase):
     RINGS = {"append draws=300": "write-in-flight", "append draws=300 explicit_flush=1": "write-in-flight",
-             "append draws=100 threads=2 shared=1": "write-in-flight", "large draws=2 vertices=16384": "write-in-flight",
+             "append draws=100 threads=2": "write-in-flight", "large draws=2 vertices=16384": "write-in-flight",
              "indexed draws=50": "write-in-flight", "remap draws=50": "write-in-flight",
              "remap-whole draws=20 ring_kib=4": "write-in-flight", "storage draws=50 ring_kib=1": "write-maybe-in-flight"}
 

@@ -13,7 +13,8 @@ COMMAND_NAME = re.compile(r"Buffer|^gl(Multi|MultiMode)?Draw(?!Tex|VkImage)|^glD
                           r"|Resident")
 # Pointers that become offsets while a pixel buffer is bound.
 PIXEL_NAME = re.compile(r"(Tex|Texture)(Sub)?Image([1-4]D|$|ARB|EXT)|Pixels|^glBitmap|PolygonStipple|PixelMap"
-                        r"|Color(Sub)?Table(EXT|SGI|ARB)?$|(Convolution|Separable)Filter|^glGetn?(Histogram|Minmax)(EXT|ARB)?$")
+                        r"|Color(Sub)?Table(EXT|SGI|ARB)?$|(Convolution|Separable)Filter"
+                        r"|^glGetn?(Histogram|Minmax)(EXT|ARB)?$")
 
 
 @dataclass

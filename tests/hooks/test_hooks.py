@@ -65,6 +65,7 @@ class Signatures(unittest.TestCase):
         wrong = []
         for result, name, parameters in declarations:
             types = [re.sub(r"\w+\s*$", "", each) for each in parameters.split(",") if each.strip() != "void"]
-            if [*map(passed_as, [result, *types])] != [*map(passed_as, [commands[name].result, *commands[name].parameters])]:
-                wrong.append(f"{name}({parameters}) should take {commands[name].parameters}")
+            specified = [commands[name].result, *commands[name].parameters]
+            if list(map(passed_as, [result, *types])) != list(map(passed_as, specified)):
+                wrong.append(f"{result} {name}({parameters}) should be {specified}")
         self.assertEqual(wrong, [])

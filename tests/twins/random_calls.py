@@ -89,7 +89,8 @@ def main():
     print(PROLOGUE)
     for seed in range(int(sys.argv[1]), int(sys.argv[2]) + 1):
         generator = Generator(seed)
-        print(f"TWIN(random_calls_{seed}, .context = COMPAT)\n{{\n    need_software_driver();\n    glGenBuffers(4, names);")
+        print(f"TWIN(random_calls_{seed}, .context = COMPAT)\n{{")
+        print("    need_software_driver();\n    glGenBuffers(4, names);")
         for _ in range(CALLS):
             print(f"    STEP({generator.call()});")
         print("}")

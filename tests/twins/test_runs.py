@@ -89,6 +89,8 @@ class Shortages(unittest.TestCase):
 class Drivers(unittest.TestCase):
     def test_read_bit_is_added_only_where_reads_may_be_slow(self):
         case = CASES["storage_flags_forwarded"]
+        if "llvmpipe" not in case.bare("ok").stdout:
+            self.skipTest("needs llvmpipe")
         for env, line in (({}, r"llvmpipe.*: 0xc2"), ({"GALLIUM_NOOP": "1"}, r"NOOP: 0xc3")):
             self.assertRegex(case.checked("ok", env=env).stdout, line)
 

@@ -19,7 +19,7 @@ class ProgramTest(unittest.TestCase):
             result = run(HERE / script, PROGRAM, "--fail-on", "never", "--json", report, "--", *wrapper, timeout=600)
             self.assertEqual(result.returncode, 0, result.stderr)
             result.report = json.loads(report.read_text())
-        self.assertEqual(result.rules, sorted(rules), result.stderr)
+        self.assertEqual({finding["rule"] for finding in result.report["findings"]}, set(rules), result.stderr)
         self.assertLessEqual(set(result.unchecked), set(unchecked))
         for name, least in at_least.items():
             self.assertGreaterEqual(result.coverage[name], least, name)
@@ -36,6 +36,15 @@ class Programs(ProgramTest):
 
     def test_mpv(self):
         self.check("mpv-gpu.sh", dict(mappings=3, gpu_commands=4500, fences=1500), prints="End of file")
+
+    def test_mpv_with_libplacebo(self):
+        """libplacebo 4.208 deletes neither the fences of its uploads nor, under mpv, those of its frames."""
+        self.check("mpv-gpu.sh", dict(mappings=900, gpu_commands=1200, fences=1200), rules=["fence-leak"],
+                   wrapper=["sh", "-c", 'exec "$@" --vo=gpu-next --frames=300', "sh"])
+
+    def test_dolphin_with_unsynchronized_maps(self):
+        self.check("dolphin-pinned.sh", dict(mappings=50000, gpu_commands=18000, fences=200),
+                   wrapper=["env", "MESA_EXTENSION_OVERRIDE=-GL_AMD_pinned_memory -GL_ARB_buffer_storage"])
 
     def test_dolphin(self):
         self.check("dolphin-pinned.sh", dict(mappings=3, gpu_commands=18000, fences=200))

@@ -30,7 +30,8 @@ void *real_dlsym(void *handle, const char *name)
 {
     if (!__atomic_load_n(&libc_dlsym, __ATOMIC_ACQUIRE))
         find_dlsym();
-    return libc_dlsym(handle, name);
+    void *volatile found = libc_dlsym(handle, name); /* no tail call: this search starts from glsan */
+    return found;
 }
 
 SYSTEM_HOOK(int, (dlclose), (void *, handle))

@@ -37,7 +37,6 @@
       GLint *)                                                                                         \
     X(void, GetProgramResourceName, GLuint, GLenum, GLuint, GLsizei, GLsizei *, GLchar *)              \
     X(GLboolean, IsTexture, GLuint)                                                                    \
-    X(void, GetTextureParameteriv, GLuint, GLenum, GLint *)                                            \
     X(void, GetTexLevelParameteriv, GLenum, GLint, GLenum, GLint *)                                    \
     X(void, GetTextureLevelParameteriv, GLuint, GLint, GLenum, GLint *)                                \
     X(void, GetTextureLevelParameterivEXT, GLuint, GLenum, GLint, GLenum, GLint *)                     \

@@ -193,10 +193,7 @@ HOOK(EGLint, (eglWaitSync, eglWaitSyncKHR), (EGLDisplay, display), (EGLSync, syn
     struct group *group = done ? contexts_lock_egl_sync(sync) : NULL;
     if (!group)
         return done;
-    if (context_in(group))
-        sync_server_wait(context_in(group), names_find(&group->egl_syncs, (uintptr_t)sync), call);
-    else /* proof may now come through a context of another group */
-        group->hidden_proofs = true;
+    TRACK_LOCAL(sync_server_wait(context, names_find(&group->egl_syncs, (uintptr_t)sync), call));
     leave_group(group);
     return done;
 }

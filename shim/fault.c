@@ -55,7 +55,8 @@ static struct witness identify(void *const *pcs, size_t depth, enum access_kind 
     if (!depth || (actor && actor->kind == MODULE_SELF))
         return witness;
     witness.stack = stacks_intern(pcs, depth, true);
-    witness.certain = actor;
+    /* A tracer that is preloaded ahead of glsan copies whole pages of its own shadow, changed or not. */
+    witness.certain = actor && (actor->kind != MODULE_AHEAD || actor->id == 1);
     witness.thread = host_thread();
     return witness;
 }

@@ -114,6 +114,13 @@ HOOK(void, (glBegin), (GLenum, mode))
     forward(mode);
 }
 
+HOOK(void, (glArrayElement, glArrayElementEXT), (GLint, index))
+{
+    TRACK(
+        draw_unfollowed(context, context->compiling_list ? UNCHECKED_DISPLAY_LIST : UNCHECKED_UNKNOWN_RANGE));
+    forward(index);
+}
+
 HOOK(void, (glEnd))
 {
     forward();

@@ -89,6 +89,15 @@ GAP(void, (glDrawCommandsAddressNV), VENDOR_EXTENSION, NOTHING, (mode, addresses
 GAP(void, (glDrawCommandsStatesNV), VENDOR_EXTENSION, NOTHING, (buffer, offsets, sizes, states, framebuffers, count),
     (GLuint, buffer), (const GLintptr *, offsets), STATES)
 GAP(void, (glDrawCommandsStatesAddressNV), VENDOR_EXTENSION, NOTHING, (addresses, sizes, states, framebuffers, count), (const GLuint64 *, addresses), STATES)
+GAP(void, (glSignalSemaphoreui64NVX), VENDOR_EXTENSION, HIDES_PROOFS, (gpu, count, semaphores, values),
+    (GLuint, gpu), (GLsizei, count), (const GLuint *, semaphores), (const GLuint64 *, values))
+GAP(void, (glBindVideoCaptureStreamBufferNV), VENDOR_EXTENSION, SHARES(BY_TARGET, GL_VIDEO_BUFFER_NV), (slot, stream, region, offset),
+    (GLuint, slot), (GLuint, stream), (GLenum, region), (GLintptr, offset))
+GAP(GLuint, (glAsyncCopyBufferSubDataNVX), VENDOR_EXTENSION, SHARES(BY_NAME, to); HIDES_PROOFS,
+    (wait_count, waits, wait_values, gpu, gpus, from, to, from_offset, to_offset, size, signal_count, signals, signal_values),
+    (GLsizei, wait_count), (const GLuint *, waits), (const GLuint64 *, wait_values), (GLuint, gpu), (GLbitfield, gpus),
+    (GLuint, from), (GLuint, to), (GLintptr, from_offset), (GLintptr, to_offset), (GLsizeiptr, size),
+    (GLsizei, signal_count), (const GLuint *, signals), (const GLuint64 *, signal_values))
 GAP(void, (glCallCommandListNV), VENDOR_EXTENSION, NOTHING, (list), (GLuint, list))
 // clang-format on
 

@@ -72,7 +72,8 @@ static struct pixels measure(struct level level, GLenum format, GLenum type, con
     const struct driver *driver = thread_context->driver;
     struct pixels pixels = {.pack = true, .format = format, .type = type, .offset = data};
     if (level.form == NAMED_TEXTURE && driver->IsTexture(level.texture))
-        driver->GetTextureParameteriv(level.texture, GL_TEXTURE_TARGET, (GLint *)&level.target);
+        TRACK(level.target = names_find(&context->group->cube_maps, level.texture) ? GL_TEXTURE_CUBE_MAP
+                                                                                   : GL_TEXTURE_2D);
     pixels.dimensions = target_dimensions(level.target);
     bool cube = level.target == GL_TEXTURE_CUBE_MAP;
     if (!pixels.dimensions || level.number < 0 || level.number > MAX_LEVEL ||
@@ -81,9 +82,13 @@ static struct pixels measure(struct level level, GLenum format, GLenum type, con
     pixels.width = level_integer(level, GL_TEXTURE_WIDTH);
     pixels.height = level_integer(level, GL_TEXTURE_HEIGHT);
     pixels.depth = cube ? FACES : level_integer(level, GL_TEXTURE_DEPTH);
-    if (!format && pixels.width && level_integer(level, GL_TEXTURE_COMPRESSED))
+    if (pixels.depth > 1)
+        pixels.dimensions = 3;
+    if (!format && pixels.width && level_integer(level, GL_TEXTURE_COMPRESSED)) {
+        pixels.format = level_integer(level, GL_TEXTURE_INTERNAL_FORMAT);
         pixels.compressed_size =
             (int64_t)level_integer(level, GL_TEXTURE_COMPRESSED_IMAGE_SIZE) * (cube ? FACES : 1);
+    }
     return pixels;
 }
 
@@ -96,14 +101,26 @@ static struct pixels part_of(struct pixels whole, GLsizei width, GLsizei height,
     return part;
 }
 
-/* How large part of a compressed image is depends on the format's blocks, which GL does not tell here. */
+static int64_t count_blocks(const struct pixels *pixels)
+{
+    return (((int64_t)pixels->width + 3) / 4) * (((int64_t)pixels->height + 3) / 4) * pixels->depth;
+}
+
+/* Every compressed format but ASTC and FXT1 has blocks of 4 by 4. */
 static void record_compressed_part(struct context *context, const struct pixels *whole, struct pixels part,
                                    GLsizei room, struct call call)
 {
-    if (part.width == whole->width && part.height == whole->height && part.depth == whole->depth)
-        pixels_compressed(context, whole, call);
-    else if (whole->compressed_size && room > 0)
+    enum { ASTC_FORMATS = 64 };
+    bool other_blocks = whole->format - GL_COMPRESSED_RGBA_ASTC_4x4_KHR < ASTC_FORMATS ||
+                        whole->format - GL_COMPRESSED_RGB_FXT1_3DFX < 2;
+    if (!whole->compressed_size || room <= 0 || part.width > whole->width || part.height > whole->height ||
+        part.depth > whole->depth)
+        return;
+    part.compressed_size = whole->compressed_size / count_blocks(whole) * count_blocks(&part);
+    if (other_blocks)
         pixels_unknown(context, true, part.offset, lesser(room, whole->compressed_size), call);
+    else
+        pixels_compressed(context, &part, call);
 }
 
 #define LEVEL(form, texture, target, format, type) \

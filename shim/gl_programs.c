@@ -49,7 +49,7 @@ static void note_link(const struct driver *driver, GLuint program)
         stages |= stage_bit(type);
     }
     TRACK(program_linked(context, program, stages));
-    for (GLsizei i = 0; driver->has_storage_blocks && i < count; i++)
+    for (GLsizei i = 0; driver->has_uniform_blocks && i < count; i++)
         read_source(driver, program, shaders[i]);
 }
 

@@ -10,6 +10,15 @@ HOOK(void, (glFinish))
     waits_finished(start);
 }
 
+HOOK(GLenum, (glGetGraphicsResetStatus, glGetGraphicsResetStatusARB, glGetGraphicsResetStatusEXT,
+              glGetGraphicsResetStatusKHR))
+{
+    GLenum status = forward();
+    if (status != GL_NO_ERROR)
+        TRACK(context->timeline->lost = true);
+    return status;
+}
+
 HOOK(void, (glFlush))
 {
     TRACK(context_flush(context));

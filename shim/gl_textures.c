@@ -13,6 +13,8 @@ HOOK(void, (glBindTexture, glBindTextureEXT), (GLenum, target), (GLuint, texture
 {
     if (UNLIKELY(target == GL_TEXTURE_BUFFER))
         TRACK(texture_bind(context, context->active_texture, texture));
+    else if (UNLIKELY(target == GL_TEXTURE_CUBE_MAP))
+        TRACK(texture_note_target(context, target, texture));
     forward(target, texture);
 }
 
@@ -20,6 +22,8 @@ HOOK(void, (glBindMultiTextureEXT), (GLenum, unit), (GLenum, target), (GLuint, t
 {
     if (target == GL_TEXTURE_BUFFER)
         TRACK(texture_bind(context, unit - GL_TEXTURE0, texture));
+    else
+        TRACK(texture_note_target(context, target, texture));
     forward(unit, target, texture);
 }
 
@@ -58,8 +62,7 @@ HOOK(void, (glBindImageTextures), (GLuint, first), (GLsizei, count), (const GLui
 HOOK(void, (glCreateTextures), (GLenum, target), (GLsizei, count), (GLuint *, textures))
 {
     forward(target, count, textures);
-    if (target == GL_TEXTURE_BUFFER && textures)
-        TRACK(for (GLsizei i = 0; i < count; i++) texture_obtain(context, textures[i]));
+    TRACK(for (GLsizei i = 0; textures && i < count; i++) texture_note_target(context, target, textures[i]));
 }
 
 HOOK(void, (glDeleteTextures, glDeleteTexturesEXT), (GLsizei, count), (const GLuint *, textures))

@@ -23,6 +23,9 @@ static inline struct context *current_context(void)
     return UNLIKELY(__atomic_load_n(&process_stopped, __ATOMIC_RELAXED)) ? NULL : thread_context;
 }
 
+/* A signal handler, or a jump out of one, has made a call while this thread was in the tracker. */
+void hook_missed(void);
+
 /* Runs statements that see `context`, with its group's lock held. */
 #define TRACK(...)                                                 \
     do {                                                           \
@@ -30,6 +33,8 @@ static inline struct context *current_context(void)
         if (LIKELY(context) && lock_take(&context->group->lock)) { \
             __VA_ARGS__;                                           \
             lock_drop(&context->group->lock);                      \
+        } else if (context) {                                      \
+            hook_missed();                                         \
         }                                                          \
     } while (0)
 

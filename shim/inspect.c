@@ -158,7 +158,7 @@ static void inspect_uniform_block(const struct inspection *inspection, GLuint bl
     size_t count = block_integer(inspection, block, GL_UNIFORM_BLOCK_ACTIVE_UNIFORMS);
     GLint *members = host_try_alloc(count * sizeof *members);
     struct field *fields = host_try_alloc(count * sizeof *fields);
-    bool exact = count && members && fields && !strchr(name, '[');
+    bool exact = count && members && fields;
     if (exact)
         inspection->driver->GetActiveUniformBlockiv(inspection->name, block,
                                                     GL_UNIFORM_BLOCK_ACTIVE_UNIFORM_INDICES, members);

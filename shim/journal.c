@@ -46,7 +46,7 @@ static int open_file(const char *file, int flags)
 static void *map_and_close(int fd, size_t size)
 {
     struct stat status;
-    void *memory = fd >= 0 && !fstat(fd, &status) && status.st_size >= (off_t)size
+    void *memory = fd >= 0 && !fstat(fd, &status) && (uint64_t)status.st_size >= size
                        ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
                        : MAP_FAILED;
     if (fd >= 0)
@@ -76,7 +76,7 @@ static bool may_grow(int fd, size_t size)
     struct stat status;
     return !getrlimit(RLIMIT_FSIZE, &limit) &&
            (limit.rlim_cur == RLIM_INFINITY ||
-            (!fstat(fd, &status) && status.st_size + size <= limit.rlim_cur));
+            (!fstat(fd, &status) && (rlim_t)status.st_size + size <= limit.rlim_cur));
 }
 
 static void note_lost(void)
@@ -142,9 +142,9 @@ bool journal_is_open(void)
     return opened;
 }
 
-void journal_finish(void)
+void journal_finish(bool finished)
 {
-    tally->finished = true;
+    tally->finished = finished;
 }
 
 void journal_count_trap(void)

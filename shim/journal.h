@@ -11,8 +11,8 @@ void journal_read_options(void);
 /* Call before the first context is tracked. */
 void journal_open(void);
 bool journal_is_open(void);
-/* The last comparison has run. */
-void journal_finish(void);
+/* Says whether the last comparison has run. */
+void journal_finish(bool finished);
 /* Prints the closing summary, where there is no launcher to do it. */
 void journal_summarize(void);
 void journal_count_trap(void);

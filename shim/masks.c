@@ -23,6 +23,12 @@ uint64_t masks_block_all(void)
     return change_real(SIG_BLOCK, &(uint64_t){UINT64_MAX});
 }
 
+uint64_t masks_reveal(void)
+{
+    uint64_t real = change_real(SIG_BLOCK, NULL);
+    return believed == (real | fault_bit) ? change_real(SIG_BLOCK, &fault_bit) : real;
+}
+
 void masks_restore(uint64_t mask)
 {
     change_real(SIG_SETMASK, &mask);
@@ -119,7 +125,7 @@ SYSTEM_HOOK(int, (pthread_create), (pthread_t *, thread), (const pthread_attr_t 
         return forward(thread, attributes, routine, argument);
     struct birth *birth = host_alloc(sizeof *birth);
     *birth = (struct birth){routine, argument};
-    uint64_t mask = change_real(SIG_BLOCK, inherits ? &fault_bit : NULL);
+    uint64_t mask = masks_reveal();
     int error = forward(thread, attributes, begin_thread, birth);
     masks_restore(mask);
     if (error)

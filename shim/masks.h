@@ -14,6 +14,8 @@ int masks_change(int how, const sigset_t *set, sigset_t *old);
 /* Whether the program believes SIGSEGV to be blocked, given this thread's real mask. */
 bool masks_hide_block(const sigset_t *real);
 
+/* These two return the real mask as it was. The first makes it what the program believes it to be. */
+uint64_t masks_reveal(void);
 uint64_t masks_block_all(void);
 void masks_restore(uint64_t mask);
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <link.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 static struct lock lock;
@@ -49,6 +50,8 @@ static enum module_kind kind_of(const char *path, const char *soname)
         return MODULE_LAYER;
     if (!strncmp(file, "libc.so", strlen("libc.so")) || !strncmp(file, "libasan.so", strlen("libasan.so")))
         return MODULE_LIBC;
+    if (!strcmp(file, "ntdll.so"))
+        return MODULE_WINE;
     for (size_t i = 0; i < COUNT_OF(drivers); i++)
         if (strstr(file, drivers[i]))
             return MODULE_DRIVER;
@@ -59,6 +62,8 @@ static const char *absolute_path(const char *name)
 {
     static char path[PATH_MAX];
     size_t length = 0;
+    if (!*name && !getauxval(AT_BASE)) /* started as "ld.so PROGRAM" */
+        name = program_invocation_name;
     if (!*name) {
         ssize_t size = readlink("/proc/self/exe", path, sizeof path - 1);
         length = size > 0 ? size : 0;
@@ -121,7 +126,9 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
     if (!module) {
         found.id = modules ? modules->id + 1 : 1;
         found.path = absolute_path(info->dlpi_name);
-        found.kind = is_self ? MODULE_SELF : walk->past_self ? kind_of(found.path, soname) : MODULE_AHEAD;
+        found.kind = is_self ? MODULE_SELF : kind_of(found.path, soname);
+        if (!is_self && !walk->past_self && found.kind != MODULE_LIBC)
+            found.kind = MODULE_AHEAD;
         ahead_count += found.kind == MODULE_AHEAD && found.path[0] == '/';
         found.next = modules;
         module = memcpy(host_alloc(sizeof *module), &found, sizeof found);

@@ -11,6 +11,7 @@ enum module_kind {
     MODULE_SELF,
     MODULE_LIBC,
     MODULE_DRIVER, /* a GL driver or its loader */
+    MODULE_WINE,   /* where Windows code calls in; its unwind tables lead nowhere */
     MODULE_LAYER,  /* GL on top of the system's GL, such as ANGLE */
 };
 

@@ -64,18 +64,18 @@ static void after_fork(void)
     errno = saved;
 }
 
-static void conclude(void)
+void process_conclude(void)
 {
     int saved = errno;
     if (journal_is_open() && process_is_own() && (process_stopped || contexts_conclude()))
-        journal_finish();
+        journal_finish(true);
     errno = saved;
 }
 
 /* Exit handlers run last to first, so this one sees the memory before any driver lets go of it. */
 static void at_exit(void)
 {
-    conclude();
+    process_conclude();
     regions_open_all();
 }
 
@@ -89,7 +89,7 @@ void process_watch_exit(void)
 
 SYSTEM_HOOK(void, (_exit, _Exit), (int, status))
 {
-    conclude();
+    process_conclude();
     if (process_is_own())
         journal_summarize();
     forward(status);
@@ -115,6 +115,11 @@ __attribute__((destructor)) static void process_end(void)
     int saved = errno;
     journal_summarize();
     errno = saved;
+}
+
+void hook_missed(void)
+{
+    host_unchecked(UNCHECKED_INTERRUPTED);
 }
 
 void hook_after_command(struct call call)

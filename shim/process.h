@@ -13,6 +13,8 @@ extern bool process_traps;
 void process_start(void);
 /* Call once a driver is loaded, so that the last comparison runs before the driver's own exit handlers. */
 void process_watch_exit(void);
+/* The last comparison, before the process exits or runs another program. */
+void process_conclude(void);
 /* False in the child of a vfork, which shares this memory. A signal handler may call these two. */
 bool process_is_own(void);
 void process_out_of_memory(void);

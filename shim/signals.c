@@ -112,11 +112,23 @@ SYSTEM_HOOK(sighandler_t, (sigset), (int, number), (sighandler_t, handler))
     return sigismember(&old_set, SIGSEGV) ? SIG_HOLD : old.sa_handler;
 }
 
+/* A handler may have been set before glsan's hooks were at work. */
+static void strip_earlier_masks(void)
+{
+    struct sigaction action;
+    for (int number = 1; number < NSIG; number++)
+        if (number != SIGSEGV && !NEXT(sigaction)(number, NULL, &action) &&
+            sigismember(&action.sa_mask, SIGSEGV))
+            set_action(number, &action, NULL);
+}
+
 bool signals_install(void)
 {
     struct sigaction current;
     int saved = errno;
     bool locked = lock_take(&lock);
+    if (!installed)
+        strip_earlier_masks();
     if (!NEXT(sigaction)(SIGSEGV, NULL, &current))
         installed = current.sa_sigaction == on_fault || !take_over(&current);
     if (locked)

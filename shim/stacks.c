@@ -1,11 +1,12 @@
 #include "shim/stacks.h"
+#include "shim/entries.h"
 #include "shim/modules.h"
 #include "tracker/lock.h"
-#include <errno.h>
-#include <execinfo.h>
+#include <dlfcn.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <unwind.h>
 
 enum { MAX_WHOLE_STACKS = 8192 };
 
@@ -17,21 +18,48 @@ struct known_stack {
 static struct lock lock;
 static struct known_stack *known_stacks;
 
-void stacks_warm(void)
+/* The unwinder that backtrace() loads too. Only its own interface lets a walk stop early. */
+static _Unwind_Reason_Code (*unwind)(_Unwind_Trace_Fn, void *);
+static _Unwind_Ptr (*frame_pc)(struct _Unwind_Context *);
+
+struct walk {
+    const void *first;
+    void **pcs;
+    size_t count;
+};
+
+/* Past generated code or Wine's dispatcher, the unwinder would follow garbage and crash. */
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *data)
 {
-    void *pc;
-    backtrace(&pc, 1);
-    modules_refresh();
+    struct walk *walk = data;
+    void *pc = (void *)frame_pc(frame);
+    if (!walk->count && pc != walk->first)
+        return _URC_NO_REASON;
+    if (pc)
+        walk->pcs[walk->count++] = pc;
+    const struct module *module = module_at(pc);
+    return module && module->loaded && module->kind != MODULE_WINE && walk->count < RAW_FRAMES
+               ? _URC_NO_REASON
+               : _URC_END_OF_STACK;
 }
 
 size_t stacks_walk(const void *first, void **pcs)
 {
-    int saved = errno, count = backtrace(pcs, RAW_FRAMES), skipped = 0;
-    errno = saved;
-    while (skipped < count && pcs[skipped] != first)
-        skipped++;
-    memmove((void *)pcs, (void *)(pcs + skipped), (count - skipped) * sizeof *pcs);
-    return count - skipped;
+    struct walk walk = {first, pcs, 0};
+    modules_refresh();
+    if (__atomic_load_n(&unwind, __ATOMIC_ACQUIRE))
+        unwind(add_frame, &walk);
+    return walk.count;
+}
+
+void stacks_warm(void)
+{
+    void *library = unwind ? NULL : dlopen("libgcc_s.so.1", RTLD_NOW), *pcs[RAW_FRAMES];
+    if (library) {
+        frame_pc = real_dlsym(library, "_Unwind_GetIP");
+        __atomic_store_n(&unwind, real_dlsym(library, "_Unwind_Backtrace"), __ATOMIC_RELEASE);
+    }
+    stacks_walk(__builtin_return_address(0), pcs);
 }
 
 const struct stack *stacks_intern(void *const *pcs, size_t count, bool faulted)

@@ -2,6 +2,7 @@
 #include "tracker/feedback.h"
 #include "tracker/finding.h"
 #include "tracker/mapping.h"
+#include "tracker/stale.h"
 #include "tracker/storage.h"
 #include "tracker/vertex_array.h"
 
@@ -95,6 +96,7 @@ void buffer_unname(void *object, void *unused)
 {
     (void)unused;
     struct buffer *buffer = object;
+    stale_end(buffer);
     mapping_conclude(buffer);
     mapping_end(buffer);
     buffer_report_stream(buffer);

@@ -74,6 +74,7 @@ struct buffer {
     struct flight flight;
     struct inference *inference;
     struct hunt *hunt;
+    struct stale *stale;
     uint32_t trap_chances;
 
     uint64_t id;

@@ -19,7 +19,8 @@ enum rule compare_rule(const struct use *use, struct moment moment, enum access_
     const struct fence_record *last_fence = timeline_fence(timeline, 0);
     /* Drivers finish a context that they destroy, and the program has no fence to show for it. */
     bool orphaned = timeline->abandoned && (!last_fence || last_fence->moment.step < moment.step);
-    bool likely = use->origin.flags & USE_INFERRED || timeline->group->hidden_proofs || orphaned;
+    bool likely =
+        use->origin.flags & USE_INFERRED || timeline->group->hidden_proofs || timeline->lost || orphaned;
     if (kind == ACCESS_LOAD)
         return likely ? RULE_READ_MAYBE_BEFORE_COMPLETE : RULE_READ_BEFORE_COMPLETE;
     if (use->serial <= use->buffer->discard_serial)
@@ -43,6 +44,12 @@ static const struct use *shadow_over(const struct buffer *buffer, const struct u
                 found = other;
     }
     return found;
+}
+
+static bool is_proven_elsewhere(const struct use *use)
+{
+    return use->batch->timeline->loan_count &&
+           timeline_proven_elsewhere(use->batch->timeline, use->batch->moment.step);
 }
 
 static bool uses_byte(struct use *use, uint64_t offset)
@@ -137,7 +144,7 @@ struct range compare_judge(struct buffer *buffer, struct range changes)
     struct hit hits[MAX_HITS];
     size_t count = 0;
     FOR_EACH_USE (use, &buffer->flight.tree, changes) {
-        if (use->origin.flags & SHADOW)
+        if (use->origin.flags & SHADOW || is_proven_elsewhere(use))
             continue;
         struct range changed = changed_bytes_of(use, range_clip(changes, use->range));
         if (!range_empty(changed) && (!(use->origin.flags & USE_WHOLE) || rewrites_whole(use, changed)))
@@ -213,7 +220,8 @@ struct use *compare_culprit(struct buffer *buffer, uint64_t offset, enum access_
         bool only_bound = flags & USE_WHOLE || (flags & USE_UNSETTLED && flags & USE_INFERRED);
         if (only_bound || flags & USE_CLEARED || (kind == ACCESS_LOAD && !(flags & USE_WRITES)))
             continue;
-        if (!uses_byte(use, offset) || shadow_over(buffer, use, offset, USE_CLEARED))
+        if (is_proven_elsewhere(use) || !uses_byte(use, offset) ||
+            shadow_over(buffer, use, offset, USE_CLEARED))
             continue;
         struct hit hit = {.use = use, .rule = compare_rule(use, use->batch->moment, kind)};
         if (!best.use || outranks(&hit, &best))

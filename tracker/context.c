@@ -1,6 +1,7 @@
 #include "tracker/context.h"
 #include "tracker/buffer.h"
 #include "tracker/client_state.h"
+#include "tracker/compare.h"
 #include "tracker/feedback.h"
 #include "tracker/gpu_write.h"
 #include "tracker/guard.h"
@@ -59,6 +60,9 @@ void context_destroy(struct context *context)
     if (!lock_take(&group->lock))
         return;
     context->timeline->flushed = context_end_step(context);
+    for (const struct batch *batch = context->timeline->batches; batch; batch = batch->next)
+        for (struct use *use = batch->uses; use; use = use->next)
+            compare_use(use);
     context->timeline->abandoned = true;
     release_objects(context);
     host_free(context, sizeof *context);
@@ -89,8 +93,7 @@ void context_swap(struct context *context)
 {
     guard_runs(context);
     context->timeline->flushed = context_end_step(context);
-    timeline_age(context->timeline);
-    context->group->frame++;
+    timeline_swap(context->timeline);
     totals_add(&context->totals->frames);
     guard_rearm(context);
 }
@@ -107,7 +110,7 @@ void context_after_command(struct context *context, struct call call)
     gpu_write_settle(context, call);
     if (host_checks.serialize && !timeline_may_stall(context->timeline))
         host_finish(context, false);
-    hunt_rearm(context);
+    guard_rearm(context);
 }
 
 void context_push_debug_group(struct context *context, const char *name, size_t length)

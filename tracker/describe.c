@@ -191,7 +191,7 @@ void describe_events(struct finding *finding, const struct use *use, struct mome
     const struct group *group = buffer->group;
     const struct timeline *timeline = use->batch->timeline;
     add_event(finding, MAX_EVENTS,
-              (struct event){.step = timeline->step, .kind = EVENT_COLLISION, .frame = group->frame});
+              (struct event){.step = timeline->step, .kind = EVENT_COLLISION, .frame = timeline->frame});
     describe_extent(finding, collision);
     add_event(finding, MAX_EVENTS, use_event(use, moment, EVENT_GUILTY_USE));
 

@@ -80,15 +80,14 @@ static __attribute__((noinline)) bool check_unlocked(struct context *context, bo
            resources_check(context, DRAW_STAGES, call);
 }
 
-/* A display list takes its copy of the vertices as it is compiled. */
-static __attribute__((noinline)) void note_list(const struct context *context)
+void draw_unfollowed(const struct context *context, enum unchecked reason)
 {
     const struct vertex_array *array = context->vertex_array;
     bool mapped = array->elements && array->elements->watch == WATCH_FLIGHT;
     for (uint32_t i = 0; i < array->slot_count; i++)
         mapped |= array->slots[i].buffer && array->slots[i].buffer->watch == WATCH_FLIGHT;
     if (mapped)
-        host_unchecked(UNCHECKED_DISPLAY_LIST);
+        host_unchecked(reason);
 }
 
 /* Returns false when the command uses nothing. */
@@ -97,7 +96,7 @@ static inline bool prepare(struct context *context, GLenum mode, GLenum index_ty
     if (UNLIKELY(mode > GL_PATCHES || (index_type && !index_shape(index_type))))
         return false;
     if (UNLIKELY(context->compiling_list)) {
-        note_list(context);
+        draw_unfollowed(context, UNCHECKED_DISPLAY_LIST); /* it takes its copy as it is compiled */
         return false;
     }
     if (UNLIKELY(!context->program || context->program->stale))

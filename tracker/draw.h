@@ -39,6 +39,8 @@ void draw_indirect(struct context *context, GLenum mode, const struct indirect_d
 void draw_unknown(struct context *context, GLenum mode, struct call call);
 /* A command that runs the drawing stages without fetching vertices. */
 void draw_shaders(struct context *context, struct call call);
+/* The driver itself fetches from the vertex arrays: counts `reason` if one of them is mapped. */
+void draw_unfollowed(const struct context *context, enum unchecked reason);
 /* `offset` is NULL for a direct dispatch. */
 void draw_dispatch(struct context *context, const int64_t *offset, struct call call);
 

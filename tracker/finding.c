@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+enum { EXPLAINED_AGAIN = 8 };
+
 struct finding_key {
     uintptr_t rule;
     const void *first, *second;
@@ -161,6 +163,7 @@ static void set_use(struct finding *finding, struct use *use, struct moment mome
 {
     struct subject subject = finding_subject(use->buffer);
     set_subject(finding, &subject, range);
+    finding->frame = use->batch->timeline->frame;
     finding->use_frame = moment.frame;
     SET_TEXT(finding->call, use->origin.call.name);
     SET_TEXT(finding->debug_group, use->origin.debug_group);
@@ -187,6 +190,11 @@ void finding_race(struct use *use, enum rule rule, struct range range, const str
         set_use(finding, use, moment, range);
         timeline_explain(timeline, moment, finding);
         changed = true;
+    } else if (finding->cause == CAUSE_NEVER_WAITED && known->count <= EXPLAINED_AGAIN) {
+        /* A ring's first lap has no waits yet: which fence the program does wait on shows later. */
+        timeline_explain(timeline, moment, finding);
+        changed = finding->cause > CAUSE_NEVER_WAITED;
+        finding->cause = greater(finding->cause, CAUSE_NEVER_WAITED);
     }
     if (!witness &&
         (changed || (follows_trap && known->count == 1 && finding->buffer_name == buffer->name))) {

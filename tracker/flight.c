@@ -309,7 +309,7 @@ struct use *flight_add(struct context *context, struct buffer *buffer, const str
     struct mapping *mapping = &buffer->mapping;
     struct range range = piece_range(&access->piece);
     bool free = flight_is_free(buffer, range), hunting = hunt_is_on(buffer);
-    context->afterwork |= hunting | (host_checks.serialize != 0);
+    context->afterwork |= hunting | host_checks.serialize | host_checks.check_reads;
     if (UNLIKELY(mapping->guard) && guard_unseal(buffer, range))
         gpu_write_reseal_later(context, buffer, range);
 
@@ -364,11 +364,12 @@ void flight_clear_all(struct buffer *buffer)
 
 void flight_clear(struct context *context, struct buffer *buffer, struct range range, struct call call)
 {
-    if (buffer->watch != WATCH_FLIGHT || range_contains(range, buffer_range(buffer))) {
+    if (range_contains(range, buffer_range(buffer))) {
         flight_clear_all(buffer);
         return;
     }
     indices_resolve_dependents(buffer);
+    history_clear_range(context, buffer, range);
     bool remains = false;
     FOR_EACH_USE (use, &buffer->flight.tree, range) {
         if (range_contains(range, use->range))

@@ -1,4 +1,4 @@
-/* What GL cannot say about a storage block, or says wrongly, but the source can. */
+/* What GL cannot say about an interface block, or says wrongly, but the source can. */
 #ifndef TRACKER_GLSL_H
 #define TRACKER_GLSL_H
 
@@ -12,10 +12,11 @@ struct declared_block {
     bool readonly;
     /* One of its names occurs outside the declaration, or that cannot be ruled out. */
     bool mentioned;
+    /* It is an array of blocks that something other than a number selects from, or may be. */
+    bool selected;
 };
 
-/* Calls `found` for each "buffer NAME". */
-void glsl_storage_blocks(const char *source, void (*found)(struct declared_block block, void *data),
-                         void *data);
+/* Calls `found` for each "buffer NAME" and each "uniform NAME {". */
+void glsl_blocks(const char *source, void (*found)(struct declared_block block, void *data), void *data);
 
 #endif

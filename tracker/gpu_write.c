@@ -7,6 +7,7 @@
 #include "tracker/infer.h"
 #include "tracker/mapping.h"
 #include "tracker/mirror.h"
+#include "tracker/stale.h"
 
 static bool may_finish(struct context *context, struct call call, uint64_t bytes)
 {
@@ -50,6 +51,7 @@ void gpu_write_record(struct context *context, struct buffer *buffer, const stru
     struct range range = piece_range(&access->piece);
     struct access unsettled = *access;
     unsettled.origin.flags |= USE_UNSETTLED;
+    stale_end(buffer);
     if (access->origin.role != ROLE_UPLOAD)
         indices_overwritten(buffer, range, NULL);
     if (buffer->watch == WATCH_HISTORY)
@@ -81,7 +83,7 @@ void gpu_write_record(struct context *context, struct buffer *buffer, const stru
 
 static void note_readback(const struct use *use, bool guarded)
 {
-    if (!guarded && is_readback(use) && !host_checks.no_traps)
+    if (!guarded && is_readback(use))
         host_unchecked(UNCHECKED_READBACK);
 }
 
@@ -197,6 +199,43 @@ void gpu_write_settle_unmapped(struct context *context, struct buffer *buffer, s
     FOR_EACH_USE (use, &buffer->flight.tree, buffer_range(buffer))
         if (use->origin.flags & USE_UNSETTLED && use->batch->timeline == context->timeline)
             flight_set_flags(use, use->origin.flags & USE_INFERRED ? USE_INFERRED | USE_WHOLE : USE_WRITES);
+}
+
+enum { MAX_WRITERS = 8 };
+
+struct writers {
+    struct proven_site sites[MAX_WRITERS];
+    size_t count;
+};
+
+static void add_writer(struct writers *writers, const struct origin *origin, uint64_t step)
+{
+    if (!(origin->flags & USE_WRITES) || origin->role == ROLE_UPLOAD)
+        return;
+    size_t at = 0;
+    while (at < writers->count && writers->sites[at].pc != origin->call.pc)
+        at++;
+    if (at == MAX_WRITERS)
+        return;
+    writers->sites[at] = (struct proven_site){origin->call.pc, greater(step, writers->sites[at].step)};
+    writers->count = greater(writers->count, at + 1);
+}
+
+void gpu_write_observed(struct context *context, struct buffer *buffer)
+{
+    struct writers writers = {0};
+    FOR_EACH_USE (use, &buffer->flight.tree, buffer_range(buffer))
+        if (use->batch->timeline == context->timeline)
+            add_writer(&writers, &use->origin, use->batch->moment.step);
+    for (uint32_t i = 0; buffer->history && i < buffer->history->capacity; i++) {
+        const struct past_use *past = &buffer->history->uses[i];
+        if (past->timeline == context->timeline && history_is_pending(past))
+            add_writer(&writers, &past->access.origin, past->moment.step);
+    }
+    if (writers.count) /* later commands from the same sites are not covered */
+        context_end_step(context);
+    for (size_t i = 0; i < writers.count; i++)
+        timeline_prove_site(context->timeline, writers.sites[i].step, writers.sites[i].pc);
 }
 
 void gpu_write_absorb(struct use *use)

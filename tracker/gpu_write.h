@@ -25,6 +25,8 @@ void gpu_write_reseal_later(struct context *context, struct buffer *buffer, stru
 void gpu_write_settle(struct context *context, struct call call);
 void gpu_write_settle_unmapped(struct context *context, struct buffer *buffer, struct range range,
                                struct call call);
+/* A synchronized map returns what commands wrote, so those commands have finished their reads as well. */
+void gpu_write_observed(struct context *context, struct buffer *buffer);
 /* Takes in what an unsettled use has changed, as it retires. */
 void gpu_write_absorb(struct use *use);
 

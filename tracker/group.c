@@ -62,6 +62,7 @@ void group_release(struct group *group)
     names_clear(&group->syncs, sync_free, NULL);
     names_clear(&group->egl_syncs, sync_free, NULL);
     names_clear(&group->textures, texture_unname, NULL);
+    names_clear(&group->cube_maps, NULL, NULL);
     names_clear(&group->programs, program_unname, NULL);
     names_clear(&group->buffers, buffer_unname, NULL);
     bounce_free_all(group);

@@ -46,7 +46,7 @@ struct group {
     uint32_t armed_uses, stream_records, probe_rounds;
     uint64_t history_bytes;
 
-    struct names buffers, textures, programs, syncs, egl_syncs;
+    struct names buffers, textures, cube_maps, programs, syncs, egl_syncs;
     struct buffer *mapped; /* buffers with a mapping */
     struct hunt *hunts;
     struct bounce *bounces; /* in quarantine, oldest first */

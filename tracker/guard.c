@@ -18,7 +18,7 @@ enum {
     FAIR_CHANCE =
         61, /* a buffer gets one chance in this many whatever the credit; prime, to visit each slot */
     BYTES_PER_CREDIT = 64 * 1024,
-    FREE_PROBES = 64,
+    FREE_PROBES = 256,
 };
 
 struct guard {
@@ -363,6 +363,9 @@ void guard_probe(struct buffer *buffer)
         mapping->bounce ? pages_touching(buffer, mapping->range) : pages_inside(buffer, mapping->range);
     mapping_compare(buffer, mapping->range);
     raise_pages(buffer, pages, PAGE_PROBED);
+    for (struct range run; mapping->guard && !range_empty(pages); pages.begin = run.end)
+        if (mapping->guard->states[(run = run_of(mapping->guard, pages)).begin] == PAGE_GUARDED)
+            raise_pages(buffer, run, PAGE_SEALED);
 }
 
 unsigned guard_hunt(struct buffer *buffer, struct range range, bool edges, bool dry_run)
@@ -388,9 +391,13 @@ void guard_rearm(struct context *context)
 {
     struct group *group = context->group;
     if (host_checks.check_reads &&
-        (++group->probe_rounds <= FREE_PROBES || is_power_of_two(group->probe_rounds)))
+        (++group->probe_rounds <= FREE_PROBES || is_power_of_two(group->probe_rounds))) {
+        /* A software driver reads the pages itself, and would open them again. */
+        if (context->traits.software && !timeline_may_stall(context->timeline))
+            host_finish(context, false);
         for (struct buffer *buffer = group->mapped; buffer; buffer = buffer->next)
             guard_probe(buffer);
+    }
     hunt_rearm(context);
 }
 

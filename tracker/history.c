@@ -2,7 +2,7 @@
 #include "tracker/flight.h"
 #include "tracker/indices.h"
 
-enum { PROBES = 8, MAX_CAPACITY = 8192, KEPT_CAPACITY = 8 };
+enum { PROBES = 8, MAX_CAPACITY = 8192, KEPT_CAPACITY = 8, CLEARED_CAPACITY = 64 };
 #define MAX_GROWN_BYTES MIB(8)
 
 static size_t history_size(uint32_t capacity)
@@ -30,11 +30,6 @@ static void history_destroy(struct group *group, struct history *history)
     host_free(history, history_size(history->capacity));
 }
 
-static bool is_pending(const struct past_use *past)
-{
-    return past->timeline && past->moment.step > past->timeline->proven;
-}
-
 /* The slot that holds this use, or else one that may be taken; NULL when its neighbourhood is full. */
 static struct past_use *find_slot(struct history *history, const struct timeline *timeline,
                                   const struct access *access)
@@ -48,7 +43,7 @@ static struct past_use *find_slot(struct history *history, const struct timeline
         struct past_use *past = &history->uses[(start + i) & (history->capacity - 1)];
         if (timeline && history_matches(past, timeline, access))
             return past;
-        if (!vacant && !is_pending(past))
+        if (!vacant && !history_is_pending(past))
             vacant = past;
         if (!past->timeline)
             break;
@@ -72,7 +67,7 @@ static bool grow(struct buffer *buffer)
         return false;
     note_lost(history, old->lost_timeline, old->lost_step);
     for (const struct past_use *past = old->uses; past < old->uses + old->capacity; past++) {
-        if (!is_pending(past))
+        if (!history_is_pending(past))
             continue;
         struct past_use *slot = find_slot(history, NULL, &past->access);
         if (slot)
@@ -106,6 +101,7 @@ void history_search(struct context *context, struct buffer *buffer, const struct
     past->timeline = context->timeline;
     past->moment = timeline_now(context->timeline);
     past->access = *access;
+    past->cleared.end = 0;
     if (access->piece.index_count) {
         past->index_name = access->index_buffer->name;
         past->index_version = access->index_buffer->version;
@@ -130,6 +126,24 @@ void history_clear(struct buffer *buffer)
         history->uses[i].timeline = NULL;
 }
 
+void history_clear_range(struct context *context, struct buffer *buffer, struct range range)
+{
+    struct history *history = buffer->history;
+    if (history && history->capacity > CLEARED_CAPACITY) {
+        history_free(buffer);
+        history_lose(context, buffer);
+        return;
+    }
+    for (uint32_t i = 0; history && i < history->capacity; i++) {
+        struct past_use *past = &history->uses[i];
+        struct range used =
+            past->access.piece.index_count ? buffer_range(buffer) : piece_range(&past->access.piece);
+        past->cleared = range_hull(past->cleared, range_clip(range, used));
+        if (range_contains(past->cleared, used))
+            past->moment.step = 0;
+    }
+}
+
 /* Narrows a noted indexed draw to its vertices, if the indices are still what they were. */
 static bool find_vertices(struct context *context, struct past_use *past, struct call call)
 {
@@ -146,6 +160,16 @@ static bool find_vertices(struct context *context, struct past_use *past, struct
     return true;
 }
 
+static void revive(struct buffer *buffer, const struct past_use *past)
+{
+    const struct stack *stack = site_get(buffer->group, past->access.origin.call)->top;
+    struct access mark = {.origin = {.call = past->access.origin.call, .flags = USE_CLEARED},
+                          .piece = piece_of(past->cleared)};
+    flight_insert(past->timeline, past->moment, buffer, &past->access, stack);
+    if (mark.piece.length)
+        flight_insert(past->timeline, past->moment, buffer, &mark, stack);
+}
+
 void history_replay(struct context *context, struct buffer *buffer, struct call call)
 {
     struct history *history = buffer->history;
@@ -155,14 +179,14 @@ void history_replay(struct context *context, struct buffer *buffer, struct call 
         return;
     bool lost = history->lost_timeline && history->lost_step > history->lost_timeline->proven;
     for (struct past_use *past = history->uses; past < history->uses + history->capacity; past++) {
-        if (!is_pending(past))
+        if (!history_is_pending(past) ||
+            timeline_site_proven(past->timeline, past->moment.step, past->access.origin.call.pc))
             continue;
         if (past->access.piece.index_count && !find_vertices(context, past, call))
             lost = true;
-        else if (is_pending(past) && past->access.piece.length &&
+        else if (history_is_pending(past) && past->access.piece.length &&
                  range_contains(buffer_range(buffer), piece_range(&past->access.piece)))
-            flight_insert(past->timeline, past->moment, buffer, &past->access,
-                          site_get(buffer->group, past->access.origin.call)->top);
+            revive(buffer, past);
     }
     if (lost)
         host_unchecked(UNCHECKED_HISTORY);

@@ -14,6 +14,7 @@ struct past_use {
     GLuint index_name;
     uint32_t index_version;
     struct access access;
+    struct range cleared; /* invalidated since */
 };
 
 struct history {
@@ -40,20 +41,28 @@ static inline bool history_matches(const struct past_use *past, const struct tim
                                            past->index_version == access->index_buffer->version));
 }
 
+static inline bool history_is_pending(const struct past_use *past)
+{
+    return past->timeline && past->moment.step > past->timeline->proven;
+}
+
 void history_search(struct context *context, struct buffer *buffer, const struct access *access);
 
 static inline void history_record(struct context *context, struct buffer *buffer, const struct access *access)
 {
     struct history *history = buffer->history;
-    if (LIKELY(history && history_matches(history->last, context->timeline, access)))
-        history->last->moment = (struct moment){context->timeline->step, context->group->frame};
-    else
+    if (LIKELY(history && history_matches(history->last, context->timeline, access))) {
+        history->last->moment = timeline_now(context->timeline);
+        history->last->cleared.end = 0;
+    } else {
         history_search(context, buffer, access);
+    }
 }
 
 /* Notes that a command's range in this buffer cannot be recorded. */
 void history_lose(struct context *context, struct buffer *buffer);
 void history_clear(struct buffer *buffer);
+void history_clear_range(struct context *context, struct buffer *buffer, struct range range);
 void history_free(struct buffer *buffer);
 /* Makes the buffer WATCH_FLIGHT. May drop the lock. */
 void history_replay(struct context *context, struct buffer *buffer, struct call call);

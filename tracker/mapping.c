@@ -10,6 +10,7 @@
 #include "tracker/indices.h"
 #include "tracker/infer.h"
 #include "tracker/mirror.h"
+#include "tracker/stale.h"
 #include "tracker/storage.h"
 
 enum {
@@ -55,6 +56,7 @@ void mapping_validate(struct context *context, struct map_request *request)
     struct buffer *buffer = buffer_find(context, request->key, call);
     if (!buffer)
         return;
+    stale_end(buffer);
     if (request->length == WHOLE_BUFFER && !request->offset)
         request->length = (int64_t)buffer->size;
     const char *fault = access_fault(request->access);
@@ -132,6 +134,8 @@ static void watch_whole(struct buffer *buffer, bool baseline)
         mirror_take_baseline(buffer, mapping->range);
     else
         visit_flight(buffer, mapping->range, mirror_refresh);
+    FOR_EACH_USE (use, &buffer->flight.tree, mapping->range)
+        guard_command(use);
 }
 
 /* A short unsynchronized map over bytes in flight. Some programs map a whole ring for each draw: past the
@@ -142,8 +146,6 @@ static void watch_overlap(struct buffer *buffer)
     uint64_t cost = lesser(buffer->flight.bytes, range_size(mapping->range)), cursor = buffer->flight.cursor;
     if (cost <= ALWAYS_WATCHED || group_spend_bytes(buffer->group, cost)) {
         watch_whole(buffer, false);
-        FOR_EACH_USE (use, &buffer->flight.tree, mapping->range)
-            guard_command(use);
     } else if (mirror_create(buffer)) {
         add_window(mapping, (struct range){mapping->range.begin, mapping->range.begin + NEAR});
         add_window(mapping, (struct range){cursor - lesser(cursor, NEAR), cursor + ALWAYS_WATCHED});
@@ -199,6 +201,8 @@ static void synchronize(struct context *context, struct buffer *buffer, struct r
     GLbitfield access = request->access;
     if (!(access & GL_MAP_UNSYNCHRONIZED_BIT)) {
         bool partial = (access & INVALIDATES) == GL_MAP_INVALIDATE_RANGE_BIT;
+        if (!(access & INVALIDATES))
+            gpu_write_observed(context, buffer);
         if (buffer->pinned)
             mapping_compare(buffer, buffer->mapping.range);
         flight_clear(context, buffer, partial ? range : buffer_range(buffer), request->call);
@@ -354,7 +358,10 @@ void mapping_unmap(struct context *context, struct buffer_key key, struct call c
             note_unflushed(buffer);
         buffer->written = explicit ? mapping->flushed : mapping->range;
     }
+    bool persistent = !buffer->locked;
     mapping_end(buffer);
+    if (persistent && context->traits.software)
+        stale_begin(buffer);
 }
 
 void mapping_conclude(struct buffer *buffer)

@@ -93,7 +93,8 @@ void names_visit(const struct names *names, void (*visit)(void *object, void *da
 
 void names_clear(struct names *names, void (*release)(void *object, void *data), void *data)
 {
-    names_visit(names, release, data);
+    if (release)
+        names_visit(names, release, data);
     while (names->sparse)
         names_take(names, names->sparse->name);
     ARRAY_FREE(names->dense, names->capacity);

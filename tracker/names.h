@@ -24,6 +24,7 @@ void *names_obtain(struct names *names, uintptr_t name, size_t size);
 /* Removes the name and returns its object, or NULL. */
 void *names_take(struct names *names, uintptr_t name);
 void names_visit(const struct names *names, void (*visit)(void *object, void *data), void *data);
+/* `release` may be NULL. */
 void names_clear(struct names *names, void (*release)(void *object, void *data), void *data);
 /* A `release` for objects that own nothing; `size` points at their size_t size. */
 void names_free_plain(void *object, void *size);

@@ -58,7 +58,7 @@ static void declare_block(struct declared_block block, void *data)
 
 void program_add_source(struct group *group, struct program *program, const char *source)
 {
-    glsl_storage_blocks(source, declare_block, &(struct declaring){group, program});
+    glsl_blocks(source, declare_block, &(struct declaring){group, program});
 }
 
 /* What all the shaders together say of a block; the worst is assumed of one that none declares. */
@@ -71,9 +71,10 @@ static struct declared_block declaration_of(const struct program *program, const
             merged.name = block->name;
             merged.readonly &= block->readonly;
             merged.mentioned |= block->mentioned;
+            merged.selected |= block->selected;
         }
     }
-    return merged.name ? merged : (struct declared_block){.mentioned = true};
+    return merged.name ? merged : (struct declared_block){.mentioned = true, .selected = true};
 }
 
 void program_delete(struct context *context, GLuint name)
@@ -188,13 +189,13 @@ void program_add_resource(struct group *group, struct program *program, struct r
 {
     /* Mesa leaves stages out for storage blocks that they do use, so only uniform blocks go by its word. */
     struct declared_block declared =
-        declaration_of(program->source, resource.role == ROLE_STORAGE ? name : "");
+        declaration_of(program->source, resource.role <= ROLE_STORAGE ? name : "");
     if (resource.role != ROLE_UNIFORM && declared.mentioned)
         resource.stages = ALL_STAGES;
     if (!resource.stages || resource.binding >= MAX_BINDINGS ||
         !ARRAY_RESERVE(program->resources, program->resource_capacity, program->resource_count + 1))
         return;
-    if (fields && count && count <= MAX_MEMBERS && resource.size)
+    if (fields && count && count <= MAX_MEMBERS && resource.size && !(strchr(name, '[') && declared.selected))
         resource.shape = block_shape(group, resource.size, fields, count);
     resource.may_write = resource.role == ROLE_ATOMIC || resource.role == ROLE_IMAGE ||
                          (resource.role == ROLE_STORAGE && !declared.readonly);

@@ -9,6 +9,7 @@
 #include "tracker/mapping.h"
 #include "tracker/mirror.h"
 #include "tracker/pixels.h"
+#include "tracker/stale.h"
 
 enum {
     READ_WRITE = GL_MAP_READ_BIT | GL_MAP_WRITE_BIT,
@@ -19,6 +20,7 @@ enum {
 
 static void drop_store(struct buffer *buffer)
 {
+    stale_end(buffer);
     mapping_conclude(buffer);
     mapping_end(buffer);
     flight_clear_all(buffer);

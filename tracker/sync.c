@@ -106,7 +106,7 @@ void sync_wait_end(struct context *context, const struct wait *wait, bool signal
         return;
     if (context)
         totals_add(&context->totals->waits);
-    if (wait->step <= timeline->proven)
+    if (wait->step <= timeline->proven || timeline->lost)
         return;
     if (signalled)
         timeline_prove(timeline, wait->step, blocked_ns);
@@ -118,9 +118,12 @@ void sync_wait_end(struct context *context, const struct wait *wait, bool signal
 
 void sync_server_wait(struct context *context, const struct sync *sync, struct call call)
 {
-    if (!sync || !sync->timeline || sync->step <= sync->timeline->proven)
+    struct timeline *timeline = sync ? sync->timeline : NULL;
+    if (!timeline || sync->step <= timeline->proven)
         return;
-    timeline_depend(context->timeline, sync->timeline, sync->step);
-    timeline_note_wait(sync->timeline, sync->step, site_stack(context->group, call, false),
-                       CAUSE_SERVER_WAIT);
+    if (timeline->group == context->group)
+        timeline_depend(context->timeline, timeline, sync->step);
+    else
+        timeline_lend(timeline, sync->step, context->timeline);
+    timeline_note_wait(timeline, sync->step, site_stack(timeline->group, call, false), CAUSE_SERVER_WAIT);
 }

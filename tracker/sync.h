@@ -35,6 +35,7 @@ struct wait {
 void sync_wait_begin(struct context *context, struct sync *sync, struct wait *wait);
 /* With what the program is told. May drop the lock. */
 void sync_wait_end(struct context *context, const struct wait *wait, bool signalled, uint64_t blocked_ns);
+/* The lock that is held is that of the fence's group, which for an EGL fence need not be the context's. */
 void sync_server_wait(struct context *context, const struct sync *sync, struct call call);
 
 #endif

@@ -27,6 +27,14 @@ struct texture *texture_obtain(struct context *context, GLuint name)
     return texture;
 }
 
+void texture_note_target(struct context *context, GLenum target, GLuint name)
+{
+    if (target == GL_TEXTURE_BUFFER)
+        texture_obtain(context, name);
+    else if (target == GL_TEXTURE_CUBE_MAP)
+        names_set(&context->group->cube_maps, name, context->group);
+}
+
 void texture_bind(struct context *context, GLuint unit, GLuint name)
 {
     if (unit < MAX_BINDINGS)
@@ -74,5 +82,6 @@ void textures_delete(struct context *context, GLsizei count, const GLuint *names
                 texture_refer(&context->images[unit].texture, NULL);
         }
         texture_unname(texture, NULL);
+        names_take(&context->group->cube_maps, names[i]);
     }
 }

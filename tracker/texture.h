@@ -1,4 +1,5 @@
-/* Buffer textures, and the texture and image units that hold them. Other textures are not tracked. */
+/* Buffer textures, and the texture and image units that hold them. Of other textures, only which are cube
+ * maps is known. */
 #ifndef TRACKER_TEXTURE_H
 #define TRACKER_TEXTURE_H
 
@@ -13,6 +14,8 @@ void texture_refer(struct texture **slot, struct texture *texture);
 void texture_unname(void *texture, void *unused);
 /* The buffer texture of this name, which is made if need be. */
 struct texture *texture_obtain(struct context *context, GLuint name);
+/* A texture is made by, or first bound to, this target. */
+void texture_note_target(struct context *context, GLenum target, GLuint name);
 /* Binds to the GL_TEXTURE_BUFFER target of a unit. */
 void texture_bind(struct context *context, GLuint unit, GLuint name);
 /* Binds to whichever target the texture has. */

@@ -8,6 +8,7 @@ struct timeline *timeline_create(struct group *group)
     struct timeline *timeline = host_alloc(sizeof *timeline);
     timeline->group = group;
     timeline->step = 1;
+    timeline->frame = group->frame;
     LL_PREPEND(group->timelines, timeline);
     return timeline;
 }
@@ -17,12 +18,8 @@ void timeline_free(struct timeline *timeline)
     LL_DELETE(timeline->group->timelines, timeline);
     host_free(timeline->fences, FENCE_HISTORY * sizeof *timeline->fences);
     ARRAY_FREE(timeline->dependencies, timeline->dependency_capacity);
-    host_free(timeline, sizeof *timeline);
-}
-
-struct moment timeline_now(const struct timeline *timeline)
-{
-    return (struct moment){timeline->step, timeline->group->frame};
+    if (!timeline->kept)
+        host_free(timeline, sizeof *timeline);
 }
 
 static struct batch *earlier_batch(const struct timeline *timeline, const struct batch *batch)
@@ -68,7 +65,7 @@ void timeline_prove(struct timeline *timeline, uint64_t step, uint64_t blocked_n
     timeline->blocked_ns = blocked_ns;
     while (timeline->batches && timeline->batches->moment.step <= step)
         flight_retire(timeline->batches->uses, step);
-    timeline->proven = step;
+    __atomic_store_n(&timeline->proven, step, __ATOMIC_RELAXED);
     timeline->flushed = greater(timeline->flushed, step);
 
     while (timeline->dependency_count && timeline->dependencies[0].step <= step) {
@@ -98,6 +95,44 @@ void timeline_depend(struct timeline *timeline, struct timeline *other, uint64_t
             (struct dependency){timeline->step, other_step, other};
 }
 
+void timeline_lend(struct timeline *timeline, uint64_t step, struct timeline *waiter)
+{
+    waiter->kept = true;
+    timeline->loans[timeline->loan_count++ % LOANS] = (struct dependency){step, waiter->step, waiter};
+}
+
+bool timeline_proven_elsewhere(const struct timeline *timeline, uint64_t step)
+{
+    for (const struct dependency *loan = timeline->loans;
+         loan < timeline->loans + lesser(timeline->loan_count, LOANS); loan++)
+        if (step <= loan->step && __atomic_load_n(&loan->other->proven, __ATOMIC_RELAXED) >= loan->other_step)
+            return true;
+    return false;
+}
+
+bool timeline_site_proven(const struct timeline *timeline, uint64_t step, const void *pc)
+{
+    for (size_t i = 0; i < PROVEN_SITES; i++)
+        if (timeline->proven_sites[i].pc == pc && timeline->proven_sites[i].step >= step)
+            return true;
+    return false;
+}
+
+void timeline_prove_site(struct timeline *timeline, uint64_t step, const void *pc)
+{
+    timeline->proven_sites[timeline->proven_site_count++ % PROVEN_SITES] = (struct proven_site){pc, step};
+    timeline->blocked_ns = 0;
+    for (struct batch *batch = timeline->batches, *later; batch && batch->moment.step <= step;
+         batch = later) {
+        later = batch->next;
+        for (struct use *use = batch->uses, *next; use; use = next) {
+            next = use->next;
+            if (use->origin.call.pc == pc && !(use->origin.flags & USE_WRITES))
+                flight_retire(use, step);
+        }
+    }
+}
+
 bool timeline_may_stall(const struct timeline *timeline)
 {
     for (uint32_t i = 0; i < timeline->dependency_count; i++)
@@ -118,17 +153,28 @@ void timeline_barrier(struct timeline *timeline)
     timeline->awaiting_barrier = 0;
 }
 
-void timeline_age(struct timeline *timeline)
+/* First compares the unfenced uses that the new frame would turn from errors into warnings. */
+static void count_frame(struct timeline *timeline)
 {
     const struct fence_record *fence = timeline_fence(timeline, 0);
     for (struct batch *batch = newest_batch(timeline); batch; batch = earlier_batch(timeline, batch)) {
-        uint32_t age = timeline->group->frame - batch->moment.frame;
+        uint32_t age = timeline->frame - batch->moment.frame;
         if (age >= UNFENCED_FRAMES || (fence && fence->moment.step >= batch->moment.step))
             break;
         if (age == UNFENCED_FRAMES - 1)
             for (struct use *use = batch->uses; use; use = use->next)
                 compare_use(use);
     }
+    timeline->frame++;
+}
+
+void timeline_swap(struct timeline *timeline)
+{
+    timeline->swaps = true;
+    timeline->group->frame++;
+    for (struct timeline *other = timeline->group->timelines; other; other = other->next)
+        if (other == timeline || !other->swaps)
+            count_frame(other);
 }
 
 static struct fence_record *fence_at(const struct timeline *timeline, uint64_t age)
@@ -161,8 +207,8 @@ void timeline_note_fence(struct timeline *timeline, uint64_t step, const struct 
 {
     if (!timeline->fences)
         timeline->fences = host_alloc(FENCE_HISTORY * sizeof *timeline->fences);
-    timeline->fences[timeline->fence_count++ % FENCE_HISTORY] = (struct fence_record){
-        .moment = {step, timeline->group->frame}, .stack = stack, .idle = !timeline->busy};
+    timeline->fences[timeline->fence_count++ % FENCE_HISTORY] =
+        (struct fence_record){.moment = {step, timeline->frame}, .stack = stack, .idle = !timeline->busy};
 }
 
 void timeline_note_wait(struct timeline *timeline, uint64_t step, const struct stack *stack,
@@ -187,7 +233,7 @@ const struct stack *timeline_fence_stack(const struct timeline *timeline, struct
 
 bool timeline_unfenced(const struct timeline *timeline, struct moment moment)
 {
-    if (timeline->group->frame - moment.frame < UNFENCED_FRAMES)
+    if (timeline->frame - moment.frame < UNFENCED_FRAMES)
         return false;
     uint64_t covering = covering_fences(timeline, moment.step);
     if (covering == FENCE_HISTORY)

@@ -33,7 +33,7 @@ struct fence_record {
     enum cause failure;
 };
 
-enum { FENCE_HISTORY = 256, MAX_DEPENDENCIES = 64, UNFENCED_FRAMES = 3 };
+enum { FENCE_HISTORY = 256, MAX_DEPENDENCIES = 64, LOANS = 8, PROVEN_SITES = 8, UNFENCED_FRAMES = 3 };
 
 struct dependency {
     uint64_t step, other_step;
@@ -46,6 +46,10 @@ struct timeline {
     struct batch *batches; /* oldest first */
     bool busy;             /* a command came since the last wait */
     bool abandoned;        /* its context is gone */
+    bool lost;             /* to a reset, after which every fence reads as signalled */
+    bool swaps;            /* it counts its own frames; until then it goes by the other contexts' */
+    bool kept;             /* another group refers to it, so it is never freed */
+    uint32_t frame;
     uint32_t awaiting_barrier;
     uint64_t blocked_ns; /* of the wait that is retiring uses now */
 
@@ -54,12 +58,23 @@ struct timeline {
     struct fence_record last_proof;
     struct dependency *dependencies;
     uint32_t dependency_count, dependency_capacity;
+    /* Steps that a context of another group has waited on, and that any proof for it covers. */
+    struct dependency loans[LOANS];
+    /* Commands whose output a synchronized map has returned. */
+    struct proven_site {
+        const void *pc;
+        uint64_t step;
+    } proven_sites[PROVEN_SITES];
+    uint32_t loan_count, proven_site_count;
     struct timeline *next;
 };
 
 struct timeline *timeline_create(struct group *group);
 void timeline_free(struct timeline *timeline);
-struct moment timeline_now(const struct timeline *timeline);
+static inline struct moment timeline_now(const struct timeline *timeline)
+{
+    return (struct moment){timeline->step, timeline->frame};
+}
 
 /* Puts a use into the batch of `moment`, or takes it out of the one that it is in. */
 void timeline_add(struct timeline *timeline, struct moment moment, struct use *use);
@@ -67,11 +82,16 @@ void timeline_remove(struct use *use);
 
 void timeline_prove(struct timeline *timeline, uint64_t step, uint64_t blocked_ns);
 void timeline_depend(struct timeline *timeline, struct timeline *other, uint64_t other_step);
+/* The same between groups, with the lock of `timeline`'s alone. Such uses are passed over, not retired. */
+void timeline_lend(struct timeline *timeline, uint64_t step, struct timeline *waiter);
+bool timeline_proven_elsewhere(const struct timeline *timeline, uint64_t step);
+/* Proves the commands of one call site up to a step, and no others. */
+void timeline_prove_site(struct timeline *timeline, uint64_t step, const void *pc);
+bool timeline_site_proven(const struct timeline *timeline, uint64_t step, const void *pc);
 /* Whether finishing this context could block on a fence that another has not flushed. */
 bool timeline_may_stall(const struct timeline *timeline);
 void timeline_barrier(struct timeline *timeline);
-/* Call before counting a swap: compares the unfenced uses that it would turn from errors into warnings. */
-void timeline_age(struct timeline *timeline);
+void timeline_swap(struct timeline *timeline);
 
 void timeline_note_fence(struct timeline *timeline, uint64_t step, const struct stack *stack);
 void timeline_note_wait(struct timeline *timeline, uint64_t step, const struct stack *stack,

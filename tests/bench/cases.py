@@ -69,4 +69,4 @@ STARTUP_LIMIT_MS = 10
 FINDINGS = 10000  # as many as build.mk makes call sites for
 PROGRAM_LIMIT = 1.05
 PROGRAMS = [Program("love", "love", "gl", 450), Program("mpv-gpu", "mpv", "egl", 1500),
-            Program("dolphin-pinned", "dolphin-emu-nogui", "egl", 450)]
+            Program("dolphin-pinned", "dolphin-emu-nogui", "gl", 450)]

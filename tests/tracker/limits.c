@@ -1,0 +1,119 @@
+/* Programs that never fence, and a host that runs out of memory. */
+#include "tests/tracker/suites.h"
+
+enum { SIZE = 1024, VERTICES = SIZE / VERTEX, FRAMES = 6000 };
+
+static void draw_the_same(void)
+{
+    gl_draw_bytes(0, SIZE);
+}
+
+static void draw_any_range(void)
+{
+    uint32_t first = random_below(VERTICES);
+    gl_draw((struct draw){first, .count = 1 + random_below(VERTICES - first)}, HERE);
+}
+
+static void draw_any_indices(void)
+{
+    uint8_t indices[] = {random_below(VERTICES), random_below(VERTICES), random_below(VERTICES)};
+    gl_draw((struct draw){.count = 3, .index_type = GL_UNSIGNED_BYTE, .indices = (uintptr_t)indices}, HERE);
+}
+
+static void copy_any_range(void)
+{
+    gl_copy(SECOND, RING, 0, random_below(VERTICES), 1 + random_below(16));
+}
+
+static void fence_without_waiting(void)
+{
+    draw_any_range();
+    gl_delete_fence(gl_fence(HERE));
+}
+
+static void make_and_delete_a_buffer(void)
+{
+    TRACK(buffers_generate(context, 1, &(GLuint){THIRD}, true));
+    TRACK(storage_mutable(context, NAMED(THIRD), SIZE, NULL, GL_STREAM_DRAW, HERE));
+    gl_array(SLOT_COLOR, THIRD, 4, VERTEX, 0);
+    draw_the_same();
+    TRACK(buffers_delete(context, 1, &(GLuint){THIRD}));
+}
+
+static void (*const frames[])(void) = {draw_the_same,  draw_any_range,        draw_any_indices,
+                                       copy_any_range, fence_without_waiting, make_and_delete_a_buffer};
+
+/* State that grew with the run would double in its second half. */
+START_TEST(state_is_bounded_with_no_proof)
+{
+    uint64_t held[2];
+    gl_ring(SIZE, STREAMING);
+    gl_buffer(SECOND, SIZE, 0, 0);
+    for (size_t half = 0; half < 2; half++) {
+        for (size_t frame = 0; frame < FRAMES; frame++) {
+            frames[_i]();
+            gl_swap();
+        }
+        held[half] = fake_live_bytes;
+    }
+    ck_assert_uint_lt(held[1], held[0] + held[0] / 4);
+    expect_silence();
+}
+
+START_TEST(an_overflow_is_owned_up_to_and_still_warns)
+{
+    uint8_t *ring = gl_ring(PAGE, STREAMING);
+    for (uint32_t i = 0; i < 1000; i++) {
+        uint8_t indices[] = {0, i % 250 + 1, i / 250};
+        gl_draw((struct draw){.count = 3, .index_type = GL_UNSIGNED_BYTE, .indices = (uintptr_t)indices},
+                HERE);
+    }
+    ck_assert_uint_gt(fake.unchecked[UNCHECKED_OVERFLOW], 0);
+    fake_change(ring + (size_t)250 * VERTEX, 1);
+    gl_finish();
+    ck_assert_uint_eq(fake.finding_count, 1);
+}
+
+/* A correct program whose mirror, index copy, index mask and bounce buffer are all large. */
+static void run_large_program(void)
+{
+    const uint32_t indices[] = {0, MIB(1) - 1};
+    uint8_t *ring = gl_ring(MIB(4), STREAMING);
+    gl_array(SLOT_POSITION, RING, 1, 4, 0);
+    gl_buffer(SECOND, KIB(128), 0, 0);
+    gl_bind(GL_ELEMENT_ARRAY_BUFFER, SECOND);
+    for (GLbitfield access = WRITE; access <= (WRITE | UNSYNCHRONIZED); access += UNSYNCHRONIZED) {
+        size_t offset = access == WRITE ? 0 : sizeof indices;
+        fake_store(BY_PROGRAM, gl_map(SECOND, 0, KIB(128), access, HERE) + offset, indices, sizeof indices);
+        gl_unmap(SECOND);
+        ck_assert_mem_eq(gl_stores[SECOND] + offset, indices, sizeof indices);
+        gl_draw((struct draw){.count = 2, .index_type = GL_UNSIGNED_INT, .indices = offset}, HERE);
+    }
+    fake_change(ring + PAGE, 1);
+    gl_finish();
+    fake_change(ring, 1);
+    gl_finish();
+}
+
+START_TEST(each_large_allocation_may_fail)
+{
+    run_large_program();
+    uint64_t allocations = fake.large_allocations;
+    ck_assert_uint_ge(allocations, 6);
+    for (uint64_t failing = 1; failing <= allocations; failing++) {
+        gl_end();
+        gl_begin();
+        fake.failing_allocation = failing;
+        run_large_program();
+        expect_silence();
+        ck_assert_uint_eq(fake.unchecked[UNCHECKED_OUT_OF_MEMORY], 1);
+    }
+}
+
+void add_limit_tests(Suite *suite)
+{
+    TCase *tests = gl_test_case(suite, "limits");
+    tcase_add_loop_test(tests, state_is_bounded_with_no_proof, 0, COUNT_OF(frames));
+    tcase_add_test(tests, an_overflow_is_owned_up_to_and_still_warns);
+    tcase_add_test(tests, each_large_allocation_may_fail);
+}

@@ -25,7 +25,7 @@ struct region {
 struct checks host_checks;
 size_t host_page_size;
 struct fake fake;
-uint64_t fake_live_bytes, random_state;
+uint64_t fake_live_bytes;
 
 static pthread_mutex_t memory_mutex = PTHREAD_MUTEX_INITIALIZER; /* over the areas and regions */
 static struct area *areas;
@@ -346,6 +346,13 @@ uint64_t fake_unchecked_total(void)
     for (size_t reason = 0; reason < UNCHECKED_COUNT; reason++)
         total += fake.unchecked[reason];
     return total;
+}
+
+static uint64_t random_state;
+
+void random_seed(unsigned seed)
+{
+    random_state = seed * UINT64_C(0x9e3779b97f4a7c15);
 }
 
 uint32_t random_below(uint32_t bound)

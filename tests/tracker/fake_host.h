@@ -59,7 +59,7 @@ const struct finding *expect_finding(enum rule rule);
 uint64_t fake_unchecked_total(void);
 
 /* A seeded number below `bound`. */
-extern uint64_t random_state;
+void random_seed(unsigned seed);
 uint32_t random_below(uint32_t bound);
 
 #endif

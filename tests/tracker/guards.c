@@ -89,6 +89,34 @@ START_TEST(a_page_stays_protected_for_the_later_of_two_commands)
     expect_trapped(RULE_WRITE_IN_FLIGHT, 2 * PAGE);
 }
 
+/* The driver opens the first command's pages, and with them one of the second's. When a third retires,
+ * the second's are protected again. */
+START_TEST(protecting_again_loses_no_change)
+{
+    uint8_t *ring = gl_ring(SIZE, STREAMING);
+    gl_draw_bytes(3 * PAGE, 2 * PAGE);
+    uintptr_t fence = gl_fence(HERE);
+    gl_draw_bytes(0, 2 * PAGE);
+    gl_draw_bytes(PAGE, 3 * PAGE);
+    fake_store(BY_DRIVER, ring, &(uint8_t){0}, 1);
+    fake_change(ring + PAGE, 1);
+    gl_wait(fence, true, HERE);
+    gl_finish();
+    ck_assert_uint_eq(expect_finding(RULE_WRITE_IN_FLIGHT)->offset, PAGE);
+}
+
+START_TEST(a_later_gpu_write_loses_no_change)
+{
+    uint8_t *ring = gl_ring(SIZE, STREAMING | READ), byte;
+    gl_buffer(SECOND, SIZE, 0, 0);
+    gl_copy(SECOND, RING, 0, 0, 3 * PAGE);
+    fake_load(BY_DRIVER, &byte, ring, 1);
+    fake_change(ring + 2 * PAGE, 1);
+    gl_copy(SECOND, RING, 0, 0, 1);
+    gl_finish();
+    ck_assert_uint_eq(expect_finding(RULE_WRITE_IN_FLIGHT)->offset, 2 * PAGE);
+}
+
 START_TEST(a_hunt_names_the_writer_of_a_small_race)
 {
     uint8_t *ring = gl_ring(SIZE, STREAMING);
@@ -181,6 +209,8 @@ void add_guard_tests(Suite *suite)
     tcase_add_test(tests, a_trap_and_its_comparison_are_one_occurrence);
     tcase_add_test(tests, a_trap_sees_a_store_that_changes_nothing);
     tcase_add_test(tests, a_page_stays_protected_for_the_later_of_two_commands);
+    tcase_add_test(tests, protecting_again_loses_no_change);
+    tcase_add_test(tests, a_later_gpu_write_loses_no_change);
     tcase_add_test(tests, a_hunt_names_the_writer_of_a_small_race);
     tcase_add_loop_test(tests, without_protection_comparing_finds_the_race, 0, 3);
     tcase_add_loop_test(tests, released_memory_is_open, 0, 2);

@@ -22,7 +22,7 @@ static void draw_any_indices(void)
 
 static void copy_any_range(void)
 {
-    gl_copy(SECOND, RING, 0, random_below(VERTICES), 1 + random_below(16));
+    gl_copy(SECOND, RING, 0, random_below(16), 1 + random_below(8));
 }
 
 static void fence_without_waiting(void)

@@ -8,6 +8,7 @@ int main(void)
     add_verdict_tests(suite);
     add_footprint_tests(suite);
     add_guard_tests(suite);
+    add_inference_tests(suite);
     add_limit_tests(suite);
     add_pure_tests(suite);
     add_model_tests(suite);

@@ -8,6 +8,7 @@ void add_timeline_tests(Suite *suite);
 void add_verdict_tests(Suite *suite);
 void add_footprint_tests(Suite *suite);
 void add_guard_tests(Suite *suite);
+void add_inference_tests(Suite *suite);
 void add_limit_tests(Suite *suite);
 void add_pure_tests(Suite *suite);
 void add_model_tests(Suite *suite);

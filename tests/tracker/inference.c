@@ -1,0 +1,70 @@
+/* Rings that are bound whole and indexed by the shader, so that only the CPU's writes show what is used. */
+#include "tests/tracker/suites.h"
+#include "tracker/program.h"
+
+enum { MOST_SLOTS = 5, LAPS = 4, SEEDS = 60 };
+
+static void describe_program(struct group *group, struct program *program)
+{
+    program_add_resource(group, program, (struct resource){.role = ROLE_STORAGE, .stages = ALL_STAGES},
+                         "Ring", NULL, 0);
+}
+
+static void use_program(bool readonly)
+{
+    const char *source =
+        "readonly buffer Ring { vec4 objects[]; }; vec4 object(int i) { return objects[i]; }";
+    fake.inspect = describe_program;
+    TRACK(program_add_source(context->group, program_linked(context, 1, GL_VERTEX_SHADER_BIT),
+                             readonly ? source : strchr(source, ' ')));
+    TRACK(program_use(context, 1));
+}
+
+/* Streams through a ring of random geometry, with a few draws to each slot. */
+static void stream(bool waits, bool readonly, bool flushes)
+{
+    size_t slots = 2 + random_below(MOST_SLOTS - 1), draws = 1 + random_below(4);
+    size_t piece = (size_t)VERTEX * (1 + random_below(1U << random_below(12))), slot = draws * piece;
+    uintptr_t fences[MOST_SLOTS] = {0};
+    uint8_t *ring = gl_ring(slots * slot, flushes ? WRITE | PERSISTENT | EXPLICIT : STREAMING);
+    vertex_array_enable(context->vertex_array, SLOT_POSITION, false);
+    use_program(readonly);
+    TRACK(buffer_bind_range(context, GL_SHADER_STORAGE_BUFFER, 0, RING, 0, WHOLE_BUFFER, HERE));
+    if (random_below(2)) /* as after a long run */
+        context->group->byte_credit = 0;
+    for (size_t frame = 0; frame < LAPS * slots; frame++) {
+        size_t index = frame % slots;
+        if (fences[index])
+            gl_wait(fences[index], waits, HERE);
+        for (size_t at = index * slot; at < (index + 1) * slot; at += piece) {
+            fake_change(ring + at, piece);
+            if (flushes)
+                gl_flush_range(RING, at, piece);
+            gl_draw((struct draw){.count = 3}, HERE);
+        }
+        fences[index] = gl_fence(HERE);
+        gl_swap();
+    }
+    gl_finish();
+}
+
+/* The bits of `_i` choose whether it waits, whether the block is readonly and whether the map is coherent. */
+START_TEST(a_ring_is_warned_of_only_if_it_does_not_wait)
+{
+    bool waits = _i & 1;
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
+        random_seed(seed);
+        stream(waits, _i & 2, _i & 4);
+        const struct finding *last = &fake.findings[fake.finding_count - !!fake.finding_count];
+        REQUIRE(waits ? !fake.finding_count && !fake.faults
+                      : fake.finding_count == 1 && last->rule == RULE_WRITE_MAYBE_IN_FLIGHT,
+                "seed %u: %u findings, the last %s", seed, fake.finding_count, rules[last->rule].id);
+        gl_end();
+        gl_begin();
+    }
+}
+
+void add_inference_tests(Suite *suite)
+{
+    tcase_add_loop_test(gl_test_case(suite, "inference"), a_ring_is_warned_of_only_if_it_does_not_wait, 0, 8);
+}

@@ -86,7 +86,7 @@ static void run_large_program(void)
         size_t offset = access == WRITE ? 0 : sizeof indices;
         fake_store(BY_PROGRAM, gl_map(SECOND, 0, KIB(128), access, HERE) + offset, indices, sizeof indices);
         gl_unmap(SECOND);
-        ck_assert_mem_eq(gl_stores[SECOND] + offset, indices, sizeof indices);
+        ck_assert(!memcmp(gl_stores[SECOND] + offset, indices, sizeof indices));
         gl_draw((struct draw){.count = 2, .index_type = GL_UNSIGNED_INT, .indices = offset}, HERE);
     }
     fake_change(ring + PAGE, 1);

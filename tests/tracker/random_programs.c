@@ -9,9 +9,10 @@
 enum { FENCES = 8, CALLS = 120, SEEDS = 1000 };
 enum { MAX_INDICES = 48, INDEX_BYTES = 512, RESTART = 0xffff, LONGEST_RANGE = 4 * SMALL_PAGE };
 
-enum style { COHERENT_MAP, READABLE_MAP, FLUSHED_MAP, SHORT_MAPS, STYLES };
+enum style { COHERENT_MAP, READABLE_MAP, FLUSHED_MAP, READ_ONLY_MAP, SHORT_MAPS, STYLES };
 
-static const GLbitfield storage_flags[STYLES] = {STREAMING, STREAMING | READ, WRITE | PERSISTENT, 0};
+static const GLbitfield storage_flags[STYLES] = {STREAMING, STREAMING | READ, WRITE | PERSISTENT,
+                                                 READ | PERSISTENT | COHERENT, 0};
 
 /* A position of `floats` floats, and where `color` is not 0, three more at that offset. */
 struct layout {
@@ -68,6 +69,8 @@ static void write_bytes(struct range range, const void *data, GLbitfield short_a
     struct range mapped = {0, SIZE};
     GLbitfield access = run.style == FLUSHED_MAP ? EXPLICIT : 0;
     uint8_t *pointer = run.mapped;
+    if (run.style == READ_ONLY_MAP)
+        return;
     if (run.style == SHORT_MAPS) {
         if (short_access != UNSYNCHRONIZED || random_below(2))
             mapped = range;
@@ -89,6 +92,16 @@ static void write_correctly(void)
     struct range range = model_first_free(random_range());
     if (!range_empty(range))
         write_bytes(range, NULL, UNSYNCHRONIZED);
+}
+
+static void read_correctly(void)
+{
+    uint8_t bytes[LONGEST_RANGE];
+    struct range range = model_first_free(random_range());
+    if (storage_flags[run.style] & READ) {
+        LOG("read %d..%d\n", (int)range.begin, (int)range.end);
+        fake_load(BY_PROGRAM, bytes, run.mapped + range.begin, range_size(range));
+    }
 }
 
 static void write_anywhere(void)
@@ -117,7 +130,7 @@ static void issue(struct command command)
 {
     const struct draw *draw = &command.draw;
     const struct layout *layout = command.layout;
-    uint16_t indices[MAX_INDICES];
+    uint16_t indices[MAX_INDICES] = {0};
     if (draw->index_type) {
         fake_load(BY_DRIVER, indices, gl_stores[command.elements] + draw->indices,
                   sizeof *indices * draw->count);
@@ -329,6 +342,7 @@ static void (*const actions[])(void) = {
     upload,
     transfer_rows,
     start_over,
+    read_correctly,
 };
 
 static void begin_program(enum style style, bool no_traps)
@@ -360,7 +374,7 @@ static bool run_program(unsigned seed, enum style style, bool no_traps)
 {
     random_seed(seed);
     begin_program(style, no_traps);
-    unsigned race_from = seed % 2 ? random_below(CALLS / 2) : CALLS;
+    unsigned race_from = seed % 2 && style != READ_ONLY_MAP ? random_below(CALLS / 2) : CALLS;
     for (unsigned call = 0; call < CALLS; call++) {
         run.may_race |= call == race_from;
         actions[random_below(COUNT_OF(actions))]();
@@ -388,7 +402,7 @@ START_TEST(agrees_with_the_model)
     LOG("== case %d\n", _i);
     for (unsigned seed = only ? only : 1; seed <= (only ? only : seeds); seed++)
         found += run_program(seed, _i / 2, _i % 2);
-    ck_assert_msg(only || found > seeds / 4, "only %u programs raced", found);
+    ck_assert_msg(only || _i / 2 == READ_ONLY_MAP || found > seeds / 4, "only %u programs raced", found);
 }
 
 void add_model_tests(Suite *suite)

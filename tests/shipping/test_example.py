@@ -29,7 +29,7 @@ class Example(unittest.TestCase):
 
     def test_each_race_names_its_cause(self):
         causes = {"no-fence": "no-fence", "never-wait": "never-waited", "ignore-timeout": "timed-out",
-                  "fence-before-draw": "fence-before-command", "wrong-fence": "never-waited",
+                  "fence-before-draw": "fence-before-command", "wrong-fence": "older-fence",
                   "server-wait": "server-wait"}
         for name, cause in causes.items():
             with self.subTest(name):

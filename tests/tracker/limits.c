@@ -74,6 +74,20 @@ START_TEST(an_overflow_is_owned_up_to_and_still_warns)
     ck_assert_uint_eq(fake.finding_count, 1);
 }
 
+START_TEST(a_finished_context_leaves_little_behind)
+{
+    enum { WORKERS = 100 };
+    struct context *first = context;
+    uint64_t before = fake_live_bytes;
+    for (int i = 0; i < WORKERS; i++) {
+        context = context_create(first->group);
+        gl_delete_fence(gl_fence(HERE));
+        context_destroy(context);
+    }
+    context = first;
+    ck_assert_uint_lt(fake_live_bytes - before, WORKERS * KIB(1));
+}
+
 /* A correct program whose mirror, index copy, index mask and bounce buffer are all large. */
 static void run_large_program(void)
 {
@@ -115,5 +129,6 @@ void add_limit_tests(Suite *suite)
     TCase *tests = gl_test_case(suite, "limits");
     tcase_add_loop_test(tests, state_is_bounded_with_no_proof, 0, COUNT_OF(frames));
     tcase_add_test(tests, an_overflow_is_owned_up_to_and_still_warns);
+    tcase_add_test(tests, a_finished_context_leaves_little_behind);
     tcase_add_test(tests, each_large_allocation_may_fail);
 }

@@ -1,6 +1,8 @@
 # The preloaded library. It needs libc alone and exports only its hooks.
 LIBRARY_SOURCES := $(wildcard shim/*.c tracker/*.c) reports/rules.c reports/options.c reports/text.c
 LIBRARY_CFLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -U_FORTIFY_SOURCE -fasynchronous-unwind-tables
+# Joining two fresh 8-byte stores into one 16-byte load stalls the processor, on every draw.
+LIBRARY_CFLAGS += -fno-tree-slp-vectorize
 LIBRARY_LDFLAGS := -shared -Wl,-z,now,-z,defs,-z,nodelete,--as-needed,--version-script=shim/exports.map
 # Inlining across files is what keeps a draw cheap.
 LIBRARY_LTO := $(if $(findstring clang,$(shell $(CC) --version)),,-flto=auto)

@@ -14,7 +14,7 @@
 typedef void *lookup(void *handle, const char *name);
 static lookup *libc_dlsym, *next_dlsym;
 
-static __attribute__((noinline)) void find_dlsym(void)
+static OUT_OF_LINE void find_dlsym(void)
 {
     static const char *const versions[] = {"GLIBC_2.34", "GLIBC_2.17", "GLIBC_2.2.5", "GLIBC_2.0"};
     lookup *found = NULL;
@@ -68,7 +68,7 @@ static void *find_hidden(struct entry *entry, const void *caller)
     return entry->hook;
 }
 
-static __attribute__((noinline)) void *lookup_hooked(struct entry *entry, void *handle, const void *caller)
+static OUT_OF_LINE void *lookup_hooked(struct entry *entry, void *handle, const void *caller)
 {
     void *found = handle == RTLD_NEXT ? entry->hook : next_dlsym(handle, entry->name);
     if (found == entry->hook)
@@ -76,7 +76,7 @@ static __attribute__((noinline)) void *lookup_hooked(struct entry *entry, void *
     return handle == RTLD_DEFAULT ? found : entry_substitute(entry, found, caller);
 }
 
-static __attribute__((noinline)) bool is_program(const void *caller)
+static OUT_OF_LINE bool is_program(const void *caller)
 {
     modules_refresh();
     const struct module *module = module_at(caller);

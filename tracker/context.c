@@ -65,6 +65,12 @@ void context_destroy(struct context *context)
             compare_use(use);
     context->timeline->abandoned = true;
     release_objects(context);
+    struct timeline *timeline = context->timeline;
+    if (!timeline->batches) { /* the timeline lasts as long as the group, but has no race left to explain */
+        host_free(timeline->fences, FENCE_HISTORY * sizeof *timeline->fences);
+        timeline->fences = NULL;
+        timeline->fence_count = 0;
+    }
     host_free(context, sizeof *context);
     group_release(group);
     lock_drop(&group->lock);

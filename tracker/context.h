@@ -140,4 +140,19 @@ static inline struct origin context_origin(const struct context *context, struct
     return (struct origin){.call = call, .debug_group = context->debug_group, .role = role, .flags = flags};
 }
 
+/* A read of one run. Draws fill it in place: copying a structure that was just written stalls. */
+static inline void access_init(struct access *access, const struct context *context, struct call call,
+                               enum role role, unsigned slot, const struct shape *shape, uint64_t begin,
+                               uint64_t length)
+{
+    access->origin = (struct origin){{call.name, call.pc}, shape, context->debug_group, slot, role, 0};
+    access->piece.begin = begin;
+    access->piece.length = length;
+    access->piece.period = access->piece.first = access->piece.index_count = 0;
+    access->piece.repeat = 1;
+    access->piece.resolved = false;
+    access->piece.index_offset = 0;
+    access->piece.mask = NULL;
+}
+
 #endif

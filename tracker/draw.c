@@ -47,11 +47,10 @@ static const struct shape *index_shape(GLenum type)
                                       : NULL;
 }
 
-static struct index_format index_format(const struct context *context, uint32_t size)
+static inline struct index_format index_format(const struct context *context, uint32_t size)
 {
-    if (context->fixed_restart)
-        return (struct index_format){size, true, UINT32_MAX >> (32 - 8 * size)};
-    return (struct index_format){size, context->restart, context->restart ? context->restart_index : 0};
+    uint32_t restart = context->fixed_restart ? UINT32_MAX >> (32 - 8 * size) : context->restart_index;
+    return (struct index_format){size, context->fixed_restart || context->restart ? restart : NO_RESTART};
 }
 
 static const struct program *vertex_program(const struct context *context)
@@ -70,7 +69,7 @@ static bool streams_are_watched(const struct vertex_array *array, enum watch wat
     return false;
 }
 
-static __attribute__((noinline)) bool check_unlocked(struct context *context, bool indexed, struct call call)
+static OUT_OF_LINE bool check_unlocked(struct context *context, bool indexed, struct call call)
 {
     const struct vertex_array *array = context->vertex_array;
     for (uint32_t i = 0; i < array->stream_count; i++)
@@ -116,21 +115,27 @@ struct vertices {
     const void *client_indices;
 };
 
-static inline struct piece stream_piece(const struct stream *stream, const struct draw *draw,
-                                        struct vertices vertices)
+/* Takes the piece of the stream's first element. */
+static inline void select_elements(struct piece *piece, const struct stream *stream, const struct draw *draw,
+                                   int64_t first, uint64_t count)
+{
+    if (UNLIKELY(stream->divisor))
+        piece_select(piece, stream->stride, draw->base_instance, (draw->instances - 1) / stream->divisor + 1);
+    else if (LIKELY(stream->stride) && count)
+        piece_select(piece, stream->stride, first, count);
+}
+
+static inline struct range stream_range(const struct stream *stream, const struct draw *draw, int64_t first,
+                                        uint64_t count)
 {
     struct piece piece = {.begin = stream->offset, .length = stream->width, .repeat = 1};
-    if (UNLIKELY(stream->divisor))
-        piece_select(&piece, stream->stride, draw->base_instance,
-                     (draw->instances - 1) / stream->divisor + 1);
-    else if (LIKELY(stream->stride) && vertices.count)
-        piece_select(&piece, stream->stride, vertices.first, vertices.count);
-    return piece;
+    select_elements(&piece, stream, draw, first, count);
+    return piece_range(&piece);
 }
 
 /* Returns whether the draw goes on: it does for a buffer that is never mapped, or with robust access. */
-static __attribute__((noinline)) bool overrun(struct context *context, struct buffer *buffer,
-                                              struct range range, const char *what, struct call call)
+static OUT_OF_LINE bool overrun(struct context *context, struct buffer *buffer, struct range range,
+                                const char *what, struct call call)
 {
     if (buffer->watch != WATCH_FLIGHT || context->traits.robust)
         return true;
@@ -155,8 +160,8 @@ static bool fit(struct piece *piece, const struct shape *shape, uint64_t size)
     return true;
 }
 
-static __attribute__((noinline)) void bind_stream(struct context *context, const struct stream *stream,
-                                                  struct range range, struct call call)
+static OUT_OF_LINE void bind_stream(struct context *context, const struct stream *stream, struct range range,
+                                    struct call call)
 {
     struct origin origin = context_origin(context, call, ROLE_VERTEX, 0);
     range = range_clip(range, buffer_range(stream->buffer));
@@ -166,22 +171,19 @@ static __attribute__((noinline)) void bind_stream(struct context *context, const
         infer_bind(context, stream->buffer, &origin, range, false);
 }
 
-static __attribute__((noinline)) void record_unknown(struct context *context, const struct stream *stream,
-                                                     const struct draw *draw, struct call call)
+static OUT_OF_LINE void record_unknown(struct context *context, const struct stream *stream,
+                                       const struct draw *draw, struct call call)
 {
     struct range range = {stream->offset, UINT64_MAX};
-    if (draw->bounded && draw->start <= draw->end) {
-        struct piece piece = stream_piece(stream, draw,
-                                          (struct vertices){(int64_t)draw->start + draw->first,
-                                                            (uint64_t)draw->end - draw->start + 1, NULL});
-        range = piece_range(&piece);
-    }
+    if (draw->bounded && draw->start <= draw->end)
+        range = stream_range(stream, draw, (int64_t)draw->start + draw->first,
+                             (uint64_t)draw->end - draw->start + 1);
     bind_stream(context, stream, range, call);
 }
 
-static inline __attribute__((always_inline)) void
-record_stream(struct context *context, const struct stream *stream, const struct draw *draw,
-              struct vertices vertices, uint32_t index_size, struct call call)
+static ALWAYS_INLINE void record_stream(struct context *context, const struct stream *stream,
+                                        const struct draw *draw, struct vertices vertices,
+                                        uint32_t index_size, struct call call)
 {
     struct buffer *buffer = stream->buffer, *elements = context->vertex_array->elements;
     bool by_index = index_size && !stream->divisor && stream->stride;
@@ -189,20 +191,21 @@ record_stream(struct context *context, const struct stream *stream, const struct
         return;
     if (by_index && buffer->watch == WATCH_HISTORY)
         vertices.count = 0;
-    struct access access = {
-        .origin = context_origin(context, call, stream->divisor ? ROLE_INSTANCE : ROLE_VERTEX, 0),
-        .piece = stream_piece(stream, draw, vertices)};
-    access.origin.shape = stream->shape;
+    struct access access;
+    access_init(&access, context, call, stream->divisor ? ROLE_INSTANCE : ROLE_VERTEX, 0, stream->shape,
+                stream->offset, stream->width);
+    select_elements(&access.piece, stream, draw, vertices.first, vertices.count);
     if (UNLIKELY(access.piece.begin + access.piece.length > buffer->size) &&
         !fit(&access.piece, stream->shape, buffer->size))
         return;
     if (UNLIKELY(context->assembly_vertex_program) && !vertex_program(context))
         access.origin.flags = USE_INFERRED; /* which attributes it reads is not known */
+    if (by_index)
+        access.index_format = index_format(context, index_size);
     if (by_index && elements) {
         access.piece.index_count = draw->count;
         access.piece.index_offset = draw->indices;
         access.index_buffer = elements;
-        access.index_format = index_format(context, index_size);
     }
     if (buffer->watch == WATCH_HISTORY) {
         if (by_index)
@@ -216,28 +219,28 @@ record_stream(struct context *context, const struct stream *stream, const struct
     } else {
         if (by_index && !elements)
             indices_mask(&access.piece, stream->shape, vertices.client_indices, draw->count,
-                         index_format(context, index_size));
+                         access.index_format);
         flight_add(context, buffer, &access);
     }
 }
 
-static inline bool check_streams(struct context *context, const struct draw *draw, struct vertices vertices,
-                                 struct call call)
+static ALWAYS_INLINE bool check_streams(struct context *context, const struct draw *draw,
+                                        struct vertices vertices, struct call call)
 {
     const struct vertex_array *array = context->vertex_array;
     for (const struct stream *stream = array->streams; stream < array->streams + array->stream_count;
          stream++) {
         if (stream->buffer->watch != WATCH_FLIGHT)
             continue;
-        struct piece piece = stream_piece(stream, draw, vertices);
-        if (UNLIKELY(piece.begin + piece.length > stream->buffer->size) &&
-            !overrun(context, stream->buffer, piece_range(&piece), "vertices", call))
+        struct range range = stream_range(stream, draw, vertices.first, vertices.count);
+        if (UNLIKELY(range.end > stream->buffer->size) &&
+            !overrun(context, stream->buffer, range, "vertices", call))
             return false;
     }
     return true;
 }
 
-static inline bool record_arrays(struct context *context, const struct draw *draw, struct call call)
+static ALWAYS_INLINE bool record_arrays(struct context *context, const struct draw *draw, struct call call)
 {
     const struct vertex_array *array = context->vertex_array;
     struct vertices vertices = {(GLuint)draw->first, draw->count, NULL};
@@ -249,8 +252,8 @@ static inline bool record_arrays(struct context *context, const struct draw *dra
 }
 
 /* Returns false when the indices name no vertex at all. */
-static bool find_vertices(struct context *context, const struct draw *draw, uint32_t index_size,
-                          struct call call, struct vertices *vertices)
+static ALWAYS_INLINE bool find_vertices(struct context *context, const struct draw *draw, uint32_t index_size,
+                                        struct call call, struct vertices *vertices)
 {
     struct buffer *elements = context->vertex_array->elements;
     struct index_format format = index_format(context, index_size);
@@ -271,11 +274,9 @@ static bool record_elements(struct context *context, const struct draw *draw, st
     struct buffer *elements = array->elements;
     if (!elements && (!draw->indices || context->traits.core))
         return false;
-    struct access access = {.origin = context_origin(context, call, ROLE_INDEX, 0),
-                            .piece = piece_of((struct range){0, shape->stride})};
-    access.origin.shape = shape;
-    access.piece.begin = draw->indices;
-    piece_select(&access.piece, shape->stride, 0, draw->count);
+    struct access access;
+    access_init(&access, context, call, ROLE_INDEX, 0, shape, lesser(draw->indices, INT64_MAX),
+                (uint64_t)draw->count * shape->stride);
     bool fits = !elements || access.piece.begin + access.piece.length <= elements->size;
     if (UNLIKELY(!fits) && !elements->unknown &&
         !overrun(context, elements, piece_range(&access.piece), "indices", call))

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { EXPLAINED_AGAIN = 8 };
+enum { EXPLAINED_AGAIN = 8, EXACT_OCCURRENCES = 1000 };
 
 struct finding_key {
     uintptr_t rule;
@@ -20,15 +20,29 @@ struct known_finding {
     UT_hash_handle hh;
 };
 
+static struct known_finding *find_finding(struct group *group, const struct finding_key *key)
+{
+    struct known_finding *known = group->recent_finding;
+    if (!known || known->key.rule != key->rule || known->key.first != key->first ||
+        known->key.second != key->second)
+        HASH_FIND(hh, group->findings, key, sizeof *key, known);
+    return known ? group->recent_finding = known : NULL;
+}
+
+bool finding_is_common(const struct use *use, enum rule rule)
+{
+    const struct buffer *buffer = use->buffer;
+    const struct known_finding *known =
+        find_finding(buffer->group, &(struct finding_key){rule, buffer->creation_pc, use->origin.call.pc});
+    return known && known->count > EXACT_OCCURRENCES;
+}
+
 /* Returns NULL when there is no room for another. A new one has an empty record. */
 static struct known_finding *obtain_finding(struct group *group, enum rule rule, const void *first,
                                             const void *second)
 {
     struct finding_key key = {rule, first, second};
-    struct known_finding *known = group->recent_finding;
-    if (known && !memcmp(&known->key, &key, sizeof key))
-        return known;
-    HASH_FIND(hh, group->findings, &key, sizeof key, known);
+    struct known_finding *known = find_finding(group, &key);
     if (!known) {
         uint32_t id;
         if (!host_finding_id(&id))
@@ -41,7 +55,7 @@ static struct known_finding *obtain_finding(struct group *group, enum rule rule,
         known->record->frame = group->frame;
         HASH_ADD(hh, group->findings, key, sizeof key, known);
     }
-    return group->recent_finding = known;
+    return known;
 }
 
 /* Returns whether this is the first occurrence. */
@@ -190,7 +204,8 @@ void finding_race(struct use *use, enum rule rule, struct range range, const str
         set_use(finding, use, moment, range);
         timeline_explain(timeline, moment, finding);
         changed = true;
-    } else if (finding->cause == CAUSE_NEVER_WAITED && known->count <= EXPLAINED_AGAIN) {
+    } else if (finding->cause == CAUSE_NEVER_WAITED && finding->access_kind == ACCESS_STORE &&
+               known->count <= EXPLAINED_AGAIN) {
         /* A ring's first lap has no waits yet: which fence the program does wait on shows later. */
         timeline_explain(timeline, moment, finding);
         changed = finding->cause > CAUSE_NEVER_WAITED;

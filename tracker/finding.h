@@ -24,6 +24,8 @@ __attribute__((format(printf, 5, 6))) void finding_invalid(struct context *conte
 void finding_at_site(struct group *group, enum rule rule, const struct site *site, const char *detail);
 /* A CPU access that collides with a use. `witness` is NULL when comparing found it. */
 void finding_race(struct use *use, enum rule rule, struct range range, const struct witness *witness);
+/* Whether a race on this use has come up so often that an exact count no longer matters. */
+bool finding_is_common(const struct use *use, enum rule rule);
 /* A missing flush or barrier for the bytes of a use. */
 void finding_visibility(struct use *use, enum rule rule, struct range range);
 /* A mapped pointer that was used against its rights. */

@@ -16,6 +16,7 @@ enum {
     MAX_DEPTH = 256,           /* distinct footprints that one range may hold */
     ALWAYS_COMPARED = 256,     /* bytes that are compared at every reuse */
     COMPARED_EACH_STEP = 4096, /* and at the first reuse in each step */
+    UNTRIMMED = 2, /* overlapping uses that keep their footprint, so that their next issue finds them */
     MAX_TWINS = 2 * MAX_DEPTH,
 };
 
@@ -27,12 +28,13 @@ static bool is_shadow(const struct use *use)
 /* Takes `range` out of the stretches known to be free; what follows it is where the cursor goes next. */
 static inline void occupy(struct flight *flight, struct range range)
 {
+#pragma GCC unroll 4
     for (struct range *gap = flight->gaps; gap < flight->gaps + LANES; gap++)
         if (gap->begin < range.end && range.begin < gap->end)
             gap->begin = range.end;
 }
 
-static bool search_gap(struct buffer *buffer, struct range range)
+static OUT_OF_LINE bool search_gap(struct buffer *buffer, struct range range)
 {
     struct flight *flight = &buffer->flight;
     if (use_tree_first(&flight->tree, range))
@@ -149,8 +151,8 @@ static inline bool is_twin(const struct use *use, const struct timeline *timelin
 }
 
 /* The use that an earlier issue of this very command left in flight. */
-static struct use *find_twin(struct flight *flight, const struct timeline *timeline,
-                             const struct access *access)
+static OUT_OF_LINE struct use *find_twin(struct flight *flight, const struct timeline *timeline,
+                                         const struct access *access)
 {
     struct use *use = flight->recent;
     if (use &&
@@ -166,7 +168,7 @@ static struct use *find_twin(struct flight *flight, const struct timeline *timel
 }
 
 /* A footprint that is in flight already only moves to the present step, and is compared ever more rarely. */
-static void reissue(struct context *context, struct use *use)
+static OUT_OF_LINE void reissue(struct context *context, struct use *use)
 {
     struct buffer *buffer = use->buffer;
     struct timeline *timeline = context->timeline;
@@ -215,14 +217,18 @@ static inline struct use *append(struct buffer *buffer, const struct timeline *t
     return NULL;
 }
 
+static bool is_plain(const struct use *use)
+{
+    return use->piece_count == 1 && use->pieces->repeat == 1 && !use->pieces->mask &&
+           !use->pieces->index_count;
+}
+
 /* Whether `use` holds all the bytes of `old` at least as long and as firmly, so that `old` can go. */
 static bool supersedes(const struct use *use, const struct use *old)
 {
     const struct shape *shape = use->origin.shape;
-    const struct piece *piece = use->pieces;
-    if (old->batch->timeline != use->batch->timeline || old->armed || old->needs_barrier ||
-        piece->repeat > 1 || piece->mask || piece->index_count || old->origin.flags != use->origin.flags ||
-        !range_contains(use->range, old->range))
+    if (old->batch->timeline != use->batch->timeline || old->armed || old->needs_barrier || !is_plain(use) ||
+        old->origin.flags != use->origin.flags || !range_contains(use->range, old->range))
         return false;
     return !shape || shape->dense ||
            (old->origin.shape == shape && old->piece_count == 1 && old->pieces->repeat == 1 &&
@@ -260,23 +266,42 @@ static void blur(struct use *use)
     flight_insert(timeline, newest.compared, buffer, &access, newest.stack);
 }
 
+/* Cuts the end that `use` covers off an older use by the same command. */
+static bool trim(const struct use *use, struct use *old)
+{
+    const struct shape *shape = use->origin.shape;
+    uint32_t stride = shape_stride(shape);
+    if (!is_plain(use) || !is_plain(old) || old->armed || !origin_equal(&use->origin, &old->origin) ||
+        use->origin.flags || old->batch->timeline != use->batch->timeline ||
+        (shape && shape->width != stride) || old->range.begin >= use->range.begin ||
+        old->range.end > use->range.end || (use->range.begin - old->range.begin) % stride)
+        return false;
+    struct flight *flight = &old->buffer->flight;
+    use_tree_remove(&flight->tree, old);
+    flight->bytes -= old->range.end - use->range.begin;
+    old->bytes = old->pieces->length = use->range.begin - old->range.begin;
+    old->range.end = use->range.begin;
+    use_tree_insert(&flight->tree, old);
+    return true;
+}
+
 static void thin_out(struct use *use)
 {
-    unsigned depth = 0;
+    unsigned depth = 0, overlaps = 0;
     FOR_EACH_USE (old, &use->buffer->flight.tree, use->range) {
         if (old == use)
             continue;
         if (supersedes(use, old))
             flight_remove(old);
-        else
+        else if (++overlaps <= UNTRIMMED || !trim(use, old))
             depth += old->range.begin <= use->range.begin && !is_shadow(old);
     }
     if (depth > MAX_DEPTH)
         blur(use);
 }
 
-static struct use *add_new(struct context *context, struct buffer *buffer, const struct access *access,
-                           bool free)
+static OUT_OF_LINE struct use *add_new(struct context *context, struct buffer *buffer,
+                                       const struct access *access, bool free)
 {
     struct flight *flight = &buffer->flight;
     struct range range = piece_range(&access->piece);
@@ -294,7 +319,7 @@ static struct use *add_new(struct context *context, struct buffer *buffer, const
 }
 
 /* What an explicit map left unflushed stays so until the bytes are written again. */
-static void check_old_flushes(struct use *use, struct range range)
+static OUT_OF_LINE void check_old_flushes(struct use *use, struct range range)
 {
     struct buffer *buffer = use->buffer;
     struct range unflushed = range_clip(range, buffer->unflushed);
@@ -302,6 +327,30 @@ static void check_old_flushes(struct use *use, struct range range)
     unflushed.begin = use_next_byte(use, unflushed.begin, &place);
     if (!range_empty(unflushed))
         finding_visibility(use, RULE_MISSING_FLUSH, unflushed);
+}
+
+/* Uses that could only repeat a finding that has come up very often make way, so that a program that races
+ * in every frame streams like one that does not. Returns whether the range is free now. */
+static OUT_OF_LINE bool make_way(struct buffer *buffer, struct range range)
+{
+    FOR_EACH_USE (use, &buffer->flight.tree, range) {
+        if (use->origin.flags || !finding_is_common(use, compare_rule(use, use->compared, ACCESS_STORE)))
+            continue;
+        if (use->piece_count == 1 && use->pieces->repeat == 1)
+            compare_use(use);
+        else if (mirror_first_change(buffer, range) != UINT64_MAX)
+            finding_race(use, compare_rule(use, use->compared, ACCESS_STORE), range, NULL);
+        flight_remove(use);
+    }
+    return flight_is_free(buffer, range);
+}
+
+static inline void copy_free(const struct use *use, struct range range)
+{
+    if (LIKELY(!use->armed))
+        mirror_take_free(use->buffer, range);
+    else
+        mirror_refresh(use->buffer, range);
 }
 
 struct use *flight_add(struct context *context, struct buffer *buffer, const struct access *access)
@@ -313,6 +362,8 @@ struct use *flight_add(struct context *context, struct buffer *buffer, const str
     if (UNLIKELY(mapping->guard) && guard_unseal(buffer, range))
         gpu_write_reseal_later(context, buffer, range);
 
+    if (UNLIKELY(buffer->flight.racy) && !free)
+        free = make_way(buffer, range);
     struct use *use = free ? NULL : find_twin(&buffer->flight, context->timeline, access);
     if (use) {
         reissue(context, use);
@@ -339,7 +390,7 @@ struct use *flight_add(struct context *context, struct buffer *buffer, const str
     if (fresh)
         guard_command(use);
     if (free && !mapping->baseline)
-        mirror_refresh(buffer, range);
+        copy_free(use, range);
     return use;
 }
 
@@ -370,18 +421,20 @@ void flight_clear(struct context *context, struct buffer *buffer, struct range r
     }
     indices_resolve_dependents(buffer);
     history_clear_range(context, buffer, range);
-    bool remains = false;
-    FOR_EACH_USE (use, &buffer->flight.tree, range) {
+    FOR_EACH_USE (use, &buffer->flight.tree, range)
         if (range_contains(range, use->range))
             flight_remove(use);
-        else
-            remains |= !(use->origin.flags & USE_CLEARED);
-    }
-    if (!remains)
+    if (!use_tree_first(&buffer->flight.tree, range))
         return;
     memset((void *)buffer->flight.open, 0, sizeof buffer->flight.open);
     struct access mark = {.origin = context_origin(context, call, ROLE_UPLOAD, USE_CLEARED),
                           .piece = piece_of(range)};
-    flight_insert(context->timeline, timeline_now(context->timeline), buffer, &mark,
-                  site_get(buffer->group, call)->top);
+    /* A mark must last as long as the uses that it hides, so each timeline with one gets its own. */
+    for (struct timeline *timeline = buffer->group->timelines; timeline; timeline = timeline->next)
+        FOR_EACH_USE (use, &buffer->flight.tree, range)
+            if (use->batch->timeline == timeline && !(use->origin.flags & USE_CLEARED)) {
+                flight_insert(timeline, timeline_now(timeline), buffer, &mark,
+                              site_get(buffer->group, call)->top);
+                break;
+            }
 }

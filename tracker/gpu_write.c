@@ -158,11 +158,15 @@ static void settle(struct context *context, const struct pending_write *pending)
         else
             flight_set_flags(use, USE_WRITES);
     }
-    FOR_EACH_USE (use, &buffer->flight.tree, pending->range)
+    FOR_EACH_USE (use, &buffer->flight.tree, pending->range) {
+        bool earlier = use->serial <= pending->serial;
+        if (earlier && (use->origin.flags == USE_WRITES || use->armed))
+            compare_use(use); /* protection would hide what changed while its pages were open */
         if (use->origin.flags == USE_WRITES)
-            note_readback(use, guard_write(use) || use->serial <= pending->serial);
+            note_readback(use, guard_write(use) || earlier);
         else if (use->armed)
             guard_write(use);
+    }
 }
 
 void gpu_write_settle(struct context *context, struct call call)
@@ -189,7 +193,12 @@ void gpu_write_settle(struct context *context, struct call call)
 void gpu_write_settle_unmapped(struct context *context, struct buffer *buffer, struct range range,
                                struct call call)
 {
-    if (!buffer->flight.shadows || !first_unsettled(buffer, range, context->timeline))
+    if (!buffer->flight.shadows)
+        return;
+    FOR_EACH_USE (use, &buffer->flight.tree, range) /* only its own context could finish it */
+        if (use->origin.flags & USE_UNSETTLED && use->batch->timeline != context->timeline)
+            host_unchecked(UNCHECKED_GPU_WRITE);
+    if (!first_unsettled(buffer, range, context->timeline))
         return;
     if (!may_finish(context, call, 0)) {
         host_unchecked(UNCHECKED_GPU_WRITE);

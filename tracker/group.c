@@ -8,9 +8,9 @@
 #include "tracker/texture.h"
 #include "tracker/timeline.h"
 
-enum { MAX_TRAP_CREDIT = 1024, TRAP_CREDIT_PER_STEP = 2, WHOLE_STACKS_PER_SITE = 16 };
+enum { MAX_TRAP_CREDIT = 1024, TRAP_CREDIT_PER_STEP = 1, WHOLE_STACKS_PER_SITE = 16 };
 #define MAX_BYTE_CREDIT MIB(256)
-#define BYTE_CREDIT_PER_STEP KIB(128)
+#define BYTE_CREDIT_PER_STEP KIB(64)
 
 struct interned {
     UT_hash_handle hh;

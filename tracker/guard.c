@@ -297,8 +297,10 @@ void guard_disarm(struct use *use)
             return;
     open_pages(buffer, pages_inside(buffer, use->range), OF_USES);
     FOR_EACH_USE (other, &buffer->flight.tree, use->range)
-        if (other->armed)
+        if (other->armed) {
+            compare_use(other); /* some of its pages may have been opened along with another use's */
             arm(other);
+        }
 }
 
 /* Opens pages, and with them all of each use that they were protected for. */

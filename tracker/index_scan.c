@@ -6,7 +6,7 @@
         typedef type __attribute__((aligned(1), may_alias)) loose;                      \
         const loose *values = indices;                                                  \
         type low = (type)-1, high = 0, restart = (type)format.restart;                  \
-        if (format.restarts && restart == format.restart) {                             \
+        if (restart == format.restart) {                                                \
             for (uint32_t i = 0; i < count; i++) {                                      \
                 type skip = values[i] == restart ? (type)-1 : 0, up = values[i] | skip, \
                      down = values[i] & ~skip;                                          \
@@ -22,8 +22,7 @@
         return (struct index_bounds){low, high};                                        \
     } while (0)
 
-static inline __attribute__((always_inline)) struct index_bounds scan(const void *indices, uint32_t count,
-                                                                      struct index_format format)
+static ALWAYS_INLINE struct index_bounds scan(const void *indices, uint32_t count, struct index_format format)
 {
     if (format.size == 1)
         SCAN(uint8_t);
@@ -65,7 +64,7 @@ bool index_mark(const void *indices, uint32_t count, struct index_format format,
 {
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = index_at(indices, i, format.size), bit = index - min;
-        if (bit < span && !(format.restarts && index == format.restart))
+        if (bit < span && index != format.restart)
             mask[bit / 8] |= 1 << bit % 8;
     }
     for (uint64_t byte = 0; byte < span / 8; byte++)

@@ -13,7 +13,7 @@ enum {
     ALWAYS_AT_DRAW = 1024,
     AT_DRAW = 64 * 1024,
     ALWAYS_AT_STEP = 256 * 1024,
-    SWEEP = 128 * 1024,
+    SWEEP = 64 * 1024,
     CURSOR_REACH = 4 * BLOCK,
     STARTS = 8,
     MAX_DEPTH = 256,
@@ -253,7 +253,7 @@ void infer_bind(struct context *context, struct buffer *buffer, const struct ori
             bind_unmapped(context, buffer, origin, range);
         return;
     }
-    context->afterwork |= hunt_is_on(buffer) | (host_checks.serialize != 0);
+    context->afterwork |= hunt_is_on(buffer) | host_checks.serialize | host_checks.check_reads;
     if (mapping->guard && guard_unseal(buffer, range))
         gpu_write_reseal_later(context, buffer, range);
     range = range_clip(range, mapping->range);

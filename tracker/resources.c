@@ -33,8 +33,8 @@ static inline const struct binding *binding_of(struct context *context, const st
     }
 }
 
-static inline void record(struct context *context, const struct resource *resource,
-                          const struct binding *binding, struct call call)
+static ALWAYS_INLINE void record(struct context *context, const struct resource *resource,
+                                 const struct binding *binding, struct call call)
 {
     struct buffer *buffer = binding->buffer;
     if (buffer->watch == WATCH_NONE && !buffer->feeds)
@@ -44,10 +44,10 @@ static inline void record(struct context *context, const struct resource *resour
                           lesser(binding->offset + lesser(size, binding->size), buffer->size)};
     if (range_empty(range))
         return;
-    struct access access = {.origin = context_origin(context, call, resource->role, 0),
-                            .piece = piece_of(range)};
-    access.origin.slot = resource->binding;
-    access.origin.shape = resource->shape;
+    struct access access;
+    access_init(&access, context, call, resource->role, resource->binding, resource->shape, range.begin,
+                range.end - range.begin);
+
     if (resource->may_write && (resource->role != ROLE_IMAGE || context->images[resource->binding].writable))
         access.origin.flags = USE_WRITES | USE_INFERRED;
     if (resource->shape || access.origin.flags)
@@ -56,8 +56,8 @@ static inline void record(struct context *context, const struct resource *resour
         infer_bind(context, buffer, &access.origin, range, false);
 }
 
-static inline bool visit(struct context *context, const struct resource *resource, struct call call,
-                         bool checking)
+static ALWAYS_INLINE bool visit(struct context *context, const struct resource *resource, struct call call,
+                                bool checking)
 {
     const struct binding *binding = binding_of(context, resource);
     if (!binding || !binding->buffer)
@@ -68,8 +68,8 @@ static inline bool visit(struct context *context, const struct resource *resourc
     return true;
 }
 
-static inline bool visit_program(struct context *context, const struct program *program, unsigned stages,
-                                 struct call call, bool checking)
+static ALWAYS_INLINE bool visit_program(struct context *context, const struct program *program,
+                                        unsigned stages, struct call call, bool checking)
 {
     for (uint32_t i = 0; i < program->resource_count; i++)
         if (program->resources[i].stages & stages && !visit(context, &program->resources[i], call, checking))
@@ -102,8 +102,7 @@ static bool visit_feedback(struct context *context, struct call call, bool check
     return true;
 }
 
-static inline __attribute__((always_inline)) bool visit_all(struct context *context, unsigned stages,
-                                                            struct call call, bool checking)
+static ALWAYS_INLINE bool visit_all(struct context *context, unsigned stages, struct call call, bool checking)
 {
     if (LIKELY(context->program) ? !visit_program(context, context->program, stages, call, checking)
                                  : context->pipeline && !visit_pipeline(context, stages, call, checking))

@@ -2,6 +2,7 @@
 #include "tracker/compare.h"
 #include "tracker/flight.h"
 #include "tracker/group.h"
+#include "tracker/guard.h"
 
 struct timeline *timeline_create(struct group *group)
 {
@@ -97,6 +98,9 @@ void timeline_depend(struct timeline *timeline, struct timeline *other, uint64_t
 
 void timeline_lend(struct timeline *timeline, uint64_t step, struct timeline *waiter)
 {
+    for (struct batch *batch = timeline->batches; batch && batch->moment.step <= step; batch = batch->next)
+        for (struct use *use = batch->uses; use; use = use->next)
+            guard_open(use->buffer, use->range);
     waiter->kept = true;
     timeline->loans[timeline->loan_count++ % LOANS] = (struct dependency){step, waiter->step, waiter};
 }

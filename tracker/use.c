@@ -68,7 +68,10 @@ bool use_append(struct use *use, const struct piece *piece)
             use->pieces = NULL;
         if (ARRAY_RESERVE(use->pieces, use->piece_capacity, use->piece_count + 1) && use->piece_count == 1)
             use->pieces[0] = use->only_piece;
-        use->pieces[use->piece_count++] = *piece;
+        /* Member by member: wide loads of what was just stored would stall. */
+        use->pieces[use->piece_count++] = (struct piece){
+            piece->begin,       piece->length,       piece->period, piece->repeat, piece->first,
+            piece->index_count, piece->index_offset, piece->mask,   false};
     }
     use->range.end = piece_range(piece).end;
     use->bytes += use->range.end - piece->begin;
@@ -135,8 +138,10 @@ static uint64_t run_next_byte(const struct piece *piece, const struct shape *sha
                               uint64_t offset, struct place *place)
 {
     uint64_t stride = shape_stride(shape), last = piece_elements(piece, shape) - 1;
-    for (uint64_t element = lesser((greater(offset, run.begin) - run.begin) / stride, last); element <= last;
-         element++) {
+    /* Where elements overlap, an earlier one may still hold the byte. */
+    uint64_t overhang = shape && shape->width > stride ? shape->width - stride : 0;
+    uint64_t inside = greater(offset, run.begin + overhang) - run.begin - overhang;
+    for (uint64_t element = lesser(inside / stride, last); element <= last; element++) {
         if (piece->mask && !(piece->mask[element / 8] >> element % 8 & 1))
             continue;
         uint64_t begin = run.begin + element * stride, found = greater(offset, begin);

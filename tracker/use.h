@@ -58,8 +58,8 @@ struct origin {
     struct call call;
     const struct shape *shape; /* NULL where an element is a byte */
     const char *debug_group;
-    uint16_t slot; /* binding point or texture unit */
-    uint8_t role, flags;
+    uint32_t slot : 16; /* binding point or texture unit */
+    uint32_t role : 8, flags : 8;
 };
 
 /* `repeat` runs of `length` bytes, `period` apart; each run is a row of elements. */
@@ -69,15 +69,17 @@ struct piece {
     uint32_t first; /* the number of the first element, such as a vertex */
     /* An indexed draw uses only some elements. They are worked out into `mask`, one bit each, when that
      * matters or before the indices are lost. No mask means all of them. */
-    uint32_t index_count : 31, resolved : 1;
+    uint32_t index_count;
     uint64_t index_offset;
     uint8_t *mask;
+    bool resolved;
 };
 
+#define NO_RESTART UINT64_MAX
+
 struct index_format {
-    uint32_t size; /* bytes for each index */
-    bool restarts;
-    uint32_t restart;
+    uint64_t size;    /* bytes for each index */
+    uint64_t restart; /* the index that restarts the primitive */
 };
 
 /* What a command asks to record. */
@@ -155,7 +157,7 @@ static inline void piece_select(struct piece *piece, uint32_t stride, int64_t fi
 
 static inline bool index_format_equal(struct index_format a, struct index_format b)
 {
-    return a.size == b.size && a.restarts == b.restarts && a.restart == b.restart;
+    return a.size == b.size && a.restart == b.restart;
 }
 
 static inline bool origin_equal(const struct origin *a, const struct origin *b)

@@ -70,13 +70,14 @@ START_TEST(index_scan_agrees_with_a_loop)
         uint32_t base = bases[random_below(COUNT_OF(bases))],
                  count = 1 + random_below(1 + random_below(MOST));
         const uint32_t restarts[] = {base, base + NEAR - 1, top, base + 0x10000};
-        struct index_format format = {size, random_below(2), restarts[random_below(COUNT_OF(restarts))]};
+        struct index_format format = {size, random_below(2) ? restarts[random_below(COUNT_OF(restarts))]
+                                                            : NO_RESTART};
         uint8_t *room = malloc(1 + (size_t)count * size), *indices = room + 1;
         uint32_t min = UINT32_MAX, max = 0, named = 0, marked = 0;
         for (size_t i = 0; i < count; i++) {
             uint32_t index = base + random_below(NEAR);
             memcpy(indices + i * size, &index, size);
-            if (format.restarts && index == format.restart)
+            if (index == format.restart)
                 continue;
             min = lesser(min, index);
             max = greater(max, index);

@@ -1,4 +1,5 @@
 /* Buffer names, bindings, storage and transfers. */
+#include "shim/alignment.h"
 #include "shim/keys.h"
 #include "shim/waits.h"
 #include "tracker/feedback.h"
@@ -69,8 +70,16 @@ HOOK(void, (glBindBuffersRange), (GLenum, target), (GLuint, first), (GLsizei, co
 static void immutable(struct call call, void (*forward)(GLuint, GLsizeiptr, const void *, GLbitfield),
                       struct buffer_key key, GLsizeiptr size, const void *data, GLbitfield flags)
 {
-    TRACK(flags = storage_immutable(context, key, size, data, flags, call));
+    bool aligns = false;
+    TRACK(flags = storage_immutable(context, key, size, data, flags, call);
+          aligns = context->traits.software);
+    aligns &= process_traps && flags & GL_MAP_PERSISTENT_BIT && size > 0;
+    alignment_begin(aligns ? size : 0);
     forward(key.value, size, data, flags);
+    size_t room;
+    const void *pages = alignment_end(&room);
+    if (pages)
+        TRACK(storage_has_pages(buffer_peek(context, key), pages, room));
 }
 
 BUFFER_HOOKS(void, immutable, (glBufferStorage, glBufferStorageEXT), (glNamedBufferStorage),

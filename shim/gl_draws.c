@@ -2,6 +2,7 @@
  * and their parameters. */
 #include "shim/hook.h"
 #include "tracker/draw.h"
+#include "tracker/indirect.h"
 
 #define DRAW_AS(kind, function, names, description, arguments, ...)                    \
     HOOK(void, names, (GLenum, mode), __VA_ARGS__)                                     \
@@ -11,7 +12,7 @@
     }
 #define DRAW(...) DRAW_AS(draw, draw_direct, __VA_ARGS__)
 #define MULTI(...) DRAW_AS(multi_draw, draw_multi, __VA_ARGS__)
-#define INDIRECT(...) DRAW_AS(indirect_draw, draw_indirect, __VA_ARGS__)
+#define INDIRECT(...) DRAW_AS(indirect_draw, indirect_record, __VA_ARGS__)
 
 #define ARRAYS (GLint, first), (GLsizei, count)
 #define ELEMENTS (GLsizei, count), (GLenum, type), (const void *, indices)
@@ -129,16 +130,17 @@ HOOK(void, (glEnd))
 
 HOOK(void, (glDispatchCompute), (GLuint, x), (GLuint, y), (GLuint, z))
 {
-    COMMAND((x, y, z), if (x && y && z) draw_dispatch(context, NULL, call));
+    COMMAND((x, y, z), if (x && y && z) draw_run_shaders(context, GL_COMPUTE_SHADER_BIT, call));
 }
 
 HOOK(void, (glDispatchComputeGroupSizeARB), (GLuint, x), (GLuint, y), (GLuint, z), (GLuint, width),
      (GLuint, height), (GLuint, depth))
 {
-    COMMAND((x, y, z, width, height, depth), if (x && y && z) draw_dispatch(context, NULL, call));
+    COMMAND((x, y, z, width, height, depth),
+            if (x && y && z) draw_run_shaders(context, GL_COMPUTE_SHADER_BIT, call));
 }
 
 HOOK(void, (glDispatchComputeIndirect), (GLintptr, offset))
 {
-    COMMAND((offset), draw_dispatch(context, &(int64_t){offset}, call));
+    COMMAND((offset), indirect_dispatch(context, offset, call));
 }

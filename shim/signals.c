@@ -72,7 +72,7 @@ static int set_action(int number, const struct sigaction *action, struct sigacti
 
 static sighandler_t set_handler(sighandler_t handler, int flags)
 {
-    struct sigaction action = {.sa_handler = handler, .sa_flags = flags}, old;
+    struct sigaction action = {.sa_handler = handler, .sa_flags = flags}, old = {0};
     if (flags & SA_RESTART)
         sigaddset(&action.sa_mask, SIGSEGV);
     return set_fault_action(&action, &old) ? SIG_ERR : old.sa_handler;
@@ -100,7 +100,7 @@ SYSTEM_HOOK(sighandler_t, (sigset), (int, number), (sighandler_t, handler))
 {
     if (passes(number, handler))
         return forward(number, handler);
-    struct sigaction old;
+    struct sigaction old = {0};
     sigset_t set, old_set;
     sigemptyset(&set);
     sigaddset(&set, SIGSEGV);

@@ -75,6 +75,8 @@ struct buffer {
     struct inference *inference;
     struct hunt *hunt;
     struct stale *stale;
+    const void *own_pages; /* storage that is known to start a page and to have its last one to itself */
+    uint32_t padding;      /* zero bytes of those pages past the end */
     uint32_t trap_chances;
 
     uint64_t id;
@@ -92,6 +94,14 @@ struct buffer {
 static inline struct range buffer_range(const struct buffer *buffer)
 {
     return (struct range){0, buffer->size};
+}
+
+/* Where `range` ends for the purpose of protection: nothing else lies in the last of the buffer's own pages.
+ */
+static inline uint64_t buffer_page_end(const struct buffer *buffer, struct range range)
+{
+    bool padded = range.end == buffer->size && buffer->own_pages && buffer->mapping.base == buffer->own_pages;
+    return padded ? (range.end + host_page_size - 1) & ~(uint64_t)(host_page_size - 1) : range.end;
 }
 
 /* Points `*slot` at a buffer, or at none, and keeps the reference counts. */

@@ -5,7 +5,6 @@
 #include "tracker/mirror.h"
 
 enum { MAX_HITS = 8, WHOLE_SLACK = 16 };
-enum { SHADOW = USE_UNSETTLED | USE_CLEARED };
 
 struct hit {
     struct use *use;
@@ -69,7 +68,7 @@ static struct range changed_bytes_of(struct use *use, struct range range)
         range.begin = use_next_byte(use, changed, &place);
         if (range.begin != changed)
             continue;
-        const struct use *shadow = shadow_over(buffer, use, changed, SHADOW);
+        const struct use *shadow = shadow_over(buffer, use, changed, USE_SHADOW);
         if (!shadow)
             break;
         if (shadow->origin.flags & USE_DOUBTED) /* only a trap can tell who wrote it */
@@ -80,7 +79,7 @@ static struct range changed_bytes_of(struct use *use, struct range range)
         uint64_t changed = mirror_last_change(buffer, (struct range){range.begin + 1, range.end});
         if (changed == UINT64_MAX)
             return (struct range){range.begin, range.begin + 1};
-        const struct use *shadow = shadow_over(buffer, use, changed, SHADOW);
+        const struct use *shadow = shadow_over(buffer, use, changed, USE_SHADOW);
         if (!shadow && uses_byte(use, changed))
             return (struct range){range.begin, changed + 1};
         range.end = shadow ? shadow->range.begin : changed;
@@ -144,7 +143,7 @@ struct range compare_judge(struct buffer *buffer, struct range changes)
     struct hit hits[MAX_HITS];
     size_t count = 0;
     FOR_EACH_USE (use, &buffer->flight.tree, changes) {
-        if (use->origin.flags & SHADOW || is_proven_elsewhere(use))
+        if (use_is_shadow(use) || is_proven_elsewhere(use))
             continue;
         struct range changed = changed_bytes_of(use, range_clip(changes, use->range));
         if (!range_empty(changed) && (!(use->origin.flags & USE_WHOLE) || rewrites_whole(use, changed)))
@@ -179,7 +178,7 @@ void compare_range(struct buffer *buffer, struct range range)
 void compare_use(struct use *use)
 {
     struct buffer *buffer = use->buffer;
-    if (!buffer->mapping.window_count || use->origin.flags & SHADOW)
+    if (!buffer->mapping.window_count || use_is_shadow(use))
         return;
     /* The mirror is stale between pieces, so look inside them; judge the rest of the use at the first change.
      */

@@ -7,10 +7,6 @@
 #include "tracker/resources.h"
 #include "tracker/storage.h"
 
-#define WORD(text, at)                                                                          \
-    {                                                                                           \
-        .name = (text), .offset = 4 * (at), .size = 4, .type = GL_UNSIGNED_INT, .components = 1 \
-    }
 #define INDEX_SHAPE(bytes, gl_type)                                 \
     {                                                               \
         (bytes), (bytes), 1, true,                                  \
@@ -24,22 +20,8 @@
 static const struct shape byte_index = INDEX_SHAPE(1, GL_UNSIGNED_BYTE),
                           short_index = INDEX_SHAPE(2, GL_UNSIGNED_SHORT),
                           int_index = INDEX_SHAPE(4, GL_UNSIGNED_INT);
-static const struct shape arrays_command = {
-    16, 16, 4, true, {WORD("count", 0), WORD("instanceCount", 1), WORD("first", 2), WORD("baseInstance", 3)}};
-static const struct shape elements_command = {
-    20,
-    20,
-    5,
-    true,
-    {WORD("count", 0),
-     WORD("instanceCount", 1),
-     WORD("firstIndex", 2),
-     {.name = "baseVertex", .offset = 12, .size = 4, .type = GL_INT, .components = 1},
-     WORD("baseInstance", 4)}};
-static const struct shape dispatch_command = {
-    12, 12, 3, true, {WORD("num_groups_x", 0), WORD("num_groups_y", 1), WORD("num_groups_z", 2)}};
 
-static const struct shape *index_shape(GLenum type)
+const struct shape *draw_index_shape(GLenum type)
 {
     return type == GL_UNSIGNED_SHORT  ? &short_index
            : type == GL_UNSIGNED_INT  ? &int_index
@@ -61,10 +43,10 @@ static const struct program *vertex_program(const struct context *context)
     return program && program->stages & GL_VERTEX_SHADER_BIT ? program : NULL;
 }
 
-static bool streams_are_watched(const struct vertex_array *array, enum watch watch)
+bool draw_reads_flight(const struct vertex_array *array)
 {
     for (uint32_t i = 0; i < array->stream_count; i++)
-        if (array->streams[i].buffer->watch >= watch)
+        if (array->streams[i].buffer->watch == WATCH_FLIGHT)
             return true;
     return false;
 }
@@ -89,10 +71,9 @@ void draw_unfollowed(const struct context *context, enum unchecked reason)
         host_unchecked(reason);
 }
 
-/* Returns false when the command uses nothing. */
-static inline bool prepare(struct context *context, GLenum mode, GLenum index_type, struct call call)
+bool draw_prepare(struct context *context, GLenum mode, GLenum index_type, struct call call)
 {
-    if (UNLIKELY(mode > GL_PATCHES || (index_type && !index_shape(index_type))))
+    if (UNLIKELY(mode > GL_PATCHES || (index_type && !draw_index_shape(index_type))))
         return false;
     if (UNLIKELY(context->compiling_list)) {
         draw_unfollowed(context, UNCHECKED_DISPLAY_LIST); /* it takes its copy as it is compiled */
@@ -228,8 +209,8 @@ static ALWAYS_INLINE bool check_streams(struct context *context, const struct dr
                                         struct vertices vertices, struct call call)
 {
     const struct vertex_array *array = context->vertex_array;
-    for (const struct stream *stream = array->streams; stream < array->streams + array->stream_count;
-         stream++) {
+    for (uint32_t i = 0; i < array->stream_count; i++) {
+        const struct stream *stream = &array->streams[i];
         if (stream->buffer->watch != WATCH_FLIGHT)
             continue;
         struct range range = stream_range(stream, draw, vertices.first, vertices.count);
@@ -270,7 +251,7 @@ static ALWAYS_INLINE bool find_vertices(struct context *context, const struct dr
 static bool record_elements(struct context *context, const struct draw *draw, struct call call)
 {
     const struct vertex_array *array = context->vertex_array;
-    const struct shape *shape = index_shape(draw->index_type);
+    const struct shape *shape = draw_index_shape(draw->index_type);
     struct buffer *elements = array->elements;
     if (!elements && (!draw->indices || context->traits.core))
         return false;
@@ -283,8 +264,7 @@ static bool record_elements(struct context *context, const struct draw *draw, st
         return false;
 
     struct vertices vertices = {0};
-    bool fetches = !streams_are_watched(array, WATCH_FLIGHT) ||
-                   find_vertices(context, draw, shape->stride, call, &vertices);
+    bool fetches = !draw_reads_flight(array) || find_vertices(context, draw, shape->stride, call, &vertices);
     if (fetches && !check_streams(context, draw, vertices, call))
         return false;
     if (elements && elements->watch != WATCH_NONE && (fits || fit(&access.piece, shape, elements->size)))
@@ -294,7 +274,7 @@ static bool record_elements(struct context *context, const struct draw *draw, st
     return true;
 }
 
-static inline bool record_draw(struct context *context, const struct draw *draw, struct call call)
+bool draw_record(struct context *context, const struct draw *draw, struct call call)
 {
     if (UNLIKELY(draw->count <= 0 || draw->instances <= 0))
         return false;
@@ -304,14 +284,14 @@ static inline bool record_draw(struct context *context, const struct draw *draw,
 
 void draw_direct(struct context *context, GLenum mode, const struct draw *draw, struct call call)
 {
-    if (prepare(context, mode, draw->index_type, call) && record_draw(context, draw, call))
+    if (draw_prepare(context, mode, draw->index_type, call) && draw_record(context, draw, call))
         resources_record(context, DRAW_STAGES, call);
 }
 
 void draw_multi(struct context *context, GLenum mode, const struct multi_draw *multi, struct call call)
 {
     if (!multi->counts || (multi->index_type ? !multi->indices : !multi->firsts) ||
-        !prepare(context, mode, multi->index_type, call))
+        !draw_prepare(context, mode, multi->index_type, call))
         return;
     for (GLsizei i = 0; i < multi->count; i++)
         if (multi->counts[i] < 0)
@@ -323,13 +303,13 @@ void draw_multi(struct context *context, GLenum mode, const struct multi_draw *m
                             .instances = 1,
                             .index_type = multi->index_type,
                             .indices = multi->index_type ? (uintptr_t)multi->indices[i] : 0};
-        drew |= record_draw(context, &draw, call);
+        drew |= draw_record(context, &draw, call);
     }
     if (drew)
         resources_record(context, DRAW_STAGES, call);
 }
 
-static void record_all_unknown(struct context *context, bool indexed, struct call call)
+void draw_record_unknown(struct context *context, bool indexed, struct call call)
 {
     const struct vertex_array *array = context->vertex_array;
     for (const struct stream *stream = array->streams; stream < array->streams + array->stream_count;
@@ -342,13 +322,13 @@ static void record_all_unknown(struct context *context, bool indexed, struct cal
 
 void draw_unknown(struct context *context, GLenum mode, struct call call)
 {
-    if (!prepare(context, mode, 0, call))
+    if (!draw_prepare(context, mode, 0, call))
         return;
-    record_all_unknown(context, false, call);
+    draw_record_unknown(context, false, call);
     resources_record(context, DRAW_STAGES, call);
 }
 
-static void run_shaders(struct context *context, unsigned stages, struct call call)
+void draw_run_shaders(struct context *context, unsigned stages, struct call call)
 {
     resources_inspect(context);
     context_count_command(context);
@@ -359,120 +339,5 @@ static void run_shaders(struct context *context, unsigned stages, struct call ca
 void draw_shaders(struct context *context, struct call call)
 {
     if (!context->compiling_list)
-        run_shaders(context, DRAW_STAGES, call);
-}
-
-/* Checks a buffer that a command must have. */
-static bool check_source(struct context *context, struct buffer *buffer, const char *target, int64_t offset,
-                         uint64_t size, struct call call)
-{
-    if (!buffer)
-        finding_invalid(context, RULE_NO_BUFFER, call, NULL, "no buffer is bound to %s", target);
-    return buffer && offset % 4 == 0 && storage_check_range(context, buffer, offset, (int64_t)size, call) &&
-           storage_check_unlocked(context, buffer, call);
-}
-
-static void record_commands(struct context *context, struct buffer *buffer, struct piece piece,
-                            const struct shape *shape, unsigned flags, struct call call)
-{
-    struct access access = {.origin =
-                                context_origin(context, call, shape ? ROLE_INDIRECT : ROLE_PARAMETER, flags),
-                            .piece = piece};
-    access.origin.shape = shape;
-    if (piece.repeat > 1 && piece.period <= piece.length)
-        access.piece = piece_of(piece_range(&piece));
-    flight_record(context, buffer, &access);
-}
-
-/* Copies a few words that the CPU wrote for the GPU. */
-static bool read_words(struct context *context, struct buffer *buffer, uint64_t offset, size_t size,
-                       struct call call, uint32_t *words)
-{
-    const uint8_t *bytes =
-        !buffer           ? (const uint8_t *)(uintptr_t)offset
-        : buffer->unknown ? NULL
-                          : indices_contents(context, buffer, (struct range){offset, offset + size}, call);
-    if (bytes)
-        memcpy(words, bytes, size);
-    return bytes;
-}
-
-static bool record_each_command(struct context *context, const struct indirect_draw *indirect,
-                                struct piece commands, struct call call)
-{
-    struct buffer *buffer = context->bound[TARGET_DRAW_INDIRECT];
-    for (uint32_t i = 0; i < commands.repeat; i++) {
-        uint32_t words[5];
-        if (!read_words(context, buffer, commands.begin + (uint64_t)i * commands.period, commands.length,
-                        call, words))
-            return false;
-        struct draw draw = {.count = (GLsizei)words[0],
-                            .instances = (GLsizei)words[1],
-                            .first = (GLint)words[2],
-                            .base_instance = words[3]};
-        if (indirect->index_type) {
-            draw.index_type = indirect->index_type;
-            draw.indices = (uintptr_t)words[2] * index_shape(draw.index_type)->stride;
-            draw.first = (GLint)words[3];
-            draw.base_instance = words[4];
-        }
-        record_draw(context, &draw, call);
-    }
-    return true;
-}
-
-void draw_indirect(struct context *context, GLenum mode, const struct indirect_draw *indirect,
-                   struct call call)
-{
-    const struct shape *shape = indirect->index_type ? &elements_command : &arrays_command;
-    const struct vertex_array *array = context->vertex_array;
-    struct buffer *buffer = context->bound[TARGET_DRAW_INDIRECT],
-                  *parameters = context->bound[TARGET_PARAMETER];
-    struct piece commands = {.begin = indirect->offset,
-                             .length = shape->width,
-                             .repeat = indirect->count,
-                             .period = indirect->stride ? (uint32_t)indirect->stride : shape->width};
-    if (indirect->count <= 0 || indirect->stride < 0 || indirect->stride % 4 ||
-        (indirect->index_type && !array->elements) || !prepare(context, mode, indirect->index_type, call))
-        return;
-    bool from_client = !buffer && !context->traits.core && !context->traits.es && !indirect->counted;
-    if ((!from_client && !check_source(context, buffer, "GL_DRAW_INDIRECT_BUFFER", (int64_t)indirect->offset,
-                                       range_size(piece_range(&commands)), call)) ||
-        (indirect->counted &&
-         !check_source(context, parameters, "GL_PARAMETER_BUFFER", indirect->count_offset, 4, call)))
-        return;
-
-    /* Reading the commands may cost a fetch from the driver, which only mapped memory is worth. */
-    bool matters = streams_are_watched(array, WATCH_FLIGHT) ||
-                   (indirect->index_type && array->elements->watch == WATCH_FLIGHT);
-    bool known = !indirect->counted;
-    if (indirect->counted) {
-        uint32_t count;
-        known = (matters || buffer->watch == WATCH_FLIGHT) &&
-                read_words(context, parameters, indirect->count_offset, sizeof count, call, &count);
-        commands.repeat = known ? lesser(commands.repeat, count) : commands.repeat;
-        record_commands(context, parameters,
-                        piece_of((struct range){indirect->count_offset, indirect->count_offset + 4}), NULL, 0,
-                        call);
-    }
-    if (!commands.repeat)
-        return;
-    if (buffer)
-        record_commands(context, buffer, commands, shape, known ? 0 : USE_INFERRED, call);
-    if (!known || !matters || !record_each_command(context, indirect, commands, call))
-        record_all_unknown(context, indirect->index_type, call);
-    resources_record(context, DRAW_STAGES, call);
-}
-
-void draw_dispatch(struct context *context, const int64_t *offset, struct call call)
-{
-    struct buffer *buffer = context->bound[TARGET_DISPATCH_INDIRECT];
-    if (offset) {
-        if (!check_source(context, buffer, "GL_DISPATCH_INDIRECT_BUFFER", *offset, dispatch_command.width,
-                          call))
-            return;
-        record_commands(context, buffer, piece_of((struct range){*offset, *offset + dispatch_command.width}),
-                        &dispatch_command, 0, call);
-    }
-    run_shaders(context, GL_COMPUTE_SHADER_BIT, call);
+        draw_run_shaders(context, DRAW_STAGES, call);
 }

@@ -23,25 +23,23 @@ struct multi_draw {
     const void *const *indices;
 };
 
-struct indirect_draw {
-    GLenum index_type;
-    uintptr_t offset;
-    GLsizei count, stride;
-    bool counted; /* `count` is only the most, and the parameter buffer has the number */
-    int64_t count_offset;
-};
-
 void draw_direct(struct context *context, GLenum mode, const struct draw *draw, struct call call);
 void draw_multi(struct context *context, GLenum mode, const struct multi_draw *multi, struct call call);
-void draw_indirect(struct context *context, GLenum mode, const struct indirect_draw *indirect,
-                   struct call call);
+
 /* A draw whose vertex count only the GPU knows. */
 void draw_unknown(struct context *context, GLenum mode, struct call call);
 /* A command that runs the drawing stages without fetching vertices. */
 void draw_shaders(struct context *context, struct call call);
 /* The driver itself fetches from the vertex arrays: counts `reason` if one of them is mapped. */
 void draw_unfollowed(const struct context *context, enum unchecked reason);
-/* `offset` is NULL for a direct dispatch. */
-void draw_dispatch(struct context *context, const int64_t *offset, struct call call);
+void draw_run_shaders(struct context *context, unsigned stages, struct call call);
+
+/* The steps of a draw, for indirect.c. The first two return false when the command uses nothing. */
+bool draw_prepare(struct context *context, GLenum mode, GLenum index_type, struct call call);
+bool draw_record(struct context *context, const struct draw *draw, struct call call);
+void draw_record_unknown(struct context *context, bool indexed, struct call call);
+bool draw_reads_flight(const struct vertex_array *array);
+/* NULL for a type that is no index type. */
+const struct shape *draw_index_shape(GLenum type);
 
 #endif

@@ -25,6 +25,7 @@ static struct known_finding *find_finding(struct group *group, const struct find
     struct known_finding *known = group->recent_finding;
     if (!known || known->key.rule != key->rule || known->key.first != key->first ||
         known->key.second != key->second)
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot read a pointer's bytes
         HASH_FIND(hh, group->findings, key, sizeof *key, known);
     return known ? group->recent_finding = known : NULL;
 }

@@ -9,21 +9,15 @@
 #include "tracker/infer.h"
 #include "tracker/mapping.h"
 #include "tracker/mirror.h"
+#include "tracker/overlap.h"
 
 enum {
     MAX_APPEND = 64 * 1024, /* larger ranges, and farther ones, get a use of their own */
     MAX_USE_SPAN = 1 << 24,
-    MAX_DEPTH = 256,           /* distinct footprints that one range may hold */
     ALWAYS_COMPARED = 256,     /* bytes that are compared at every reuse */
     COMPARED_EACH_STEP = 4096, /* and at the first reuse in each step */
-    UNTRIMMED = 2, /* overlapping uses that keep their footprint, so that their next issue finds them */
     MAX_TWINS = 2 * MAX_DEPTH,
 };
-
-static bool is_shadow(const struct use *use)
-{
-    return use->origin.flags & (USE_UNSETTLED | USE_CLEARED);
-}
 
 /* Takes `range` out of the stretches known to be free; what follows it is where the cursor goes next. */
 static inline void occupy(struct flight *flight, struct range range)
@@ -69,7 +63,7 @@ struct use *flight_insert(struct timeline *timeline, struct moment moment, struc
     timeline_add(timeline, moment, use);
     use_tree_insert(&buffer->flight.tree, use);
     occupy(&buffer->flight, use->range);
-    buffer->flight.shadows += is_shadow(use);
+    buffer->flight.shadows += use_is_shadow(use);
     if (use->origin.flags & USE_CLEARED)
         use->bytes = 0;
     count_bytes(buffer, use->bytes);
@@ -78,9 +72,9 @@ struct use *flight_insert(struct timeline *timeline, struct moment moment, struc
 
 void flight_set_flags(struct use *use, unsigned flags)
 {
-    use->buffer->flight.shadows -= is_shadow(use);
+    use->buffer->flight.shadows -= use_is_shadow(use);
     use->origin.flags = flags;
-    use->buffer->flight.shadows += is_shadow(use);
+    use->buffer->flight.shadows += use_is_shadow(use);
 }
 
 void flight_remove(struct use *use)
@@ -94,7 +88,7 @@ void flight_remove(struct use *use)
             flight->open[i] = NULL;
     if (flight->recent == use)
         flight->recent = NULL;
-    flight->shadows -= is_shadow(use);
+    flight->shadows -= use_is_shadow(use);
     flight->bytes -= use->bytes;
     if (use->armed)
         guard_disarm(use);
@@ -217,89 +211,6 @@ static inline struct use *append(struct buffer *buffer, const struct timeline *t
     return NULL;
 }
 
-static bool is_plain(const struct use *use)
-{
-    return use->piece_count == 1 && use->pieces->repeat == 1 && !use->pieces->mask &&
-           !use->pieces->index_count;
-}
-
-/* Whether `use` holds all the bytes of `old` at least as long and as firmly, so that `old` can go. */
-static bool supersedes(const struct use *use, const struct use *old)
-{
-    const struct shape *shape = use->origin.shape;
-    if (old->batch->timeline != use->batch->timeline || old->armed || old->needs_barrier || !is_plain(use) ||
-        old->origin.flags != use->origin.flags || !range_contains(use->range, old->range))
-        return false;
-    return !shape || shape->dense ||
-           (old->origin.shape == shape && old->piece_count == 1 && old->pieces->repeat == 1 &&
-            (old->range.begin - use->range.begin) % shape->stride == 0);
-}
-
-/* Folds the uses under the first byte of `use` into one that is only likely, which bounds a buffer's state.
- */
-static void blur(struct use *use)
-{
-    struct buffer *buffer = use->buffer;
-    struct timeline *timeline = use->batch->timeline;
-    struct range hull = {0};
-    struct use newest = {0};
-    FOR_EACH_USE (old, &buffer->flight.tree, ((struct range){use->range.begin, use->range.begin + 1})) {
-        if (old == use || old->batch->timeline != timeline || is_shadow(old))
-            continue;
-        compare_use(old);
-        if (old->origin.role < ROLE_STORAGE && !(old->origin.flags & USE_WHOLE)) {
-            hull = range_hull(hull, old->range);
-            if (old->serial > newest.serial) {
-                newest = *old;
-                newest.compared = old->batch->moment;
-            }
-        }
-        flight_remove(old);
-    }
-    host_unchecked(UNCHECKED_OVERFLOW);
-    if (range_empty(hull))
-        return;
-    compare_range(buffer, hull);
-    struct access access = {.origin = newest.origin, .piece = piece_of(hull)};
-    access.origin.shape = NULL;
-    access.origin.flags = USE_INFERRED;
-    flight_insert(timeline, newest.compared, buffer, &access, newest.stack);
-}
-
-/* Cuts the end that `use` covers off an older use by the same command. */
-static bool trim(const struct use *use, struct use *old)
-{
-    const struct shape *shape = use->origin.shape;
-    uint32_t stride = shape_stride(shape);
-    if (!is_plain(use) || !is_plain(old) || old->armed || !origin_equal(&use->origin, &old->origin) ||
-        use->origin.flags || old->batch->timeline != use->batch->timeline ||
-        (shape && shape->width != stride) || old->range.begin >= use->range.begin ||
-        old->range.end > use->range.end || (use->range.begin - old->range.begin) % stride)
-        return false;
-    struct flight *flight = &old->buffer->flight;
-    use_tree_remove(&flight->tree, old);
-    flight->bytes -= old->range.end - use->range.begin;
-    old->bytes = old->pieces->length = use->range.begin - old->range.begin;
-    old->range.end = use->range.begin;
-    use_tree_insert(&flight->tree, old);
-    return true;
-}
-
-static void thin_out(struct use *use)
-{
-    unsigned depth = 0, overlaps = 0;
-    FOR_EACH_USE (old, &use->buffer->flight.tree, use->range) {
-        if (old == use)
-            continue;
-        if (supersedes(use, old))
-            flight_remove(old);
-        else if (++overlaps <= UNTRIMMED || !trim(use, old))
-            depth += old->range.begin <= use->range.begin && !is_shadow(old);
-    }
-    if (depth > MAX_DEPTH)
-        blur(use);
-}
-
 static OUT_OF_LINE struct use *add_new(struct context *context, struct buffer *buffer,
                                        const struct access *access, bool free)
 {
@@ -312,7 +223,7 @@ static OUT_OF_LINE struct use *add_new(struct context *context, struct buffer *b
     struct use *use =
         flight_insert(context->timeline, timeline_now(context->timeline), buffer, access, stack);
     if (!free)
-        thin_out(use);
+        overlap_thin_out(use);
     else if (range_size(range) <= MAX_APPEND && !(access->origin.flags & (USE_WRITES | USE_WHOLE)))
         flight->open[flight->next_open++ % LANES] = use;
     return flight->recent = use;
@@ -327,22 +238,6 @@ static OUT_OF_LINE void check_old_flushes(struct use *use, struct range range)
     unflushed.begin = use_next_byte(use, unflushed.begin, &place);
     if (!range_empty(unflushed))
         finding_visibility(use, RULE_MISSING_FLUSH, unflushed);
-}
-
-/* Uses that could only repeat a finding that has come up very often make way, so that a program that races
- * in every frame streams like one that does not. Returns whether the range is free now. */
-static OUT_OF_LINE bool make_way(struct buffer *buffer, struct range range)
-{
-    FOR_EACH_USE (use, &buffer->flight.tree, range) {
-        if (use->origin.flags || !finding_is_common(use, compare_rule(use, use->compared, ACCESS_STORE)))
-            continue;
-        if (use->piece_count == 1 && use->pieces->repeat == 1)
-            compare_use(use);
-        else if (mirror_first_change(buffer, range) != UINT64_MAX)
-            finding_race(use, compare_rule(use, use->compared, ACCESS_STORE), range, NULL);
-        flight_remove(use);
-    }
-    return flight_is_free(buffer, range);
 }
 
 static inline void copy_free(const struct use *use, struct range range)
@@ -363,7 +258,7 @@ struct use *flight_add(struct context *context, struct buffer *buffer, const str
         gpu_write_reseal_later(context, buffer, range);
 
     if (UNLIKELY(buffer->flight.racy) && !free)
-        free = make_way(buffer, range);
+        free = overlap_make_way(buffer, range);
     struct use *use = free ? NULL : find_twin(&buffer->flight, context->timeline, access);
     if (use) {
         reissue(context, use);
@@ -375,7 +270,7 @@ struct use *flight_add(struct context *context, struct buffer *buffer, const str
     if (fresh)
         use = add_new(context, buffer, access, free);
     buffer->flight.cursor = range.end;
-    if (is_shadow(use))
+    if (use_is_shadow(use))
         return use;
 
     if (UNLIKELY(range_overlaps(range, buffer->unflushed)) && !(access->origin.flags & USE_INFERRED))

@@ -57,7 +57,7 @@ static struct range pages_inside(const struct buffer *buffer, struct range bytes
     if (range_empty(bytes))
         return (struct range){0};
     return (struct range){(page_distance(buffer, bytes.begin) + host_page_size - 1) >> page_shift(),
-                          page_distance(buffer, bytes.end) >> page_shift()};
+                          page_distance(buffer, buffer_page_end(buffer, bytes)) >> page_shift()};
 }
 
 static struct range bytes_of(const struct buffer *buffer, struct range pages)

@@ -222,7 +222,8 @@ void indices_resolve(struct use *use, struct piece *piece)
 
 void indices_resolve_dependents(struct buffer *buffer)
 {
-    for (struct use *use; (use = buffer->indexed_uses);) {
+    for (struct use *use = buffer->indexed_uses, *next; use; use = next) {
+        next = use->next_indexed;
         for (struct piece *piece = use->pieces; piece < use->pieces + use->piece_count; piece++)
             if (piece->index_count && !piece->resolved)
                 indices_resolve(use, piece);

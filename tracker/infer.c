@@ -7,6 +7,7 @@
 #include "tracker/hunt.h"
 #include "tracker/mapping.h"
 #include "tracker/mirror.h"
+#include "tracker/overlap.h"
 
 enum {
     BLOCK = 4096,
@@ -16,7 +17,7 @@ enum {
     SWEEP = 64 * 1024,
     CURSOR_REACH = 4 * BLOCK,
     STARTS = 8,
-    MAX_DEPTH = 256,
+
 };
 
 struct inference {

@@ -328,6 +328,17 @@ static void note_unflushed(struct buffer *buffer)
     history_free(buffer);
 }
 
+/* Something stored past the end of the buffer. Whose store it was is not known. */
+static void check_padding(struct buffer *buffer)
+{
+    if (!buffer->padding || buffer->mapping.base != buffer->own_pages)
+        return;
+    const uint8_t *padding = buffer->mapping.base + buffer->size;
+    guard_unseal(buffer, (struct range){buffer->size - 1, buffer->size});
+    if (padding[0] || memcmp(padding, padding + 1, buffer->padding - 1) != 0)
+        host_unchecked(UNCHECKED_PERSISTENT_OVERRUN);
+}
+
 static void end_gl_map(struct buffer *buffer)
 {
     buffer->group->locked_count -= buffer->locked;
@@ -350,6 +361,8 @@ void mapping_unmap(struct context *context, struct buffer_key key, struct call c
     }
     if (mapping->window_count)
         mapping_compare(buffer, mapping->range);
+    if (!buffer->locked)
+        check_padding(buffer);
     if (mapping->access & GL_MAP_WRITE_BIT) {
         bool explicit = mapping->access & GL_MAP_FLUSH_EXPLICIT_BIT;
         if (buffer->locked && !explicit)
@@ -367,10 +380,11 @@ void mapping_unmap(struct context *context, struct buffer_key key, struct call c
 void mapping_conclude(struct buffer *buffer)
 {
     struct mapping *mapping = &buffer->mapping;
-    if (!mapping->window_count || (mapping->access & GL_MAP_WRITE_BIT && !buffer->flight.tree.root))
+    if (!mapping->window_count ||
+        !host_is_mapped(mapping->base + mapping->range.begin, range_size(mapping->range)))
         return;
-    if (host_is_mapped(mapping->base + mapping->range.begin, range_size(mapping->range)))
-        mapping_compare(buffer, mapping->range);
+    mapping_compare(buffer, mapping->range);
+    check_padding(buffer);
 }
 
 void mapping_end(struct buffer *buffer)

@@ -32,7 +32,8 @@ void names_free_plain(void *object, void *size);
 /* Makes room for `needed` items in `*items`; new room is zeroed. False when memory ran out. */
 bool array_grow(void *items, uint32_t *capacity, uint32_t needed, size_t item_size);
 #define ARRAY_RESERVE(items, capacity, needed) \
-    ((needed) <= (capacity) || array_grow((void *)&(items), &(capacity), needed, sizeof *(items)))
-#define ARRAY_FREE(items, capacity) host_free((void *)(items), (capacity) * sizeof *(items))
+    ((needed) <= (capacity) ||                 \
+     array_grow((void *)&(items), &(capacity), needed, sizeof(__typeof__(*(items)))))
+#define ARRAY_FREE(items, capacity) host_free((void *)(items), (capacity) * sizeof(__typeof__(*(items))))
 
 #endif

@@ -26,7 +26,9 @@ void stale_begin(struct buffer *buffer)
     const struct mapping *mapping = &buffer->mapping;
     uint8_t *bytes = mapping->base + mapping->range.begin;
     size_t lead = -(uintptr_t)bytes & (host_page_size - 1);
-    size_t size = range_size((struct range){lead, range_size(mapping->range)}) & ~(host_page_size - 1);
+    size_t size =
+        range_size((struct range){lead, buffer_page_end(buffer, mapping->range) - mapping->range.begin}) &
+        ~(host_page_size - 1);
     /* The driver may still be carrying out a write that was never settled. */
     if (!size || host_checks.no_traps || buffer->flight.shadows)
         return;

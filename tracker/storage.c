@@ -164,6 +164,14 @@ void storage_mutable(struct context *context, struct buffer_key key, int64_t siz
     pin_if_asked(context, buffer, key, data, call);
 }
 
+void storage_has_pages(struct buffer *buffer, const void *pages, size_t size)
+{
+    if (!buffer || !buffer->immutable || buffer->own_pages || size < buffer->size)
+        return;
+    buffer->own_pages = pages;
+    buffer->padding = size - buffer->size;
+}
+
 void storage_share(struct buffer *buffer)
 {
     if (!buffer || buffer->mapping.bounce) /* the program is still writing to that */

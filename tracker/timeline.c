@@ -59,6 +59,7 @@ void timeline_remove(struct use *use)
     }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): each level uses up one dependency
 void timeline_prove(struct timeline *timeline, uint64_t step, uint64_t blocked_ns)
 {
     if (step <= timeline->proven)

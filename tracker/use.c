@@ -64,10 +64,12 @@ bool use_append(struct use *use, const struct piece *piece)
     if (!continue_piece(&use->pieces[use->piece_count - 1], piece)) {
         if (use->piece_count == MAX_PIECES)
             return false;
-        if (!use->piece_capacity)
-            use->pieces = NULL;
-        if (ARRAY_RESERVE(use->pieces, use->piece_capacity, use->piece_count + 1) && use->piece_count == 1)
-            use->pieces[0] = use->only_piece;
+        struct piece *pieces = use->piece_capacity ? use->pieces : NULL;
+        if (!ARRAY_RESERVE(pieces, use->piece_capacity, use->piece_count + 1) || !pieces)
+            return false;
+        if (use->piece_count == 1)
+            pieces[0] = use->only_piece;
+        use->pieces = pieces;
         /* Member by member: wide loads of what was just stored would stall. */
         use->pieces[use->piece_count++] = (struct piece){
             piece->begin,       piece->length,       piece->period, piece->repeat, piece->first,

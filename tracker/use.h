@@ -125,6 +125,14 @@ struct use {
     bool trapped; /* a trap has counted the race that the next comparison will see */
 };
 
+/* A shadow hides what happens to its bytes, and collides with nothing by comparing. */
+enum { USE_SHADOW = USE_UNSETTLED | USE_CLEARED };
+
+static inline bool use_is_shadow(const struct use *use)
+{
+    return use->origin.flags & USE_SHADOW;
+}
+
 static inline struct range piece_range(const struct piece *piece)
 {
     return (struct range){piece->begin,

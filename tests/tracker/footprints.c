@@ -1,5 +1,6 @@
 /* Which bytes a command uses, found by racing it once for each byte of the buffer. */
 #include "tests/tracker/suites.h"
+#include "tracker/indirect.h"
 #include "tracker/pixels.h"
 #include "tracker/program.h"
 #include <stdio.h>
@@ -129,7 +130,7 @@ START_TEST(multi_draw)
 
 static void draw_commands(size_t count)
 {
-    draw_indirect(context, GL_POINTS, &(struct indirect_draw){.count = count, .stride = 20}, HERE);
+    indirect_record(context, GL_POINTS, &(struct indirect_draw){.count = count, .stride = 20}, HERE);
 }
 
 START_TEST(indirect_draw)

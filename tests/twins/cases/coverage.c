@@ -184,3 +184,10 @@ TWIN(killed_with_live_mapping, .lists = "unfinished", .status = 128 + SIGKILL)
         glUnmapBuffer(GL_ARRAY_BUFFER);
     raise(SIGKILL);
 }
+
+TWIN(store_past_a_whole_persistent_map, .lists = "persistent-overrun")
+{
+    need_software_driver();
+    struct mapped vertices = map_vertices(REGION);
+    scribble(vertices.bytes + REGION - VERTEX, bug ? 2 * VERTEX : VERTEX);
+}

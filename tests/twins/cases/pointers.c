@@ -217,3 +217,16 @@ TWIN(storage_flags_forwarded, .mock = true)
     glBufferStorage(GL_ARRAY_BUFFER, REGION, NULL, COHERENT);
     printf("%s: %#x\n", glGetString(GL_RENDERER), LOOKUP(glGetError, "mockStorageFlags")());
 }
+
+TWIN(persistent_pointer_kept_after_unmap, .rule = "use-after-unmap", .writer = "scribble")
+{
+    need_software_driver();
+    expect("offset", "0");
+    struct mapped vertices = map_vertices(REGION);
+    if (bug)
+        glUnmapBuffer(GL_ARRAY_BUFFER);
+    scribble(vertices.bytes, VERTEX);
+    if (!bug)
+        glUnmapBuffer(GL_ARRAY_BUFFER);
+    glClearNamedBufferData(vertices.id, GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT, NULL);
+}

@@ -198,3 +198,20 @@ TWIN(write_only_map_needs_no_barrier, NO_BARRIER)
     gpu_clear(map_new(GL_COPY_WRITE_BUFFER, REGION, flags, flags).id, 0, REGION, 7);
     glFinish();
 }
+
+/* A software driver's storage would share its first and last page with the heap. */
+static void read_edge_early(bool bug)
+{
+    size_t size = twin->variant;
+    struct mapped results = map_new(GL_COPY_WRITE_BUFFER, size, READBACK, READBACK);
+    need_software_driver();
+    expect("offset", "0");
+    gpu_clear(results.id, 0, size, 7);
+    GLsync sync = fence();
+    if (!bug)
+        wait_and_delete(&sync);
+    checksum_add(peek(results.bytes));
+    wait_and_delete(&sync);
+}
+VARIANT(first_word_read_too_early, read_edge_early, EARLY_READ, .writer = "peek", .variant = REGION);
+VARIANT(one_word_buffer_read_too_early, read_edge_early, EARLY_READ, .writer = "peek", .variant = 4);

@@ -71,7 +71,7 @@ void draw_unfollowed(const struct context *context, enum unchecked reason)
         host_unchecked(reason);
 }
 
-bool draw_prepare(struct context *context, GLenum mode, GLenum index_type, struct call call)
+static ALWAYS_INLINE bool prepare(struct context *context, GLenum mode, GLenum index_type, struct call call)
 {
     if (UNLIKELY(mode > GL_PATCHES || (index_type && !draw_index_shape(index_type))))
         return false;
@@ -248,7 +248,7 @@ static ALWAYS_INLINE bool find_vertices(struct context *context, const struct dr
     return bounds.min <= bounds.max;
 }
 
-static bool record_elements(struct context *context, const struct draw *draw, struct call call)
+static ALWAYS_INLINE bool record_elements(struct context *context, const struct draw *draw, struct call call)
 {
     const struct vertex_array *array = context->vertex_array;
     const struct shape *shape = draw_index_shape(draw->index_type);
@@ -274,7 +274,7 @@ static bool record_elements(struct context *context, const struct draw *draw, st
     return true;
 }
 
-bool draw_record(struct context *context, const struct draw *draw, struct call call)
+static ALWAYS_INLINE bool record(struct context *context, const struct draw *draw, struct call call)
 {
     if (UNLIKELY(draw->count <= 0 || draw->instances <= 0))
         return false;
@@ -282,9 +282,20 @@ bool draw_record(struct context *context, const struct draw *draw, struct call c
                             : draw->first >= 0 && record_arrays(context, draw, call);
 }
 
+bool draw_prepare(struct context *context, GLenum mode, GLenum index_type, struct call call)
+{
+    return prepare(context, mode, index_type, call);
+}
+
+bool draw_record(struct context *context, const struct draw *draw, struct call call)
+{
+    return record(context, draw, call);
+}
+
+/* Nearly every draw comes this way, so it has its own copy of both steps. */
 void draw_direct(struct context *context, GLenum mode, const struct draw *draw, struct call call)
 {
-    if (draw_prepare(context, mode, draw->index_type, call) && draw_record(context, draw, call))
+    if (prepare(context, mode, draw->index_type, call) && record(context, draw, call))
         resources_record(context, DRAW_STAGES, call);
 }
 

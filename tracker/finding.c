@@ -1,10 +1,11 @@
 #include "tracker/finding.h"
 #include "tracker/describe.h"
+#include "tracker/guard.h"
 #include "tracker/hunt.h"
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { EXPLAINED_AGAIN = 8, EXACT_OCCURRENCES = 1000 };
+enum { EXPLAINED_AGAIN = 8, EXACT_OCCURRENCES = 1000, EXACT_LARGE_OCCURRENCES = 100 };
 
 struct finding_key {
     uintptr_t rule;
@@ -35,7 +36,8 @@ bool finding_is_common(const struct use *use, enum rule rule)
     const struct buffer *buffer = use->buffer;
     const struct known_finding *known =
         find_finding(buffer->group, &(struct finding_key){rule, buffer->creation_pc, use->origin.call.pc});
-    return known && known->count > EXACT_OCCURRENCES;
+    return known &&
+           known->count > (use->bytes < ALWAYS_GUARDED ? EXACT_OCCURRENCES : EXACT_LARGE_OCCURRENCES);
 }
 
 /* Returns NULL when there is no room for another. A new one has an empty record. */

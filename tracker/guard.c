@@ -1,6 +1,7 @@
 #include "tracker/guard.h"
 #include "tracker/compare.h"
 #include "tracker/finding.h"
+#include "tracker/flight.h"
 #include "tracker/hunt.h"
 #include "tracker/mapping.h"
 #include "tracker/mirror.h"
@@ -403,6 +404,14 @@ void guard_rearm(struct context *context)
     hunt_rearm(context);
 }
 
+static void blame(struct use *culprit, struct range byte, const struct witness *witness)
+{
+    enum rule rule = compare_rule(culprit, culprit->batch->moment, witness->kind);
+    finding_race(culprit, rule, byte, witness);
+    if (!culprit->origin.flags && finding_is_common(culprit, rule)) /* its extent is not worth a copy */
+        flight_remove(culprit);
+}
+
 static void judge_fault(struct buffer *buffer, uint64_t offset, const struct witness *witness)
 {
     struct range byte = {offset, offset + 1};
@@ -413,7 +422,7 @@ static void judge_fault(struct buffer *buffer, uint64_t offset, const struct wit
     else if (witness->kind == ACCESS_LOAD && !(access & GL_MAP_READ_BIT))
         finding_misuse(buffer, RULE_READ_FROM_WRITE_ONLY_MAPPING, byte, witness);
     else if ((culprit = compare_culprit(buffer, offset, witness->kind)))
-        finding_race(culprit, compare_rule(culprit, culprit->batch->moment, witness->kind), byte, witness);
+        blame(culprit, byte, witness);
 }
 
 static bool handle_fault(void *owner, uint8_t *address, const struct witness *witness)

@@ -58,8 +58,8 @@ struct origin {
     struct call call;
     const struct shape *shape; /* NULL where an element is a byte */
     const char *debug_group;
-    uint32_t slot : 16; /* binding point or texture unit */
-    uint32_t role : 8, flags : 8;
+    uint16_t slot; /* binding point or texture unit */
+    uint8_t role, flags;
 };
 
 /* `repeat` runs of `length` bytes, `period` apart; each run is a row of elements. */
@@ -170,8 +170,9 @@ static inline bool index_format_equal(struct index_format a, struct index_format
 
 static inline bool origin_equal(const struct origin *a, const struct origin *b)
 {
+    /* In this form the small members are loaded one by one, as they were stored; a wider load would stall. */
     return a->call.pc == b->call.pc && a->shape == b->shape && a->debug_group == b->debug_group &&
-           a->slot == b->slot && a->role == b->role && a->flags == b->flags;
+           !((a->slot ^ b->slot) | (a->role ^ b->role) | (a->flags ^ b->flags));
 }
 
 static inline bool piece_equal(const struct piece *a, const struct piece *b)

@@ -253,7 +253,7 @@ static ALWAYS_INLINE bool record_elements(struct context *context, const struct 
     const struct vertex_array *array = context->vertex_array;
     const struct shape *shape = draw_index_shape(draw->index_type);
     struct buffer *elements = array->elements;
-    if (!elements && (!draw->indices || context->traits.core))
+    if (!elements && (draw->indices < host_page_size || context->traits.core))
         return false;
     struct access access;
     access_init(&access, context, call, ROLE_INDEX, 0, shape, lesser(draw->indices, INT64_MAX),

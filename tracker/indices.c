@@ -202,9 +202,8 @@ void indices_mask(struct piece *piece, const struct shape *shape, const void *in
         piece->mask = mask;
 }
 
-void indices_resolve(struct use *use, struct piece *piece)
+static void resolve(struct buffer *buffer, const struct use *use, struct piece *piece)
 {
-    struct buffer *buffer = use->index_buffer;
     struct range range = {piece->index_offset,
                           piece->index_offset + (uint64_t)piece->index_count * use->index_format.size};
     const uint8_t *indices = from_copy(buffer, range);
@@ -220,13 +219,18 @@ void indices_resolve(struct use *use, struct piece *piece)
     piece->resolved = true;
 }
 
+void indices_resolve(struct use *use, struct piece *piece)
+{
+    resolve(use->index_buffer, use, piece);
+}
+
 void indices_resolve_dependents(struct buffer *buffer)
 {
-    for (struct use *use = buffer->indexed_uses, *next; use; use = next) {
-        next = use->next_indexed;
+    for (struct use *use = buffer->indexed_uses; use; use = use->next_indexed) {
         for (struct piece *piece = use->pieces; piece < use->pieces + use->piece_count; piece++)
             if (piece->index_count && !piece->resolved)
-                indices_resolve(use, piece);
-        indices_detach(use);
+                resolve(buffer, use, piece);
+        use->index_buffer = NULL;
     }
+    buffer->indexed_uses = NULL;
 }

@@ -115,5 +115,5 @@ class Completeness(unittest.TestCase):
         self.assertEqual(self.names_in("causes.def"), set(re.findall(r'expect\("cause", "(.*)"\)', source)))
 
     def test_every_gap(self):
-        without_twins = {"out-of-memory", "too-many-findings", "32-bit", "interrupted"}
+        without_twins = {"out-of-memory", "too-many-findings", "32-bit"}
         self.assertEqual(self.names_in("unchecked.def") - {case.lists for case in CASES.values()}, without_twins)

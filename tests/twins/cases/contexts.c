@@ -414,3 +414,18 @@ TWIN(child_is_checked_after_exec, TRAPPED_RACE)
     require_clean_exit(child);
     expect("coverage.processes", "2");
 }
+
+TWIN(swaps_of_another_window_do_not_age_a_draw, TRAPPED_RACE)
+{
+    EGLContext first = eglGetCurrentContext();
+    eglSwapBuffers(display, surface_attach());
+    vertices = map_vertices(REGION);
+    draw_slot(0);
+    if (!bug)
+        glFinish();
+    context_enter(context_create(first));
+    EGLSurface other = surface_attach();
+    for (int frame = 0; frame < 4; frame++)
+        eglSwapBuffers(display, other);
+    scribble(vertices.bytes, REGION);
+}

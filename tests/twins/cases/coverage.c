@@ -2,7 +2,9 @@
  * the one that uses the feature. */
 #include "tests/twins/streaming.h"
 #include <dlfcn.h>
+#include <setjmp.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -190,4 +192,23 @@ TWIN(store_past_a_whole_persistent_map, .lists = "persistent-overrun")
     need_software_driver();
     struct mapped vertices = map_vertices(REGION);
     scribble(vertices.bytes + REGION - VERTEX, bug ? 2 * VERTEX : VERTEX);
+}
+
+static sigjmp_buf recovery;
+
+static void recover(int number)
+{
+    siglongjmp(recovery, number);
+}
+
+/* As Wine does with a bad pointer: the fault ends the call, wherever it was. */
+TWIN(jump_out_of_a_call, .lists = "interrupted")
+{
+    GLuint buffer;
+    const char *unreadable = mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    glCreateBuffers(1, &buffer);
+    signal(SIGSEGV, recover);
+    if (!sigsetjmp(recovery, 1))
+        glObjectLabel(GL_BUFFER, buffer, -1, bug ? unreadable : "label");
+    glNamedBufferStorage(buffer, PAGE, NULL, 0);
 }

@@ -15,7 +15,8 @@ TIMEOUT = 20  # seconds
 TOO_SLOW = re.compile("local-id-explosion|max-varyings|gettextureimage-formats")
 PER_PROGRAM = 12  # of a program that is listed with many arguments, this many are spread over the list
 
-# Matched against the names of the tests in each list.
+# Matched against the names of the tests in each list. egl_khr_fence_sync is left out: it crashes in about
+# a third of its runs, with glsan or without.
 SELECTION = {
     "opengl": r"""
         @(amd_pinned_memory | arb_(buffer_storage|clear_buffer_object|copy_buffer|invalidate_subdata|sparse_buffer)
@@ -24,7 +25,7 @@ SELECTION = {
         | arb_(indirect_parameters|shader_draw_parameters|compute_shader|shader_atomic_counters|robustness)
         | arb_(separate_shader_objects|get_texture_sub_image|vertex_type_\w+|half_float_vertex|vertex_attrib_64bit)
         | \w+_(transform_feedback\w*|vertex_array_\w+|timer_query|occlusion_query\w*|primitive_restart)
-        | arb_sync | egl_khr_(fence|wait)_sync | nv_conditional_render | khr_debug | !opengl\ 4\.\d)@
+        | arb_sync | egl_khr_wait_sync | nv_conditional_render | khr_debug | !opengl\ 4\.\d)@
         | vbo | pbo | bufferstorage | buffer-object | @draw-(elements|vertices|batch|instanced) | multidraw
         | @(draw|getteximage|readpixels)\S*-(range|sync) | primitive-restart | glx-multi(thread|-context)
         | ^object\ namespace\ pollution@buffer""",

@@ -252,10 +252,8 @@ struct use *flight_add(struct context *context, struct buffer *buffer, const str
 {
     struct mapping *mapping = &buffer->mapping;
     struct range range = piece_range(&access->piece);
-    bool free = flight_is_free(buffer, range), hunting = hunt_is_on(buffer);
-    context->afterwork |= hunting | host_checks.serialize | host_checks.check_reads;
-    if (UNLIKELY(mapping->guard) && guard_unseal(buffer, range))
-        gpu_write_reseal_later(context, buffer, range);
+    bool free = flight_is_free(buffer, range);
+    gpu_write_admit(context, buffer, range);
 
     if (UNLIKELY(buffer->flight.racy) && !free)
         free = overlap_make_way(buffer, range);
@@ -264,7 +262,7 @@ struct use *flight_add(struct context *context, struct buffer *buffer, const str
         reissue(context, use);
         return buffer->flight.recent = use;
     }
-    bool appends = free && !(hunting && hunt_covers(buffer, range)) && range_size(range) <= MAX_APPEND;
+    bool appends = free && !hunt_covers(buffer, range) && range_size(range) <= MAX_APPEND;
     use = appends ? append(buffer, context->timeline, access) : NULL;
     bool fresh = !use;
     if (fresh)

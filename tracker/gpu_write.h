@@ -9,7 +9,8 @@
 #ifndef TRACKER_GPU_WRITE_H
 #define TRACKER_GPU_WRITE_H
 
-#include "tracker/buffer.h"
+#include "tracker/guard.h"
+#include "tracker/hunt.h"
 
 struct pending_write {
     struct buffer *buffer;
@@ -21,6 +22,15 @@ struct pending_write {
 void gpu_write_record(struct context *context, struct buffer *buffer, const struct access *access);
 /* A command reads pages that were sealed for an earlier write: seal them again afterwards. */
 void gpu_write_reseal_later(struct context *context, struct buffer *buffer, struct range range);
+/* What any command needs before it touches mapped bytes: readable pages, and a turn once the driver has it.
+ */
+static inline void gpu_write_admit(struct context *context, struct buffer *buffer, struct range range)
+{
+    context->afterwork |= hunt_is_on(buffer) | host_checks.serialize | host_checks.check_reads;
+    if (UNLIKELY(buffer->mapping.guard) && guard_unseal(buffer, range))
+        gpu_write_reseal_later(context, buffer, range);
+}
+
 /* These two may drop the lock. The second is for an unsynchronized map, before its bytes are copied. */
 void gpu_write_settle(struct context *context, struct call call);
 void gpu_write_settle_unmapped(struct context *context, struct buffer *buffer, struct range range,

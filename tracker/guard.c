@@ -390,14 +390,18 @@ unsigned guard_hunt(struct buffer *buffer, struct range range, bool edges, bool 
     return changed;
 }
 
+void guard_quiet_driver(struct context *context)
+{
+    if (context->traits.software && !timeline_may_stall(context->timeline))
+        host_finish(context, false);
+}
+
 void guard_rearm(struct context *context)
 {
     struct group *group = context->group;
     if (host_checks.check_reads &&
         (++group->probe_rounds <= FREE_PROBES || is_power_of_two(group->probe_rounds))) {
-        /* A software driver reads the pages itself, and would open them again. */
-        if (context->traits.software && !timeline_may_stall(context->timeline))
-            host_finish(context, false);
+        guard_quiet_driver(context);
         for (struct buffer *buffer = group->mapped; buffer; buffer = buffer->next)
             guard_probe(buffer);
     }

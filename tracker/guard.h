@@ -3,7 +3,7 @@
  * Only whole pages of which every byte is in flight are protected, so a correct program never faults.
  * A protected page cannot change, so it is neither copied nor compared until it is opened again. Large
  * ranges are always protected; smaller ones, and runs of small draws, as the group's credit allows.
- * The fault handler runs all of this but guard_rearm. */
+ * The fault handler runs all of this but guard_quiet_driver and guard_rearm. */
 #ifndef TRACKER_GUARD_H
 #define TRACKER_GUARD_H
 
@@ -33,6 +33,9 @@ void guard_probe(struct buffer *buffer);
 /* Write-protects the pages of `range` whatever else they hold, and goes on comparing them. The mapping's
  * first and last page, which it shares with other memory, only with `edges`. Returns how many it changed. */
 unsigned guard_hunt(struct buffer *buffer, struct range range, bool edges, bool dry_run);
+/* A software driver's threads touch the pages themselves, and would open them again at no fixed time: let
+ * them finish first. May drop the lock. */
+void guard_quiet_driver(struct context *context);
 /* Arms hunts and probes again after a wait or a swap. May drop the lock. */
 void guard_rearm(struct context *context);
 

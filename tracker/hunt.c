@@ -57,9 +57,7 @@ void hunt_rearm(struct context *context)
     }
     if (!wanted)
         return;
-    /* A software driver's threads would open a shared page again, at no fixed time. */
-    if (context->traits.software && !timeline_may_stall(context->timeline))
-        host_finish(context, false);
+    guard_quiet_driver(context);
     DL_FOREACH (group->hunts, hunt)
         if (can_trap(hunt))
             *hunt->budget -=

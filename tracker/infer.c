@@ -254,9 +254,7 @@ void infer_bind(struct context *context, struct buffer *buffer, const struct ori
             bind_unmapped(context, buffer, origin, range);
         return;
     }
-    context->afterwork |= hunt_is_on(buffer) | host_checks.serialize | host_checks.check_reads;
-    if (mapping->guard && guard_unseal(buffer, range))
-        gpu_write_reseal_later(context, buffer, range);
+    gpu_write_admit(context, buffer, range);
     range = range_clip(range, mapping->range);
     struct inference *inference = buffer->inference;
     if (inference && inference->step == context->timeline->step && inference->timeline == context->timeline &&

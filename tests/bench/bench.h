@@ -44,8 +44,9 @@ struct scene {
     size_t frame, slots;
     size_t used_bytes; /* of mapped memory over a lap, with index data counted twice */
     struct ring vertices, extra;
-    GLuint *vertex_arrays;
-    GLuint program, slow_program;
+    size_t cursor; /* in this frame's slot */
+    GLuint *vertex_arrays, *names;
+    GLuint program, other_program;
     GLsync *fences;
     char *payload;
     double own_seconds; /* set by a workload that times only a part of each frame */
@@ -55,10 +56,12 @@ struct workload {
     const char *name, *meaning;
     size_t draws, vertices, ring_kib; /* defaults */
     void (*create)(struct scene *scene);
+    /* One of these: all of a frame, or one of its `draws` between a wait and a fence. */
     void (*frame)(struct scene *scene);
+    void (*draw)(struct scene *scene, size_t number);
 };
 /* Each ends with a null name. */
-extern const struct workload draw_workloads[], call_workloads[];
+extern const struct workload draw_workloads[], mix_workloads[], call_workloads[];
 
 /* context.c */
 void display_open(void);

@@ -7,7 +7,7 @@
 
 static void polls_create(struct scene *scene)
 {
-    scene->slow_program =
+    scene->other_program =
         program_use("", "vec4(gl_VertexID / 2 * 4 - 1, gl_VertexID % 2 * 4 - 1, 0, 1)",
                     "colour = gl_FragCoord; for (int i = 0; i < 500; i++) colour = sin(colour.yzwx + 1);");
     append_create(scene);
@@ -18,7 +18,7 @@ static size_t polls_fail(struct scene *scene, size_t wanted)
 {
     glUseProgram(scene->program);
     append_draw(scene, settings.draws);
-    glUseProgram(scene->slow_program);
+    glUseProgram(scene->other_program);
     glDisable(GL_RASTERIZER_DISCARD);
     glDrawArrays(GL_TRIANGLES, 0, 3);
     glEnable(GL_RASTERIZER_DISCARD);
@@ -91,9 +91,10 @@ static void findings_frame(struct scene *scene)
 
 const struct workload call_workloads[] = {
     {"polls", "failed polls of a fence behind as many draws; only the polls are timed", 1000, 6, 0,
-     polls_create, polls_frame},
-    {"dlsym-other", "dlsym of a name that glsan passes on", 1000, 0, 0, NULL, dlsym_other_frame},
-    {"dlsym-hooked", "dlsym of a name that glsan hooks", 1000, 0, 0, NULL, dlsym_hooked_frame},
-    {"proc-address", "eglGetProcAddress of names of both kinds", 1000, 0, 0, NULL, proc_address_frame},
-    {"findings", "invalid calls, each from its own function", 10000, 0, 0, NULL, findings_frame},
+     polls_create, .frame = polls_frame},
+    {"dlsym-other", "dlsym of a name that glsan passes on", 1000, 0, 0, NULL, .frame = dlsym_other_frame},
+    {"dlsym-hooked", "dlsym of a name that glsan hooks", 1000, 0, 0, NULL, .frame = dlsym_hooked_frame},
+    {"proc-address", "eglGetProcAddress of names of both kinds", 1000, 0, 0, NULL,
+     .frame = proc_address_frame},
+    {"findings", "invalid calls, each from its own function", 10000, 0, 0, NULL, .frame = findings_frame},
     {0}};

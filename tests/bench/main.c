@@ -16,7 +16,7 @@ static const struct setting {
     size_t *value;
 } setting_table[] = {SETTINGS(SETTING_ROW){0}};
 
-static const struct workload *const workload_tables[] = {draw_workloads, call_workloads, NULL};
+static const struct workload *const workload_tables[] = {draw_workloads, mix_workloads, call_workloads, NULL};
 
 struct worker {
     pthread_t thread;
@@ -56,7 +56,14 @@ static void idle_buffers_create(void)
 
 static void frame_run(struct scene *scene)
 {
-    workload->frame(scene);
+    if (workload->frame) {
+        workload->frame(scene);
+    } else {
+        frame_begin(scene);
+        for (size_t draw = scene->cursor = 0; draw < settings.draws; draw++)
+            workload->draw(scene, draw);
+        frame_end(scene);
+    }
     scene->frame++;
 }
 

@@ -18,6 +18,13 @@ static struct lock lock;
 static struct native *natives;
 static __thread struct native *thread_native __attribute__((tls_model("initial-exec")));
 
+static void set_current(struct native *native)
+{
+    thread_native = native;
+    thread_context = native ? native->context : NULL;
+    lock_carry(native ? &native->context->pass : NULL);
+}
+
 static struct native *find(const void *handle)
 {
     struct native *native = natives;
@@ -94,8 +101,7 @@ void contexts_destroy_display(void *display)
         /* Closing an X display takes even the current context with it. */
         if (native == thread_native && !native->request.egl) {
             native->current = false;
-            thread_native = NULL;
-            thread_context = NULL;
+            set_current(NULL);
         }
         destroy(native);
     }
@@ -105,8 +111,7 @@ void contexts_destroy_display(void *display)
 static void release_current(void)
 {
     struct native *native = thread_native;
-    thread_native = NULL;
-    thread_context = NULL;
+    set_current(NULL);
     if (!native)
         return;
     native->current = false;
@@ -159,8 +164,7 @@ void contexts_enter(bool egl, void *display, void *handle)
     lock_drop(&lock);
     if (is_new)
         introduce(native);
-    thread_native = native;
-    thread_context = native ? native->context : NULL;
+    set_current(native);
 }
 
 struct group *contexts_lock_egl_sync(void *handle)
@@ -212,6 +216,6 @@ bool contexts_conclude(void)
 void contexts_after_fork(void)
 {
     lock = (struct lock){0};
-    natives = thread_native = NULL;
-    thread_context = NULL;
+    natives = NULL;
+    set_current(NULL);
 }

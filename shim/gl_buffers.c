@@ -36,14 +36,22 @@ HOOK(void, (glBindBufferBase, glBindBufferBaseEXT, glBindBufferBaseNV), (GLenum,
     forward(target, index, buffer);
 }
 
+static OUT_OF_LINE void bind_range(struct call call, PFNGLBINDBUFFERRANGEPROC forward, GLenum target,
+                                   GLuint index, GLuint buffer, GLintptr offset, GLsizeiptr size)
+{
+    TRACK(buffer_bind_range(context, target, index, buffer, offset, size, call));
+    forward(target, index, buffer, offset, size);
+}
+
 HOOK(void, (glBindBufferRange, glBindBufferRangeEXT, glBindBufferRangeNV), (GLenum, target), (GLuint, index),
      (GLuint, buffer), (GLintptr, offset), (GLsizeiptr, size))
 {
     struct context *current = current_context();
-    if (current &&
-        !(target == GL_UNIFORM_BUFFER && buffer_slide_uniforms(current, index, buffer, offset, size)))
-        TRACK(buffer_bind_range(context, target, index, buffer, offset, size, call));
-    forward(target, index, buffer, offset, size);
+    if (LIKELY(current && target == GL_UNIFORM_BUFFER &&
+               buffer_slide_uniforms(current, index, buffer, offset, size)))
+        forward(target, index, buffer, offset, size);
+    else
+        bind_range(call, forward, target, index, buffer, offset, size);
 }
 
 HOOK(void, (glBindBufferOffsetEXT, glBindBufferOffsetNV), (GLenum, target), (GLuint, index), (GLuint, buffer),

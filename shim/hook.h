@@ -27,15 +27,15 @@ static inline struct context *current_context(void)
 void hook_missed(void);
 
 /* Runs statements that see `context`, with its group's lock held. */
-#define TRACK(...)                                                 \
-    do {                                                           \
-        struct context *context = current_context();               \
-        if (LIKELY(context) && lock_take(&context->group->lock)) { \
-            __VA_ARGS__;                                           \
-            lock_drop(&context->group->lock);                      \
-        } else if (context) {                                      \
-            hook_missed();                                         \
-        }                                                          \
+#define TRACK(...)                                           \
+    do {                                                     \
+        struct context *context = current_context();         \
+        if (LIKELY(context) && lock_enter(&context->pass)) { \
+            __VA_ARGS__;                                     \
+            lock_leave(&context->pass);                      \
+        } else if (context) {                                \
+            hook_missed();                                   \
+        }                                                    \
     } while (0)
 
 /* The same without the lock, for the context's own state. */

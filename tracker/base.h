@@ -11,6 +11,7 @@
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* The few steps of a streaming draw. Where the function is not static, the linker does the inlining. */
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define OUT_OF_LINE __attribute__((noinline))
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
@@ -75,6 +76,21 @@ static inline struct range range_hull(struct range a, struct range b)
     if (range_empty(a) || range_empty(b))
         return range_empty(a) ? b : a;
     return (struct range){lesser(a.begin, b.begin), greater(a.end, b.end)};
+}
+
+/* A word at a time: uthash's own functions take bytes, and shapes are looked up between draws. */
+static inline uint32_t hash_bytes(const void *bytes, size_t size)
+{
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = size, word;
+    const char *at = bytes;
+    for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        hash = ((hash << 29 | hash >> 35) ^ word) * odd;
+    }
+    while (size--)
+        hash = hash * 257 + (uint8_t)*at++;
+    return (hash ^ hash >> 32) * odd >> 32;
 }
 
 /* base + count * size, held at a value past any buffer instead of wrapping round. */

@@ -80,7 +80,7 @@ void buffer_report_stream(struct buffer *buffer)
         .size = buffer->size,
         .frames = swaps ? swaps : greater(group->fences - buffer->figures.first_fence, 1),
         .bytes = buffer->figures.bytes,
-        .peak_flight = lesser(buffer->figures.peak, buffer->size),
+        .peak_flight = lesser(greater(buffer->figures.peak, buffer->flight.bytes), buffer->size),
         .blocked_ns = buffer->figures.blocked_ns,
         .orphanings = buffer->figures.orphanings,
         .name = buffer->name,

@@ -12,7 +12,7 @@ enum watch {
     WATCH_FLIGHT,  /* it was mapped persistently or unsynchronized: uses are tracked (flight.h) */
 };
 
-enum { MAX_WINDOWS = 3, LANES = 4 };
+enum { MAX_WINDOWS = 3 };
 
 struct mapping {
     /* The program's pointer, moved back to offset 0 of the buffer; meaningful only inside `range`. */
@@ -34,14 +34,12 @@ struct mapping {
 struct flight {
     struct use_tree tree;
     uint8_t *mirror; /* what the mapping held when it was last compared, by buffer offset */
-    /* Each cursor that streams through the buffer has a known free stretch and a use to append to. */
-    struct range gaps[LANES];
-    struct use *open[LANES];
+    struct lanes *lanes;
     struct use *recent;
     uint64_t cursor; /* where the last use ended */
     uint64_t bytes;
     uint32_t shadows; /* uses that are unsettled or cleared */
-    uint8_t next_gap, next_open;
+
     bool racy;
 };
 

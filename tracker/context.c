@@ -19,6 +19,7 @@ struct context *context_create(struct group *group)
 {
     struct context *context = host_alloc(sizeof *context);
     context->group = group = group ? group : group_create();
+    context->pass.lock = &group->lock;
     context->totals = host_totals();
     context->pack.alignment = context->unpack.alignment = 4;
     context->traits.uniform_alignment = context->traits.storage_alignment = 1;
@@ -80,6 +81,7 @@ uint64_t context_end_step(struct context *context)
 {
     infer_end_step(context);
     group_earn_credit(context->group);
+    context->timeline->open_batch = NULL;
     return context->timeline->step++;
 }
 

@@ -59,6 +59,7 @@ struct traits {
 };
 
 struct context {
+    struct lock_pass pass; /* to the group's lock, carried by the thread where it is current */
     struct group *group;
     struct timeline *timeline;
     struct totals *totals;
@@ -99,7 +100,8 @@ struct context {
 
 /* Takes the lock itself. `group` is NULL for a context that shares with none. */
 struct context *context_create(struct group *group);
-/* Takes the lock itself. The last context of a group takes the group with it. */
+/* Takes the lock itself, so no thread may carry its pass. The last context of a group takes the group with
+ * it. */
 void context_destroy(struct context *context);
 
 /* Returns the step that has ended. */
@@ -140,19 +142,15 @@ static inline struct origin context_origin(const struct context *context, struct
     return (struct origin){.call = call, .debug_group = context->debug_group, .role = role, .flags = flags};
 }
 
-/* A read of one run. Draws fill it in place: copying a structure that was just written stalls. */
-static inline void access_init(struct access *access, const struct context *context, struct call call,
-                               enum role role, unsigned slot, const struct shape *shape, uint64_t begin,
-                               uint64_t length)
+/* A read of one run. Every member is named, or the compiler first clears the whole in memory. */
+static ALWAYS_INLINE struct access context_read(const struct context *context, struct call call,
+                                                enum role role, unsigned slot, const struct shape *shape,
+                                                uint64_t begin, uint64_t length)
 {
-    access->origin = (struct origin){{call.name, call.pc}, shape, context->debug_group, slot, role, 0};
-    access->piece.begin = begin;
-    access->piece.length = length;
-    access->piece.period = access->piece.first = access->piece.index_count = 0;
-    access->piece.repeat = 1;
-    access->piece.resolved = false;
-    access->piece.index_offset = 0;
-    access->piece.mask = NULL;
+    return (struct access){{call, shape, context->debug_group, slot, role, 0},
+                           {begin, length, 0, 1, 0, 0, 0, NULL, false},
+                           NULL,
+                           {0, 0}};
 }
 
 #endif

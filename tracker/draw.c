@@ -96,9 +96,14 @@ struct vertices {
     const void *client_indices;
 };
 
+static inline bool stream_is_per_vertex(const struct stream *stream)
+{
+    return !stream->divisor && stream->stride;
+}
+
 /* Takes the piece of the stream's first element. */
-static inline void select_elements(struct piece *piece, const struct stream *stream, const struct draw *draw,
-                                   int64_t first, uint64_t count)
+static ALWAYS_INLINE void select_elements(struct piece *piece, const struct stream *stream,
+                                          const struct draw *draw, int64_t first, uint64_t count)
 {
     if (UNLIKELY(stream->divisor))
         piece_select(piece, stream->stride, draw->base_instance, (draw->instances - 1) / stream->divisor + 1);
@@ -106,8 +111,8 @@ static inline void select_elements(struct piece *piece, const struct stream *str
         piece_select(piece, stream->stride, first, count);
 }
 
-static inline struct range stream_range(const struct stream *stream, const struct draw *draw, int64_t first,
-                                        uint64_t count)
+static ALWAYS_INLINE struct range stream_range(const struct stream *stream, const struct draw *draw,
+                                               int64_t first, uint64_t count)
 {
     struct piece piece = {.begin = stream->offset, .length = stream->width, .repeat = 1};
     select_elements(&piece, stream, draw, first, count);
@@ -133,7 +138,7 @@ static OUT_OF_LINE bool overrun(struct context *context, struct buffer *buffer, 
 }
 
 /* Cuts a piece down to the elements that lie inside the buffer. False if there are none. */
-static bool fit(struct piece *piece, const struct shape *shape, uint64_t size)
+static ALWAYS_INLINE bool fit(struct piece *piece, const struct shape *shape, uint64_t size)
 {
     if (piece->begin + shape->width > size)
         return false;
@@ -152,33 +157,36 @@ static OUT_OF_LINE void bind_stream(struct context *context, const struct stream
         infer_bind(context, stream->buffer, &origin, range, false);
 }
 
-static OUT_OF_LINE void record_unknown(struct context *context, const struct stream *stream,
-                                       const struct draw *draw, struct call call)
+static OUT_OF_LINE void record_unknown(struct context *context, const struct stream *stream, struct draw draw,
+                                       struct call call)
 {
     struct range range = {stream->offset, UINT64_MAX};
-    if (draw->bounded && draw->start <= draw->end)
-        range = stream_range(stream, draw, (int64_t)draw->start + draw->first,
-                             (uint64_t)draw->end - draw->start + 1);
+    if (draw.bounded && draw.start <= draw.end)
+        range = stream_range(stream, &draw, (int64_t)draw.start + draw.first,
+                             (uint64_t)draw.end - draw.start + 1);
     bind_stream(context, stream, range, call);
 }
 
-static ALWAYS_INLINE void record_stream(struct context *context, const struct stream *stream,
+/* Returns false, with nothing recorded, if the stream reaches past its buffer. */
+static ALWAYS_INLINE bool record_stream(struct context *context, const struct stream *stream,
                                         const struct draw *draw, struct vertices vertices,
                                         uint32_t index_size, struct call call)
 {
     struct buffer *buffer = stream->buffer, *elements = context->vertex_array->elements;
-    bool by_index = index_size && !stream->divisor && stream->stride;
+    bool by_index = index_size && stream_is_per_vertex(stream);
     if (buffer->watch == WATCH_NONE)
-        return;
+        return true;
     if (by_index && buffer->watch == WATCH_HISTORY)
         vertices.count = 0;
-    struct access access;
-    access_init(&access, context, call, stream->divisor ? ROLE_INSTANCE : ROLE_VERTEX, 0, stream->shape,
-                stream->offset, stream->width);
+    struct access access = context_read(context, call, stream->divisor ? ROLE_INSTANCE : ROLE_VERTEX, 0,
+                                        stream->shape, stream->offset, stream->width);
     select_elements(&access.piece, stream, draw, vertices.first, vertices.count);
-    if (UNLIKELY(access.piece.begin + access.piece.length > buffer->size) &&
-        !fit(&access.piece, stream->shape, buffer->size))
-        return;
+    if (UNLIKELY(access.piece.begin + access.piece.length > buffer->size)) {
+        if (!overrun(context, buffer, piece_range(&access.piece), "vertices", call))
+            return false;
+        if (!fit(&access.piece, stream->shape, buffer->size))
+            return true;
+    }
     if (UNLIKELY(context->assembly_vertex_program) && !vertex_program(context))
         access.origin.flags = USE_INFERRED; /* which attributes it reads is not known */
     if (by_index)
@@ -196,20 +204,24 @@ static ALWAYS_INLINE void record_stream(struct context *context, const struct st
         else
             history_record(context, buffer, &access);
     } else if (by_index && !vertices.count) {
-        record_unknown(context, stream, draw, call);
+        record_unknown(context, stream, *draw, call);
     } else {
-        if (by_index && !elements)
-            indices_mask(&access.piece, stream->shape, vertices.client_indices, draw->count,
-                         access.index_format);
+        if (UNLIKELY(by_index && !elements)) {
+            struct piece masked = access.piece;
+            indices_mask(&masked, stream->shape, vertices.client_indices, draw->count, access.index_format);
+            access.piece = masked;
+        }
         flight_add(context, buffer, &access);
     }
+    return true;
 }
 
-static ALWAYS_INLINE bool check_streams(struct context *context, const struct draw *draw,
+/* An invalid draw records nothing, so streams are checked before any is recorded. */
+static ALWAYS_INLINE bool check_streams(struct context *context, uint32_t from, const struct draw *draw,
                                         struct vertices vertices, struct call call)
 {
     const struct vertex_array *array = context->vertex_array;
-    for (uint32_t i = 0; i < array->stream_count; i++) {
+    for (uint32_t i = from; i < array->stream_count; i++) {
         const struct stream *stream = &array->streams[i];
         if (stream->buffer->watch != WATCH_FLIGHT)
             continue;
@@ -225,11 +237,23 @@ static ALWAYS_INLINE bool record_arrays(struct context *context, const struct dr
 {
     const struct vertex_array *array = context->vertex_array;
     struct vertices vertices = {(GLuint)draw->first, draw->count, NULL};
-    if (!check_streams(context, draw, vertices, call))
+    if (!check_streams(context, 1, draw, vertices, call)) /* recording the first checks it */
         return false;
     for (uint32_t i = 0; i < array->stream_count; i++)
-        record_stream(context, &array->streams[i], draw, vertices, 0, call);
+        if (!record_stream(context, &array->streams[i], draw, vertices, 0, call))
+            return false;
     return true;
+}
+
+/* Whether the indices matter to a tracked buffer. Where all may be restarts, they matter to every stream. */
+static ALWAYS_INLINE bool needs_vertices(const struct context *context)
+{
+    const struct vertex_array *array = context->vertex_array;
+    for (uint32_t i = 0; i < array->stream_count; i++)
+        if (array->streams[i].buffer->watch == WATCH_FLIGHT &&
+            (stream_is_per_vertex(&array->streams[i]) || context->restart || context->fixed_restart))
+            return true;
+    return false;
 }
 
 /* Returns false when the indices name no vertex at all. */
@@ -255,20 +279,19 @@ static ALWAYS_INLINE bool record_elements(struct context *context, const struct 
     struct buffer *elements = array->elements;
     if (!elements && (draw->indices < host_page_size || context->traits.core))
         return false;
-    struct access access;
-    access_init(&access, context, call, ROLE_INDEX, 0, shape, lesser(draw->indices, INT64_MAX),
-                (uint64_t)draw->count * shape->stride);
+    struct access access = context_read(context, call, ROLE_INDEX, 0, shape, lesser(draw->indices, INT64_MAX),
+                                        (uint64_t)draw->count * shape->stride);
     bool fits = !elements || access.piece.begin + access.piece.length <= elements->size;
     if (UNLIKELY(!fits) && !elements->unknown &&
         !overrun(context, elements, piece_range(&access.piece), "indices", call))
         return false;
 
     struct vertices vertices = {0};
-    bool fetches = !draw_reads_flight(array) || find_vertices(context, draw, shape->stride, call, &vertices);
-    if (fetches && !check_streams(context, draw, vertices, call))
+    bool fetches = !needs_vertices(context) || find_vertices(context, draw, shape->stride, call, &vertices);
+    if (fetches && !check_streams(context, 0, draw, vertices, call))
         return false;
     if (elements && elements->watch != WATCH_NONE && (fits || fit(&access.piece, shape, elements->size)))
-        flight_record(context, elements, &access);
+        flight_read(context, elements, &access);
     for (uint32_t i = 0; fetches && i < array->stream_count; i++)
         record_stream(context, &array->streams[i], draw, vertices, shape->stride, call);
     return true;
@@ -293,10 +316,11 @@ bool draw_record(struct context *context, const struct draw *draw, struct call c
 }
 
 /* Nearly every draw comes this way, so it has its own copy of both steps. */
-void draw_direct(struct context *context, GLenum mode, const struct draw *draw, struct call call)
+ALWAYS_INLINE void draw_direct(struct context *context, GLenum mode, const struct draw *draw,
+                               struct call call)
 {
     if (prepare(context, mode, draw->index_type, call) && record(context, draw, call))
-        resources_record(context, DRAW_STAGES, call);
+        resources_record_draw(context, call);
 }
 
 void draw_multi(struct context *context, GLenum mode, const struct multi_draw *multi, struct call call)

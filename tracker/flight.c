@@ -7,51 +7,16 @@
 #include "tracker/hunt.h"
 #include "tracker/indices.h"
 #include "tracker/infer.h"
+#include "tracker/lanes.h"
 #include "tracker/mapping.h"
 #include "tracker/mirror.h"
 #include "tracker/overlap.h"
 
 enum {
-    MAX_APPEND = 64 * 1024, /* larger ranges, and farther ones, get a use of their own */
-    MAX_USE_SPAN = 1 << 24,
     ALWAYS_COMPARED = 256,     /* bytes that are compared at every reuse */
     COMPARED_EACH_STEP = 4096, /* and at the first reuse in each step */
     MAX_TWINS = 2 * MAX_DEPTH,
 };
-
-/* Takes `range` out of the stretches known to be free; what follows it is where the cursor goes next. */
-static inline void occupy(struct flight *flight, struct range range)
-{
-#pragma GCC unroll 4
-    for (struct range *gap = flight->gaps; gap < flight->gaps + LANES; gap++)
-        if (gap->begin < range.end && range.begin < gap->end)
-            gap->begin = range.end;
-}
-
-static OUT_OF_LINE bool search_gap(struct buffer *buffer, struct range range)
-{
-    struct flight *flight = &buffer->flight;
-    if (use_tree_first(&flight->tree, range))
-        return false;
-    const struct use *next = use_tree_from(&flight->tree, range.end);
-    flight->gaps[flight->next_gap++ % LANES] =
-        (struct range){range.begin, next ? next->range.begin : buffer->size};
-    return true;
-}
-
-bool flight_is_free(struct buffer *buffer, struct range range)
-{
-    for (const struct range *gap = buffer->flight.gaps; gap < buffer->flight.gaps + LANES; gap++)
-        if (LIKELY(range_contains(*gap, range)))
-            return true;
-    return search_gap(buffer, range);
-}
-
-static inline void count_bytes(struct buffer *buffer, uint64_t bytes)
-{
-    buffer->flight.bytes += bytes;
-    buffer->figures.peak = greater(buffer->figures.peak, buffer->flight.bytes);
-}
 
 struct use *flight_insert(struct timeline *timeline, struct moment moment, struct buffer *buffer,
                           const struct access *access, const struct stack *stack)
@@ -62,11 +27,11 @@ struct use *flight_insert(struct timeline *timeline, struct moment moment, struc
     use->compared = moment;
     timeline_add(timeline, moment, use);
     use_tree_insert(&buffer->flight.tree, use);
-    occupy(&buffer->flight, use->range);
+    lanes_occupy(buffer, use->range);
     buffer->flight.shadows += use_is_shadow(use);
     if (use->origin.flags & USE_CLEARED)
         use->bytes = 0;
-    count_bytes(buffer, use->bytes);
+    buffer->flight.bytes += use->bytes;
     return use;
 }
 
@@ -83,12 +48,11 @@ void flight_remove(struct use *use)
     struct flight *flight = &buffer->flight;
     use_tree_remove(&flight->tree, use);
     timeline_remove(use);
-    for (size_t i = 0; i < LANES; i++)
-        if (flight->open[i] == use)
-            flight->open[i] = NULL;
+    lanes_close(use);
     if (flight->recent == use)
         flight->recent = NULL;
     flight->shadows -= use_is_shadow(use);
+    buffer->figures.peak = greater(buffer->figures.peak, flight->bytes);
     flight->bytes -= use->bytes;
     if (use->armed)
         guard_disarm(use);
@@ -130,29 +94,29 @@ void flight_retire(struct use *use, uint64_t step)
         guard_read_only(buffer, range);
 }
 
-static bool same_indices(const struct use *use, const struct access *access)
-{
-    return !access->piece.index_count || (use->index_buffer == access->index_buffer &&
-                                          index_format_equal(use->index_format, access->index_format));
-}
-
 static inline bool is_twin(const struct use *use, const struct timeline *timeline,
                            const struct access *access)
 {
     return use->piece_count == 1 && piece_equal(use->pieces, &access->piece) &&
            origin_equal(&use->origin, &access->origin) && use->batch->timeline == timeline &&
-           same_indices(use, access);
+           use_has_indices_of(use, access);
 }
 
-/* The use that an earlier issue of this very command left in flight. */
-static OUT_OF_LINE struct use *find_twin(struct flight *flight, const struct timeline *timeline,
-                                         const struct access *access)
+/* The use that an earlier issue of this very command left in flight: most often the last one again, or
+ * the next in the buffer. */
+static struct use *nearby_twin(const struct flight *flight, const struct timeline *timeline,
+                               const struct access *access)
 {
     struct use *use = flight->recent;
-    if (use &&
-        (is_twin(use, timeline, access) || ((use = use_tree_after(use)) && is_twin(use, timeline, access))))
-        return use;
-    use = use_tree_from(&flight->tree, access->piece.begin);
+    if (use && use->range.begin < access->piece.begin && use->reuses)
+        use = use_tree_after(use);
+    return use && is_twin(use, timeline, access) ? use : NULL;
+}
+
+static OUT_OF_LINE struct use *find_twin(const struct flight *flight, const struct timeline *timeline,
+                                         const struct access *access)
+{
+    struct use *use = use_tree_from(&flight->tree, access->piece.begin);
     for (unsigned tried = 0; use && use->range.begin == access->piece.begin && tried < MAX_TWINS; tried++) {
         if (is_twin(use, timeline, access))
             return use;
@@ -162,11 +126,11 @@ static OUT_OF_LINE struct use *find_twin(struct flight *flight, const struct tim
 }
 
 /* A footprint that is in flight already only moves to the present step, and is compared ever more rarely. */
-static OUT_OF_LINE void reissue(struct context *context, struct use *use)
+static void reissue(struct context *context, struct use *use)
 {
     struct buffer *buffer = use->buffer;
     struct timeline *timeline = context->timeline;
-    bool moves = use->batch->moment.step != timeline->step;
+    bool moves = use->batch != timeline->open_batch;
     bool compares = is_power_of_two(++use->reuses) || buffer->flight.racy ||
                     use->bytes <= (moves ? COMPARED_EACH_STEP : ALWAYS_COMPARED);
     if (compares)
@@ -186,31 +150,6 @@ static OUT_OF_LINE void reissue(struct context *context, struct use *use)
         guard_command(use);
 }
 
-static inline struct use *append(struct buffer *buffer, const struct timeline *timeline,
-                                 const struct access *access)
-{
-    struct flight *flight = &buffer->flight;
-    const struct piece *piece = &access->piece;
-    for (size_t i = 0; i < LANES; i++) {
-        struct use *use = flight->open[i];
-        if (!use || piece->begin - use->range.end > MAX_APPEND ||
-            !origin_equal(&use->origin, &access->origin) || use->batch->moment.step != timeline->step ||
-            use->batch->timeline != timeline)
-            continue;
-        uint64_t before = use->bytes;
-        if (!same_indices(use, access) || range_size(use->range) > MAX_USE_SPAN || use->armed ||
-            !use_append(use, piece)) {
-            flight->open[i] = NULL;
-            return NULL;
-        }
-        use_tree_grew(use);
-        occupy(flight, (struct range){piece->begin, use->range.end});
-        count_bytes(buffer, use->bytes - before);
-        return use;
-    }
-    return NULL;
-}
-
 static OUT_OF_LINE struct use *add_new(struct context *context, struct buffer *buffer,
                                        const struct access *access, bool free)
 {
@@ -225,7 +164,7 @@ static OUT_OF_LINE struct use *add_new(struct context *context, struct buffer *b
     if (!free)
         overlap_thin_out(use);
     else if (range_size(range) <= MAX_APPEND && !(access->origin.flags & (USE_WRITES | USE_WHOLE)))
-        flight->open[flight->next_open++ % LANES] = use;
+        lanes_open(use);
     return flight->recent = use;
 }
 
@@ -248,22 +187,22 @@ static inline void copy_free(const struct use *use, struct range range)
         mirror_refresh(use->buffer, range);
 }
 
-struct use *flight_add(struct context *context, struct buffer *buffer, const struct access *access)
+static OUT_OF_LINE struct use *place(struct context *context, struct buffer *buffer,
+                                     const struct access *access)
 {
     struct mapping *mapping = &buffer->mapping;
     struct range range = piece_range(&access->piece);
-    bool free = flight_is_free(buffer, range);
     gpu_write_admit(context, buffer, range);
 
+    struct use *use = buffer->flight.racy ? NULL : nearby_twin(&buffer->flight, context->timeline, access);
+    bool free = !use && lanes_is_free(buffer, range);
     if (UNLIKELY(buffer->flight.racy) && !free)
         free = overlap_make_way(buffer, range);
-    struct use *use = free ? NULL : find_twin(&buffer->flight, context->timeline, access);
-    if (use) {
+    if (use || (!free && (use = find_twin(&buffer->flight, context->timeline, access)))) {
         reissue(context, use);
         return buffer->flight.recent = use;
     }
-    bool appends = free && !hunt_covers(buffer, range) && range_size(range) <= MAX_APPEND;
-    use = appends ? append(buffer, context->timeline, access) : NULL;
+    use = free && !hunt_covers(buffer, range) ? lanes_append(buffer, context->timeline, access) : NULL;
     bool fresh = !use;
     if (fresh)
         use = add_new(context, buffer, access, free);
@@ -287,21 +226,50 @@ struct use *flight_add(struct context *context, struct buffer *buffer, const str
     return use;
 }
 
-void flight_record(struct context *context, struct buffer *buffer, const struct access *access)
+/* Whether free bytes need nothing but a copy. They lie on no page that is protected for a use. */
+static ALWAYS_INLINE bool is_calm(const struct buffer *buffer)
 {
-    if (access->origin.flags & USE_WRITES)
-        gpu_write_record(context, buffer, access);
-    else if (buffer->watch == WATCH_FLIGHT)
+    return !(buffer->mapping.baseline | host_checks.serialize | host_checks.check_reads |
+             buffer->unflushed.end) &&
+           !hunt_is_on(buffer);
+}
+
+ALWAYS_INLINE struct use *flight_add(struct context *context, struct buffer *buffer,
+                                     const struct access *access)
+{
+    struct use *use = LIKELY(is_calm(buffer)) ? lanes_append(buffer, context->timeline, access) : NULL;
+    if (UNLIKELY(!use))
+        return place(context, buffer, ACCESS_COPY(access));
+    struct range range = piece_range(&access->piece);
+    buffer->flight.cursor = range.end;
+    if (LIKELY(buffer->mapping.window_count)) {
+        buffer->figures.bytes += range.end - range.begin;
+        mirror_take_free(buffer, range);
+    }
+    return use;
+}
+
+ALWAYS_INLINE void flight_read(struct context *context, struct buffer *buffer, const struct access *access)
+{
+    if (buffer->watch == WATCH_FLIGHT)
         flight_add(context, buffer, access);
     else if (buffer->watch == WATCH_HISTORY)
         history_record(context, buffer, access);
+}
+
+OUT_OF_LINE void flight_record(struct context *context, struct buffer *buffer, const struct access *access)
+{
+    if (access->origin.flags & USE_WRITES)
+        gpu_write_record(context, buffer, access);
+    else
+        flight_read(context, buffer, access);
 }
 
 void flight_clear_all(struct buffer *buffer)
 {
     while (buffer->flight.tree.root)
         flight_remove(buffer->flight.tree.root);
-    buffer->flight.gaps[0] = buffer_range(buffer);
+    lanes_reset(buffer);
     history_clear(buffer);
     indices_resolve_dependents(buffer);
 }
@@ -319,7 +287,7 @@ void flight_clear(struct context *context, struct buffer *buffer, struct range r
             flight_remove(use);
     if (!use_tree_first(&buffer->flight.tree, range))
         return;
-    memset((void *)buffer->flight.open, 0, sizeof buffer->flight.open);
+    lanes_close_all(buffer);
     struct access mark = {.origin = context_origin(context, call, ROLE_UPLOAD, USE_CLEARED),
                           .piece = piece_of(range)};
     /* A mark must last as long as the uses that it hides, so each timeline with one gets its own. */

@@ -15,6 +15,8 @@
 
 /* Records that a valid command, which has not reached the driver yet, uses exactly these bytes. */
 void flight_record(struct context *context, struct buffer *buffer, const struct access *access);
+/* The same for a read, inline. */
+void flight_read(struct context *context, struct buffer *buffer, const struct access *access);
 /* The same for a buffer that is WATCH_FLIGHT. Returns the use that now holds the bytes. */
 struct use *flight_add(struct context *context, struct buffer *buffer, const struct access *access);
 /* Adds a use issued at `moment`, and leaves the mirror alone. */
@@ -26,8 +28,6 @@ void flight_remove(struct use *use);
 /* Changes the flags of a use that is in flight. */
 void flight_set_flags(struct use *use, unsigned flags);
 
-/* Whether a range is clear of all uses. Streaming cursors get their answer without a search. */
-bool flight_is_free(struct buffer *buffer, struct range range);
 /* Forgets the uses of a range of an unmapped buffer, which the driver has waited for or replaced. */
 void flight_clear(struct context *context, struct buffer *buffer, struct range range, struct call call);
 void flight_clear_all(struct buffer *buffer);

@@ -31,6 +31,13 @@ static inline void gpu_write_admit(struct context *context, struct buffer *buffe
         gpu_write_reseal_later(context, buffer, range);
 }
 
+/* Whether that has nothing to do, for any range. */
+static inline bool gpu_write_admits_freely(const struct buffer *buffer)
+{
+    return !(host_checks.serialize | host_checks.check_reads) && !hunt_is_on(buffer) &&
+           !guard_has_seals(buffer);
+}
+
 /* These two may drop the lock. The second is for an unsynchronized map, before its bytes are copied. */
 void gpu_write_settle(struct context *context, struct call call);
 void gpu_write_settle_unmapped(struct context *context, struct buffer *buffer, struct range range,

@@ -8,7 +8,14 @@
 #include "tracker/texture.h"
 #include "tracker/timeline.h"
 
-enum { MAX_TRAP_CREDIT = 1024, TRAP_CREDIT_PER_STEP = 1, WHOLE_STACKS_PER_SITE = 16 };
+/* A frame with one fence earns two traps. Its two steps earn little of that: there may be one for each draw.
+ */
+enum {
+    TRAP_PRICE = 16,
+    TRAP_CREDIT_PER_STEP = 1,
+    TRAP_CREDIT_PER_FRAME = 2 * (TRAP_PRICE - TRAP_CREDIT_PER_STEP)
+};
+enum { MAX_TRAP_CREDIT = 1024 * TRAP_PRICE, WHOLE_STACKS_PER_SITE = 16 };
 #define MAX_BYTE_CREDIT MIB(256)
 #define BYTE_CREDIT_PER_STEP KIB(64)
 
@@ -89,18 +96,34 @@ void group_release(struct group *group)
     lock_drop(&spare_lock);
 }
 
+static bool spend(uint64_t *credit, uint64_t price)
+{
+    if (price > *credit)
+        return false;
+    *credit -= price;
+    return true;
+}
+
 void group_earn_credit(struct group *group)
 {
     group->trap_credit = lesser(group->trap_credit + TRAP_CREDIT_PER_STEP, MAX_TRAP_CREDIT);
     group->byte_credit = lesser(group->byte_credit + BYTE_CREDIT_PER_STEP, MAX_BYTE_CREDIT);
 }
 
+void group_count_frame(struct group *group)
+{
+    group->frame++;
+    group->trap_credit = lesser(group->trap_credit + TRAP_CREDIT_PER_FRAME, MAX_TRAP_CREDIT);
+}
+
+bool group_spend_traps(struct group *group, uint64_t traps)
+{
+    return spend(&group->trap_credit, traps * TRAP_PRICE);
+}
+
 bool group_spend_bytes(struct group *group, uint64_t bytes)
 {
-    if (bytes > group->byte_credit)
-        return false;
-    group->byte_credit -= bytes;
-    return true;
+    return spend(&group->byte_credit, bytes);
 }
 
 struct site *site_get(struct group *group, struct call call)

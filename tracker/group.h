@@ -70,6 +70,8 @@ void group_release(struct group *group);
 void group_conclude(struct group *group);
 /* Called as each step of a timeline ends. */
 void group_earn_credit(struct group *group);
+void group_count_frame(struct group *group);
+bool group_spend_traps(struct group *group, uint64_t traps);
 bool group_spend_bytes(struct group *group, uint64_t bytes);
 
 struct site *site_get(struct group *group, struct call call);

@@ -3,6 +3,7 @@
 #include "tracker/finding.h"
 #include "tracker/flight.h"
 #include "tracker/hunt.h"
+#include "tracker/lanes.h"
 #include "tracker/mapping.h"
 #include "tracker/mirror.h"
 
@@ -218,6 +219,7 @@ static bool arm(struct use *use)
         pages += raise_pages(buffer, pages_inside(buffer, dense), state_for(use));
     if (pages && !use->armed) {
         use->armed = true;
+        lanes_close(use);
         buffer->group->armed_uses++;
     }
     return pages;
@@ -236,10 +238,7 @@ static bool may_guard(const struct use *use)
 
 static bool afford(struct buffer *buffer, uint64_t cost)
 {
-    if (cost > buffer->group->trap_credit)
-        return ++buffer->trap_chances % FAIR_CHANCE == 0;
-    buffer->group->trap_credit -= cost;
-    return true;
+    return group_spend_traps(buffer->group, cost) || ++buffer->trap_chances % FAIR_CHANCE == 0;
 }
 
 /* Finding out which vertices are named costs about as much for each index as copying this many bytes. */
@@ -268,11 +267,8 @@ bool guard_write(struct use *use)
 
 void guard_runs(struct context *context)
 {
-    const struct timeline *timeline = context->timeline;
-    const struct batch *batch = timeline->batches ? timeline->batches->prev : NULL;
-    if (!batch || batch->moment.step != timeline->step)
-        return;
-    for (struct use *use = batch->uses; use; use = use->next) {
+    const struct batch *batch = context->timeline->open_batch;
+    for (struct use *use = batch ? batch->uses : NULL; use; use = use->next) {
         if ((use->piece_count == 1 && use->pieces->repeat == 1) || !may_guard(use) ||
             !afford(use->buffer, 1 + use->bytes / BYTES_PER_CREDIT + resolving_cost(use)))
             continue;
@@ -322,10 +318,16 @@ void guard_open(struct buffer *buffer, struct range range)
         open_with_uses(buffer, pages_touching(buffer, range));
 }
 
+ALWAYS_INLINE bool guard_has_seals(const struct buffer *buffer)
+{
+    const struct guard *guard = buffer->mapping.guard;
+    return guard && guard->census[PAGE_SEALED] | guard->census[PAGE_PROBED];
+}
+
 bool guard_unseal(struct buffer *buffer, struct range range)
 {
     const struct guard *guard = buffer->mapping.guard;
-    if (LIKELY(!guard || !(guard->census[PAGE_SEALED] | guard->census[PAGE_PROBED])))
+    if (LIKELY(!guard_has_seals(buffer)))
         return false;
     size_t sealed = guard->census[PAGE_SEALED];
     open_pages(buffer, pages_touching(buffer, range), 1 << PAGE_SEALED | 1 << PAGE_PROBED);

@@ -39,6 +39,7 @@ void guard_quiet_driver(struct context *context);
 /* Arms hunts and probes again after a wait or a swap. May drop the lock. */
 void guard_rearm(struct context *context);
 
+bool guard_has_seals(const struct buffer *buffer);
 /* Makes a range readable. Returns true if pages of a GPU write were opened for that. */
 bool guard_unseal(struct buffer *buffer, struct range range);
 /* Makes a range writable. */

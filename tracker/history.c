@@ -87,7 +87,7 @@ void history_lose(struct context *context, struct buffer *buffer)
     note_lost(buffer->history, context->timeline, context->timeline->step);
 }
 
-void history_search(struct context *context, struct buffer *buffer, const struct access *access)
+OUT_OF_LINE void history_search(struct context *context, struct buffer *buffer, const struct access *access)
 {
     if (!buffer->history)
         buffer->history = history_create(buffer->group, 1);

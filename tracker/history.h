@@ -26,8 +26,8 @@ struct history {
     struct past_use uses[];
 };
 
-static inline bool history_matches(const struct past_use *past, const struct timeline *timeline,
-                                   const struct access *access)
+static ALWAYS_INLINE bool history_matches(const struct past_use *past, const struct timeline *timeline,
+                                          const struct access *access)
 {
     return past->timeline == timeline && past->access.origin.call.pc == access->origin.call.pc &&
            past->access.piece.begin == access->piece.begin &&
@@ -48,14 +48,15 @@ static inline bool history_is_pending(const struct past_use *past)
 
 void history_search(struct context *context, struct buffer *buffer, const struct access *access);
 
-static inline void history_record(struct context *context, struct buffer *buffer, const struct access *access)
+static ALWAYS_INLINE void history_record(struct context *context, struct buffer *buffer,
+                                         const struct access *access)
 {
     struct history *history = buffer->history;
     if (LIKELY(history && history_matches(history->last, context->timeline, access))) {
         history->last->moment = timeline_now(context->timeline);
         history->last->cleared.end = 0;
     } else {
-        history_search(context, buffer, access);
+        history_search(context, buffer, ACCESS_COPY(access));
     }
 }
 

@@ -77,6 +77,7 @@ void host_inspect_program(struct context *context, GLuint name, struct program *
 #define uthash_malloc(size) host_try_alloc(size)
 #define uthash_free(memory, size) host_free(memory, size)
 #define HASH_NONFATAL_OOM 1
+#define HASH_FUNCTION(key, size, hash) ((hash) = hash_bytes(key, size))
 #include <uthash.h>
 #include <utlist.h>
 

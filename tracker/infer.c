@@ -5,6 +5,7 @@
 #include "tracker/guard.h"
 #include "tracker/history.h"
 #include "tracker/hunt.h"
+#include "tracker/lanes.h"
 #include "tracker/mapping.h"
 #include "tracker/mirror.h"
 #include "tracker/overlap.h"
@@ -99,7 +100,7 @@ struct use *infer_add_changes(struct timeline *timeline, struct moment moment, s
         host_free(mask, size);
     else
         access.piece.mask = mask;
-    if (!flight_is_free(buffer, changes))
+    if (!lanes_is_free(buffer, changes))
         drop_oldest(buffer, changes.begin);
     buffer->figures.bytes += range_size(changes);
     return flight_insert(timeline, moment, buffer, &access, stack);
@@ -245,8 +246,22 @@ static void bind_unmapped(struct context *context, struct buffer *buffer, const 
     flight_add(context, buffer, &access);
 }
 
-void infer_bind(struct context *context, struct buffer *buffer, const struct origin *origin,
-                struct range range, bool look_now)
+static ALWAYS_INLINE bool is_put_off(const struct context *context, const struct inference *inference,
+                                     struct range range)
+{
+    return inference && inference->step == context->timeline->step &&
+           inference->timeline == context->timeline && range_size(range) > AT_DRAW &&
+           range_contains(inference->bound, range);
+}
+
+ALWAYS_INLINE bool infer_is_bound(const struct context *context, const struct buffer *buffer,
+                                  struct range range)
+{
+    return is_put_off(context, buffer->inference, range) && gpu_write_admits_freely(buffer);
+}
+
+OUT_OF_LINE void infer_bind(struct context *context, struct buffer *buffer, const struct origin *origin,
+                            struct range range, bool look_now)
 {
     struct mapping *mapping = &buffer->mapping;
     if (!mapping->window_count) {
@@ -256,9 +271,8 @@ void infer_bind(struct context *context, struct buffer *buffer, const struct ori
     }
     gpu_write_admit(context, buffer, range);
     range = range_clip(range, mapping->range);
-    struct inference *inference = buffer->inference;
-    if (inference && inference->step == context->timeline->step && inference->timeline == context->timeline &&
-        range_size(range) > AT_DRAW && range_contains(inference->bound, range) && !look_now)
+    struct inference *inference;
+    if (!look_now && is_put_off(context, buffer->inference, range))
         return;
     if (range_empty(range) || !(inference = obtain_inference(buffer)))
         return;

@@ -12,6 +12,8 @@
 /* A command may read any of `range`. `look_now` looks at all of it, whatever the cost. */
 void infer_bind(struct context *context, struct buffer *buffer, const struct origin *origin,
                 struct range range, bool look_now);
+/* Whether infer_bind would have nothing to do, because the look at a large range is put off already. */
+bool infer_is_bound(const struct context *context, const struct buffer *buffer, struct range range);
 /* A flush is what changes a non-coherent mapping. */
 void infer_flush(struct context *context, struct buffer *buffer, struct range range);
 void infer_end_step(struct context *context);

@@ -1,31 +1,60 @@
 /* A lock that a fault handler may take, and that knows its owner. It is never held across a call into
- * the driver, whose threads may fault. */
+ * the driver, whose threads may fault.
+ *
+ * An atomic instruction waits for all of the program's stores, and costs more than the rest of a draw. So a
+ * thread may carry a pass for one lock. After a long streak with no other taker the pass is favoured, and
+ * enters by a plain store. The next other taker pays for both: it withdraws the favour, makes every thread's
+ * stores visible, and waits for the carrier to leave. */
 #ifndef TRACKER_LOCK_H
 #define TRACKER_LOCK_H
 
-#include <stdbool.h>
+#include "tracker/base.h"
+
+enum { LOCK_STREAK = 4096 };
 
 struct lock {
     const void *owner;
+    struct lock_pass *pass; /* of the last taker, if it had one */
 };
 
-/* Its address tells threads apart. */
-extern __thread char lock_thread_tag __attribute__((tls_model("initial-exec")));
+/* It may be freed once the lock has been taken without it. */
+struct lock_pass {
+    struct lock *lock;
+    bool favoured, inside;
+    uint32_t streak;
+};
 
-bool lock_wait(struct lock *lock);
+/* Makes this the one pass that the calling thread carries; NULL for none. No other thread may carry it. */
+void lock_carry(struct lock_pass *pass);
 
 /* False, with nothing taken, when this thread holds the lock already: a signal has interrupted it. */
-static inline bool lock_take(struct lock *lock)
+bool lock_take(struct lock *lock);
+void lock_drop(struct lock *lock);
+
+static ALWAYS_INLINE bool lock_slip_in(struct lock_pass *pass)
 {
-    const void *nobody = 0;
-    return __atomic_compare_exchange_n(&lock->owner, &nobody, &lock_thread_tag, false, __ATOMIC_ACQUIRE,
-                                       __ATOMIC_RELAXED) ||
-           lock_wait(lock);
+    if (UNLIKELY(pass->inside))
+        return false;
+    __atomic_store_n(&pass->inside, true, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (LIKELY(__atomic_load_n(&pass->favoured, __ATOMIC_ACQUIRE)))
+        return true;
+    __atomic_store_n(&pass->inside, false, __ATOMIC_RELEASE);
+    return false;
 }
 
-static inline void lock_drop(struct lock *lock)
+/* lock_take and lock_drop, inline, for the pass that this thread carries. */
+static ALWAYS_INLINE bool lock_enter(struct lock_pass *pass)
 {
-    __atomic_store_n(&lock->owner, 0, __ATOMIC_RELEASE);
+    return LIKELY(lock_slip_in(pass)) || lock_take(pass->lock);
+}
+
+static ALWAYS_INLINE void lock_leave(struct lock_pass *pass)
+{
+    if (LIKELY(pass->inside))
+        __atomic_store_n(&pass->inside, false, __ATOMIC_RELEASE);
+    else
+        __atomic_store_n(&pass->lock->owner, NULL, __ATOMIC_RELEASE);
 }
 
 #endif

@@ -9,6 +9,7 @@
 #include "tracker/hunt.h"
 #include "tracker/indices.h"
 #include "tracker/infer.h"
+#include "tracker/lanes.h"
 #include "tracker/mirror.h"
 #include "tracker/stale.h"
 #include "tracker/storage.h"
@@ -213,7 +214,7 @@ static void synchronize(struct context *context, struct buffer *buffer, struct r
             gpu_write_settle_unmapped(context, buffer, range, request->call);
         if (access & GL_MAP_INVALIDATE_BUFFER_BIT) {
             buffer->discard_serial = buffer->group->serial;
-            memset((void *)buffer->flight.open, 0, sizeof buffer->flight.open);
+            lanes_close_all(buffer);
         }
     }
     buffer->figures.orphanings += (access & GL_MAP_INVALIDATE_BUFFER_BIT) != 0;
@@ -243,7 +244,7 @@ void *mapping_begin(struct context *context, const struct map_request *request, 
         indices_overwritten(buffer, range, NULL);
     adopt_memory(buffer, range, request->access, pointer);
     if (buffer->locked)
-        begin_short(buffer, request->call, buffer->flight.tree.root && !flight_is_free(buffer, range));
+        begin_short(buffer, request->call, buffer->flight.tree.root && !lanes_is_free(buffer, range));
     else
         begin_persistent(context, buffer, request->call);
     if (UNLIKELY(host_checks.check_reads) && (mapping->bounce || !buffer->locked))
@@ -298,7 +299,7 @@ void mapping_flush(struct context *context, struct buffer_key key, int64_t offse
     } else if (length && !buffer->pinned) {
         struct range range = {mapping->gl_range.begin + offset, mapping->gl_range.begin + offset + length};
         infer_flush(context, buffer, range);
-        if (mapping->window_count && !flight_is_free(buffer, range))
+        if (mapping->window_count && !lanes_is_free(buffer, range))
             mapping_compare(buffer, range);
         if (buffer->locked ? mapping->baseline : mapping_needs_flush(mapping))
             mirror_refresh(buffer, range);

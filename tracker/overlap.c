@@ -2,6 +2,7 @@
 #include "tracker/compare.h"
 #include "tracker/finding.h"
 #include "tracker/flight.h"
+#include "tracker/lanes.h"
 #include "tracker/mirror.h"
 
 /* This many overlapping uses keep their footprint, so that their next issue finds them. */
@@ -101,5 +102,5 @@ OUT_OF_LINE bool overlap_make_way(struct buffer *buffer, struct range range)
             finding_race(use, compare_rule(use, use->compared, ACCESS_STORE), range, NULL);
         flight_remove(use);
     }
-    return flight_is_free(buffer, range);
+    return lanes_is_free(buffer, range);
 }

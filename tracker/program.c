@@ -82,6 +82,14 @@ void program_delete(struct context *context, GLuint name)
     program_unname(names_take(&context->group->programs, name), NULL);
 }
 
+static uintptr_t inputs_key(struct group *group, const struct program *program)
+{
+    uint64_t words[1 + GENERIC_ATTRIBUTES] = {program->inputs};
+    for (size_t i = 0; i < GENERIC_ATTRIBUTES; i++)
+        words[1 + i] = (uintptr_t)program->input_names[i];
+    return (uintptr_t)group_intern(group, words, sizeof words);
+}
+
 void program_inspect(struct context *context, struct program *program)
 {
     struct program *held = NULL, fresh = {.source = program};
@@ -91,7 +99,7 @@ void program_inspect(struct context *context, struct program *program)
     program->usable = fresh.usable;
     if (fresh.usable) { /* after a failed link, the old code stays in use */
         ARRAY_FREE(program->resources, program->resource_capacity);
-        program->key = ++context->group->serial + FIRST_PROGRAM_KEY;
+        program->key = inputs_key(context->group, &fresh);
         program->has_units = fresh.has_units;
         program->stages = fresh.stages | program->linked_stages;
         program->resources = fresh.resources;

@@ -7,9 +7,6 @@
 
 enum { STAGES = 6, ALL_STAGES = (1 << STAGES) - 1, DRAW_STAGES = ALL_STAGES & ~GL_COMPUTE_SHADER_BIT };
 
-/* Smaller keys stand for the fixed pipeline and for assembly programs. */
-enum { FIRST_PROGRAM_KEY = 3 };
-
 struct resource {
     uint8_t role; /* ROLE_UNIFORM to ROLE_IMAGE */
     uint8_t stages;
@@ -21,7 +18,7 @@ struct resource {
 };
 
 struct program {
-    uint64_t key;          /* differs for each link */
+    uint64_t key;          /* an address, equal for programs whose inputs have the same slots and names */
     bool stale;            /* linked since the driver was asked */
     bool usable;           /* the last link succeeded */
     bool has_units;        /* some resource is chosen by glUniform1i */

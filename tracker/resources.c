@@ -14,12 +14,13 @@ void resources_inspect(struct context *context)
             program_inspect(context, context->pipeline->stages[i]);
 }
 
-static inline const struct binding *binding_of(struct context *context, const struct resource *resource)
+static ALWAYS_INLINE const struct binding *binding_of(struct context *context,
+                                                      const struct resource *resource)
 {
     const struct texture *texture;
-    switch (resource->role) {
-    case ROLE_UNIFORM:
+    if (LIKELY(resource->role == ROLE_UNIFORM))
         return &context->uniforms[resource->binding];
+    switch (resource->role) {
     case ROLE_STORAGE:
         return &context->storage[resource->binding];
     case ROLE_ATOMIC:
@@ -44,16 +45,18 @@ static ALWAYS_INLINE void record(struct context *context, const struct resource 
                           lesser(binding->offset + lesser(size, binding->size), buffer->size)};
     if (range_empty(range))
         return;
-    struct access access;
-    access_init(&access, context, call, resource->role, resource->binding, resource->shape, range.begin,
-                range.end - range.begin);
+    struct access access = context_read(context, call, resource->role, resource->binding, resource->shape,
+                                        range.begin, range.end - range.begin);
 
-    if (resource->may_write && (resource->role != ROLE_IMAGE || context->images[resource->binding].writable))
+    if (resource->may_write &&
+        (resource->role != ROLE_IMAGE || context->images[resource->binding].writable)) {
         access.origin.flags = USE_WRITES | USE_INFERRED;
-    if (resource->shape || access.origin.flags)
-        flight_record(context, buffer, &access);
-    else
-        infer_bind(context, buffer, &access.origin, range, false);
+        flight_record(context, buffer, ACCESS_COPY(&access));
+    } else if (resource->shape) {
+        flight_read(context, buffer, &access);
+    } else if (!infer_is_bound(context, buffer, range)) {
+        infer_bind(context, buffer, &ACCESS_COPY(&access)->origin, range, false);
+    }
 }
 
 static ALWAYS_INLINE bool visit(struct context *context, const struct resource *resource, struct call call,
@@ -77,7 +80,8 @@ static ALWAYS_INLINE bool visit_program(struct context *context, const struct pr
     return true;
 }
 
-static bool visit_pipeline(struct context *context, unsigned stages, struct call call, bool checking)
+static OUT_OF_LINE bool visit_pipeline(struct context *context, unsigned stages, struct call call,
+                                       bool checking)
 {
     struct program *const *programs = context->pipeline->stages;
     while (stages) {
@@ -92,7 +96,7 @@ static bool visit_pipeline(struct context *context, unsigned stages, struct call
     return true;
 }
 
-static bool visit_feedback(struct context *context, struct call call, bool checking)
+static OUT_OF_LINE bool visit_feedback(struct context *context, struct call call, bool checking)
 {
     /* Only the first binding is certain to be written; the private finish shows which others are. */
     for (uint32_t i = 0; i < (checking ? 1 : MAX_FEEDBACK_BUFFERS); i++)
@@ -117,7 +121,12 @@ bool resources_check(struct context *context, unsigned stages, struct call call)
     return visit_all(context, stages, call, true);
 }
 
-void resources_record(struct context *context, unsigned stages, struct call call)
+OUT_OF_LINE void resources_record(struct context *context, unsigned stages, struct call call)
 {
     visit_all(context, stages, call, false);
+}
+
+ALWAYS_INLINE void resources_record_draw(struct context *context, struct call call)
+{
+    visit_all(context, DRAW_STAGES, call, false);
 }

@@ -9,5 +9,7 @@ void resources_inspect(struct context *context);
 /* Reports and returns false if one of them is mapped without PERSISTENT. */
 bool resources_check(struct context *context, unsigned stages, struct call call);
 void resources_record(struct context *context, unsigned stages, struct call call);
+/* The same for DRAW_STAGES, inline. */
+void resources_record_draw(struct context *context, struct call call);
 
 #endif

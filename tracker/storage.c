@@ -6,6 +6,7 @@
 #include "tracker/history.h"
 #include "tracker/hunt.h"
 #include "tracker/indices.h"
+#include "tracker/lanes.h"
 #include "tracker/mapping.h"
 #include "tracker/mirror.h"
 #include "tracker/pixels.h"
@@ -24,7 +25,7 @@ static void drop_store(struct buffer *buffer)
     mapping_conclude(buffer);
     mapping_end(buffer);
     flight_clear_all(buffer);
-    memset(buffer->flight.gaps, 0, sizeof buffer->flight.gaps);
+
     buffer->flight.cursor = 0;
     buffer->unflushed = buffer->written = buffer->shader_written = (struct range){0};
 }
@@ -34,6 +35,7 @@ void storage_release(struct buffer *buffer)
     drop_store(buffer);
     mirror_free(buffer);
     history_free(buffer);
+    lanes_free(buffer);
     indices_free(buffer);
     hunt_free(buffer);
 }

@@ -44,6 +44,8 @@ void timeline_add(struct timeline *timeline, struct moment moment, struct use *u
         batch->moment = moment;
         batch->timeline = timeline;
         DL_APPEND_ELEM(timeline->batches, before, batch);
+        if (moment.step == timeline->step)
+            timeline->open_batch = batch;
     }
     DL_APPEND(batch->uses, use);
     use->batch = batch;
@@ -54,6 +56,8 @@ void timeline_remove(struct use *use)
     struct batch *batch = use->batch;
     DL_DELETE(batch->uses, use);
     if (!batch->uses) {
+        if (batch->timeline->open_batch == batch)
+            batch->timeline->open_batch = NULL;
         DL_DELETE(batch->timeline->batches, batch);
         host_free(batch, sizeof *batch);
     }
@@ -176,7 +180,7 @@ static void count_frame(struct timeline *timeline)
 void timeline_swap(struct timeline *timeline)
 {
     timeline->swaps = true;
-    timeline->group->frame++;
+    group_count_frame(timeline->group);
     for (struct timeline *other = timeline->group->timelines; other; other = other->next)
         if (other == timeline || !other->swaps)
             count_frame(other);

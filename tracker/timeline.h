@@ -43,12 +43,13 @@ struct dependency {
 struct timeline {
     struct group *group;
     uint64_t step, proven, flushed;
-    struct batch *batches; /* oldest first */
-    bool busy;             /* a command came since the last wait */
-    bool abandoned;        /* its context is gone */
-    bool lost;             /* to a reset, after which every fence reads as signalled */
-    bool swaps;            /* it counts its own frames; until then it goes by the other contexts' */
-    bool kept;             /* another group refers to it, so it is never freed */
+    struct batch *batches;    /* oldest first */
+    struct batch *open_batch; /* of the present step, or NULL */
+    bool busy;                /* a command came since the last wait */
+    bool abandoned;           /* its context is gone */
+    bool lost;                /* to a reset, after which every fence reads as signalled */
+    bool swaps;               /* it counts its own frames; until then it goes by the other contexts' */
+    bool kept;                /* another group refers to it, so it is never freed */
     uint32_t frame;
     uint32_t awaiting_barrier;
     uint64_t blocked_ns; /* of the wait that is retiring uses now */

@@ -2,7 +2,7 @@
 #include "tracker/group.h"
 #include "tracker/indices.h"
 
-enum { MAX_PIECES = 256 };
+enum { FIRST_PIECES = 4, MAX_PIECES = 256 };
 
 void shape_finish(struct shape *shape)
 {
@@ -31,7 +31,7 @@ struct use *use_create(struct group *group, const struct access *access)
     use->reuses = 0;
     use->origin = access->origin;
     use->only_piece = access->piece;
-    use->pieces = &use->only_piece;
+    use->pieces = use->last_piece = &use->only_piece;
     use->piece_count = 1;
     use->piece_capacity = 0;
     use->bytes = range_size(use->range);
@@ -45,35 +45,39 @@ struct use *use_create(struct group *group, const struct access *access)
 }
 
 /* Folds a run into the last piece when it keeps that piece's rhythm. */
-static bool continue_piece(struct piece *last, const struct piece *piece)
+static ALWAYS_INLINE bool continue_piece(struct use *use, const struct piece *piece)
 {
-    if (last->length != piece->length || piece->repeat != 1 || last->index_count || piece->index_count ||
-        last->mask || piece->mask)
+    if (piece->repeat != 1 || piece->index_count || piece->mask)
         return false;
-    uint64_t distance = piece->begin - last->begin;
-    if (last->repeat == 1)
-        last->period = distance;
-    else if (distance != (uint64_t)last->period * last->repeat)
+    struct piece *last = use->last_piece;
+    uint64_t distance = piece->begin + piece->length - use->range.end;
+    if (last->length != piece->length)
         return false;
+    if (LIKELY(last->repeat > 1) ? distance != last->period : last->index_count || last->mask)
+        return false;
+    last->period = distance;
     last->repeat++;
     return true;
 }
 
-bool use_append(struct use *use, const struct piece *piece)
+static OUT_OF_LINE bool make_room(struct use *use)
 {
-    if (!continue_piece(&use->pieces[use->piece_count - 1], piece)) {
-        if (use->piece_count == MAX_PIECES)
+    struct piece *pieces = use->piece_capacity ? use->pieces : NULL;
+    if (use->piece_count == MAX_PIECES ||
+        !ARRAY_RESERVE(pieces, use->piece_capacity, greater(use->piece_count + 1, FIRST_PIECES)) || !pieces)
+        return false;
+    if (use->piece_count == 1)
+        pieces[0] = use->only_piece;
+    use->pieces = pieces;
+    return true;
+}
+
+ALWAYS_INLINE bool use_append(struct use *use, const struct piece *piece)
+{
+    if (!continue_piece(use, piece)) {
+        if (UNLIKELY(use->piece_count >= use->piece_capacity) && !make_room(use))
             return false;
-        struct piece *pieces = use->piece_capacity ? use->pieces : NULL;
-        if (!ARRAY_RESERVE(pieces, use->piece_capacity, use->piece_count + 1) || !pieces)
-            return false;
-        if (use->piece_count == 1)
-            pieces[0] = use->only_piece;
-        use->pieces = pieces;
-        /* Member by member: wide loads of what was just stored would stall. */
-        use->pieces[use->piece_count++] = (struct piece){
-            piece->begin,       piece->length,       piece->period, piece->repeat, piece->first,
-            piece->index_count, piece->index_offset, piece->mask,   false};
+        *(use->last_piece = &use->pieces[use->piece_count++]) = *piece;
     }
     use->range.end = piece_range(piece).end;
     use->bytes += use->range.end - piece->begin;
@@ -125,6 +129,11 @@ static struct range run_at(const struct piece *piece, uint64_t offset)
             begin += piece->period;
     }
     return (struct range){begin, begin + piece->length};
+}
+
+struct range use_next_run(const struct use *use, uint64_t offset)
+{
+    return run_at(first_piece_past(use, offset), offset);
 }
 
 /* The field that holds the first used byte at or after `inside` of an element. */

@@ -90,6 +90,9 @@ struct access {
     struct index_format index_format;
 };
 
+/* For a call from an inline path to one that is not: the original can then stay in registers. */
+#define ACCESS_COPY(original) ((struct access[]){*(original)})
+
 /* When a command was issued. */
 struct moment {
     uint64_t step;
@@ -103,7 +106,7 @@ struct use {
     uint32_t priority, reuses;
 
     struct origin origin;
-    struct piece *pieces; /* in order, disjoint */
+    struct piece *pieces, *last_piece; /* in order, disjoint */
     uint32_t piece_count, piece_capacity;
     struct piece only_piece;
     uint64_t bytes;
@@ -156,10 +159,15 @@ static inline uint64_t piece_elements(const struct piece *piece, const struct sh
 }
 
 /* Turns the piece of element 0 into that of `count` elements from `first`. */
-static inline void piece_select(struct piece *piece, uint32_t stride, int64_t first, uint64_t count)
+static ALWAYS_INLINE void piece_select(struct piece *piece, uint32_t stride, int64_t first, uint64_t count)
 {
-    piece->begin = offset_add(piece->begin, first, stride);
-    piece->length = count ? offset_add(piece->length, count - 1, stride) : 0;
+    if (LIKELY((uint64_t)first <= INT32_MAX && count - 1 <= INT32_MAX)) { /* too small to wrap round */
+        piece->begin += (uint64_t)first * stride;
+        piece->length += (count - 1) * stride;
+    } else {
+        piece->begin = offset_add(piece->begin, first, stride);
+        piece->length = count ? offset_add(piece->length, count - 1, stride) : 0;
+    }
     piece->first = first;
 }
 
@@ -170,9 +178,14 @@ static inline bool index_format_equal(struct index_format a, struct index_format
 
 static inline bool origin_equal(const struct origin *a, const struct origin *b)
 {
-    /* In this form the small members are loaded one by one, as they were stored; a wider load would stall. */
-    return a->call.pc == b->call.pc && a->shape == b->shape && a->debug_group == b->debug_group &&
-           !((a->slot ^ b->slot) | (a->role ^ b->role) | (a->flags ^ b->flags));
+    return a->shape == b->shape && a->call.pc == b->call.pc && a->debug_group == b->debug_group &&
+           a->slot == b->slot && a->role == b->role && a->flags == b->flags;
+}
+
+static inline bool use_has_indices_of(const struct use *use, const struct access *access)
+{
+    return !access->piece.index_count || (use->index_buffer == access->index_buffer &&
+                                          index_format_equal(use->index_format, access->index_format));
 }
 
 static inline bool piece_equal(const struct piece *a, const struct piece *b)
@@ -206,6 +219,8 @@ struct place {
 
 /* The first byte at or after `offset` that is really used, or UINT64_MAX; `place` describes it. */
 uint64_t use_next_byte(struct use *use, uint64_t offset, struct place *place);
+/* The first run that ends past `offset`, which must be before the use's end. */
+struct range use_next_run(const struct use *use, uint64_t offset);
 /* The first stretch at or after `offset` of which every byte is used; empty when there is none. */
 struct range use_next_dense(struct use *use, uint64_t offset);
 

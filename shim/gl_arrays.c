@@ -31,7 +31,7 @@ HOOK(void, (glDeleteVertexArrays, glDeleteVertexArraysAPPLE, glDeleteVertexArray
 
 HOOK(void, (glBindVertexArray, glBindVertexArrayAPPLE, glBindVertexArrayOES), (GLuint, array))
 {
-    TRACK_LOCAL(vertex_array_bind(context, array));
+    TRACK_SELECTION(vertex_array_bind(context, array));
     forward(array);
 }
 
@@ -58,7 +58,7 @@ SWITCHES((glEnableVertexArrayEXT), (glDisableVertexArrayEXT),
 
 HOOK(void, (glClientActiveTexture, glClientActiveTextureARB), (GLenum, unit))
 {
-    TRACK_LOCAL(context->client_texture = unit - GL_TEXTURE0);
+    TRACK_SELECTION(context->client_texture = unit - GL_TEXTURE0);
     forward(unit);
 }
 

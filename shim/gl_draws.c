@@ -3,6 +3,7 @@
 #include "shim/hook.h"
 #include "tracker/draw.h"
 #include "tracker/indirect.h"
+#include "tracker/repeat.h"
 
 #define DRAW_AS(kind, function, names, description, arguments, ...)                    \
     HOOK(void, names, (GLenum, mode), __VA_ARGS__)                                     \
@@ -10,9 +11,27 @@
         COMMAND((mode, HOOK_OPEN arguments),                                           \
                 function(context, mode, &(struct kind){HOOK_OPEN description}, call)); \
     }
-#define DRAW(...) DRAW_AS(draw, draw_direct, __VA_ARGS__)
 #define MULTI(...) DRAW_AS(multi_draw, draw_multi, __VA_ARGS__)
 #define INDIRECT(...) DRAW_AS(indirect_draw, indirect_record, __VA_ARGS__)
+
+/* The tracking is a function apart, so that a repeated draw does not pay for its frame. */
+#define TRACKED(names) HOOK_JOIN(tracked_, HOOK_FIRST names)
+#define DRAW(names, description, arguments, ...)                                                           \
+    static OUT_OF_LINE void TRACKED(names)(struct call call,                                               \
+                                           void (*forward)(GLenum HOOK_EACH(HOOK_DECLARE, , __VA_ARGS__)), \
+                                           GLenum mode HOOK_EACH(HOOK_DECLARE, , __VA_ARGS__))             \
+    {                                                                                                      \
+        COMMAND((mode, HOOK_OPEN arguments),                                                               \
+                draw_direct(context, mode, &(struct draw){HOOK_OPEN description}, call));                  \
+    }                                                                                                      \
+    HOOK(void, names, (GLenum, mode), __VA_ARGS__)                                                         \
+    {                                                                                                      \
+        struct context *context = current_context();                                                       \
+        if (context && repeat_passes(context, mode, &(struct draw){HOOK_OPEN description}, call))          \
+            forward(mode, HOOK_OPEN arguments);                                                            \
+        else                                                                                               \
+            TRACKED(names)(call, forward, mode, HOOK_OPEN arguments);                                      \
+    }
 
 #define ARRAYS (GLint, first), (GLsizei, count)
 #define ELEMENTS (GLsizei, count), (GLenum, type), (const void *, indices)

@@ -12,9 +12,8 @@ static inline void set_capability(GLenum capability, bool enabled)
         TRACK_LOCAL(if (context_executes(context)) context->fixed_restart = enabled);
     else if (UNLIKELY(capability == GL_VERTEX_PROGRAM_ARB))
         TRACK_LOCAL(if (context_executes(context)) context->assembly_vertex_program = enabled);
-    else /* fixed-function arrays can be switched in either way */
-        TRACK_LOCAL(if (capability >= GL_VERTEX_ARRAY && capability <= GL_EDGE_FLAG_ARRAY)
-                        client_state_enable(context, capability, enabled));
+    else if (capability >= GL_VERTEX_ARRAY && capability <= GL_EDGE_FLAG_ARRAY)
+        TRACK_LOCAL(client_state_enable(context, capability, enabled)); /* either call switches these */
 }
 
 HOOK(void, (glEnable), (GLenum, capability))

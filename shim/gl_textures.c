@@ -5,7 +5,7 @@
 HOOK(void, (glActiveTexture, glActiveTextureARB), (GLenum, unit))
 {
     if (unit - GL_TEXTURE0 < MAX_BINDINGS)
-        TRACK_LOCAL(if (context_executes(context)) context->active_texture = unit - GL_TEXTURE0);
+        TRACK_SELECTION(if (context_executes(context)) context->active_texture = unit - GL_TEXTURE0);
     forward(unit);
 }
 

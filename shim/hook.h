@@ -38,14 +38,16 @@ void hook_missed(void);
         }                                                    \
     } while (0)
 
-/* The same without the lock, for the context's own state. */
-#define TRACK_LOCAL(...)                             \
+/* The same without the lock, for the context's own state. The first is for calls that only select what other
+ * calls work on. */
+#define TRACK_SELECTION(...)                         \
     do {                                             \
         struct context *context = current_context(); \
         if (LIKELY(context)) {                       \
             __VA_ARGS__;                             \
         }                                            \
     } while (0)
+#define TRACK_LOCAL(...) TRACK_SELECTION(context_note_change(context); __VA_ARGS__)
 
 void hook_after_command(struct call call);
 

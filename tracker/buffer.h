@@ -153,6 +153,7 @@ static inline bool buffer_slide_uniforms(struct context *context, GLuint index, 
         return false;
     binding->offset = offset;
     binding->size = size;
+    context_note_change(context);
     return true;
 }
 void buffers_bind_ranges(struct context *context, GLenum target, GLuint first, GLsizei count,

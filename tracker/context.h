@@ -119,6 +119,12 @@ void context_after_command(struct context *context, struct call call);
 void context_push_debug_group(struct context *context, const char *name, size_t length);
 void context_pop_debug_group(struct context *context);
 
+/* A draw that is made again may now have more to record (repeat.h). Needs no lock. */
+static inline void context_note_change(struct context *context)
+{
+    context->pass.entries++;
+}
+
 static inline bool context_executes(const struct context *context)
 {
     return !context->compiling_list || context->list_executes;

@@ -23,6 +23,7 @@ struct multi_draw {
     const void *const *indices;
 };
 
+/* Call it first thing after lock_enter. */
 void draw_direct(struct context *context, GLenum mode, const struct draw *draw, struct call call);
 void draw_multi(struct context *context, GLenum mode, const struct multi_draw *multi, struct call call);
 

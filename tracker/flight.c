@@ -237,6 +237,7 @@ static ALWAYS_INLINE bool is_calm(const struct buffer *buffer)
 ALWAYS_INLINE struct use *flight_add(struct context *context, struct buffer *buffer,
                                      const struct access *access)
 {
+    context_note_change(context);
     struct use *use = LIKELY(is_calm(buffer)) ? lanes_append(buffer, context->timeline, access) : NULL;
     if (UNLIKELY(!use))
         return place(context, buffer, ACCESS_COPY(access));

@@ -83,10 +83,13 @@ static struct lock_pass *pass_for(const struct lock *lock)
 OUT_OF_LINE bool lock_take(struct lock *lock)
 {
     struct lock_pass *pass = pass_for(lock);
-    if (pass && pass->inside)
-        return false;
-    if (pass && lock_slip_in(pass))
-        return true;
+    if (pass) {
+        pass->entries++;
+        if (pass->inside)
+            return false;
+        if (lock_slip_in(pass))
+            return true;
+    }
     if (!become_owner(lock))
         return false;
     if (lock->pass != pass) {

@@ -22,6 +22,7 @@ struct lock_pass {
     struct lock *lock;
     bool favoured, inside;
     uint32_t streak;
+    uint64_t entries; /* grows each time that its carrier takes the lock */
 };
 
 /* Makes this the one pass that the calling thread carries; NULL for none. No other thread may carry it. */
@@ -46,6 +47,7 @@ static ALWAYS_INLINE bool lock_slip_in(struct lock_pass *pass)
 /* lock_take and lock_drop, inline, for the pass that this thread carries. */
 static ALWAYS_INLINE bool lock_enter(struct lock_pass *pass)
 {
+    pass->entries++;
     return LIKELY(lock_slip_in(pass)) || lock_take(pass->lock);
 }
 

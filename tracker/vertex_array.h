@@ -36,7 +36,20 @@ struct stream {
     uint32_t stride, width, divisor;
 };
 
+/* See repeat.h. */
+struct last_draw {
+    uint64_t entries;
+    const void *pc;
+    uintptr_t indices;
+    GLenum mode, index_type;
+    GLint first;
+    GLsizei count, instances;
+    GLuint base_instance;
+    bool any_range; /* none of the buffers can be mapped */
+};
+
 struct vertex_array {
+    struct last_draw last_draw;
     uint64_t plan_key; /* which inputs the streams were worked out for; 0 after any change */
     struct stream *streams;
     uint32_t stream_count, stream_capacity;

@@ -1,7 +1,9 @@
 #include "tests/tracker/fake_gl.h"
+#include "tracker/repeat.h"
 #include <stdlib.h>
 
 __thread struct context *context;
+__thread uint64_t gl_repeats;
 uint8_t *gl_stores[MAX_BUFFERS];
 
 bool host_read_buffer(struct context *reader, const struct buffer *buffer, struct range range, void *out)
@@ -15,7 +17,8 @@ bool host_read_buffer(struct context *reader, const struct buffer *buffer, struc
 
 void gl_after_command(void)
 {
-    TRACK(if (context->afterwork) context_after_command(context, HERE));
+    if (context->afterwork)
+        TRACK(context_after_command(context, HERE));
 }
 
 void gl_begin(void)
@@ -24,10 +27,16 @@ void gl_begin(void)
     context = context_create(NULL);
 }
 
+void gl_destroy(struct context *doomed)
+{
+    lock_carry(NULL);
+    context_destroy(doomed);
+}
+
 void gl_end(void)
 {
     if (context)
-        context_destroy(context);
+        gl_destroy(context);
     context = NULL;
     fake_end();
 }
@@ -120,7 +129,10 @@ uint8_t *gl_ring(size_t size, GLbitfield flags)
 void gl_draw(struct draw draw, struct call call)
 {
     draw.instances += !draw.instances;
-    COMMAND(draw_direct(context, GL_POINTS, &draw, call));
+    if (repeat_passes(context, GL_POINTS, &draw, call))
+        gl_repeats++;
+    else
+        COMMAND(draw_direct(context, GL_POINTS, &draw, call));
 }
 
 void gl_draw_bytes(size_t offset, size_t size)

@@ -29,12 +29,17 @@ extern __thread struct context *context;
 /* The driver's memory, by buffer name. */
 extern uint8_t *gl_stores[MAX_BUFFERS];
 
-/* Runs statements with the lock held, as a hook does. */
-#define TRACK(...)                        \
-    do {                                  \
-        lock_take(&context->group->lock); \
-        __VA_ARGS__;                      \
-        lock_drop(&context->group->lock); \
+/* How many of this thread's draws were passed as repeats. */
+extern __thread uint64_t gl_repeats;
+
+/* Runs statements with the lock held, as a hook does. The pass needs no long streak to be favoured. */
+#define TRACK(...)                          \
+    do {                                    \
+        lock_carry(&context->pass);         \
+        context->pass.streak = LOCK_STREAK; \
+        lock_enter(&context->pass);         \
+        __VA_ARGS__;                        \
+        lock_leave(&context->pass);         \
     } while (0)
 
 void gl_after_command(void);
@@ -47,6 +52,7 @@ void gl_after_command(void);
 /* A fixture: a fresh host with one current context, and the end of both. */
 void gl_begin(void);
 void gl_end(void);
+void gl_destroy(struct context *doomed);
 /* Adds a test case with that fixture. */
 TCase *gl_test_case(Suite *suite, const char *name);
 int gl_run_suite(Suite *suite);

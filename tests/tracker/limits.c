@@ -82,7 +82,7 @@ START_TEST(a_finished_context_leaves_little_behind)
     for (int i = 0; i < WORKERS; i++) {
         context = context_create(first->group);
         gl_delete_fence(gl_fence(HERE));
-        context_destroy(context);
+        gl_destroy(context);
     }
     context = first;
     ck_assert_uint_lt(fake_live_bytes - before, WORKERS * KIB(1));

@@ -35,7 +35,7 @@ static struct {
         uintptr_t handle;
         struct clock clock;
     } fences[FENCES];
-    struct command last;
+    struct command last, bound[CONTEXTS];
     uint8_t *mapped;
 
     bool may_race;
@@ -151,10 +151,14 @@ static void issue(struct command command)
             mark_vertex(layout, draw->first + (draw->index_type ? indices[i] : i));
     }
     LOG("\n");
-    gl_array(SLOT_POSITION, RING, layout->floats, layout->stride, 0);
-    gl_array(SLOT_COLOR, RING, 3, layout->stride, layout->color);
-    vertex_array_enable(context->vertex_array, SLOT_COLOR, layout->color);
-    gl_bind(GL_ELEMENT_ARRAY_BUFFER, command.elements);
+    struct command *bound = &run.bound[model.current];
+    if (bound->layout != layout || bound->elements != command.elements) {
+        gl_array(SLOT_POSITION, RING, layout->floats, layout->stride, 0);
+        gl_array(SLOT_COLOR, RING, 3, layout->stride, layout->color);
+        vertex_array_enable(context->vertex_array, SLOT_COLOR, layout->color);
+        gl_bind(GL_ELEMENT_ARRAY_BUFFER, command.elements);
+        *bound = command;
+    }
     gl_draw(*draw, SITE(command.site));
     run.last = command;
 }
@@ -208,6 +212,19 @@ static void draw_appended(void)
         if (!command.draw.index_type && !random_below(4))
             command.draw.count = 1 + random_below(12);
         issue(command);
+    }
+}
+
+/* Two call sites take turns, and the one that draws first has the later vertices. */
+static void draw_interleaved(void)
+{
+    struct command front = random_command(6), back = front;
+    back.site = 3;
+    for (uint32_t left = 1 + random_below(6); left--;) {
+        back.draw.first = front.draw.first + front.draw.count + random_below(2);
+        issue(back);
+        issue(front);
+        front.draw.first = back.draw.first + back.draw.count;
     }
 }
 
@@ -318,31 +335,19 @@ static void switch_context(void)
 }
 
 static void (*const actions[])(void) = {
-    write_correctly,
-    write_correctly,
-    write_correctly,
-    write_correctly,
-    write_anywhere,
-    write_synchronized,
-    draw_arrays,
-    draw_arrays,
-    draw_indexed,
-    draw_indexed,
-    draw_again,
-    draw_appended,
-    copy,
-    place_fence,
-    place_fence,
-    wait_for_fence,
-    wait_for_fence,
-    wait_for_fence,
-    finish,
-    switch_context,
-    gl_swap,
-    upload,
-    transfer_rows,
-    start_over,
-    read_correctly,
+    write_correctly,  write_correctly,
+    write_correctly,  write_correctly,
+    write_anywhere,   write_synchronized,
+    draw_arrays,      draw_arrays,
+    draw_indexed,     draw_indexed,
+    draw_again,       draw_appended,
+    draw_interleaved, copy,
+    place_fence,      place_fence,
+    wait_for_fence,   wait_for_fence,
+    wait_for_fence,   finish,
+    switch_context,   gl_swap,
+    upload,           transfer_rows,
+    start_over,       read_correctly,
 };
 
 static void begin_program(enum style style, bool no_traps)
@@ -382,7 +387,7 @@ static bool run_program(unsigned seed, enum style style, bool no_traps)
     context = run.contexts[0];
     TRACK(group_conclude(context->group));
     model_judge(seed);
-    context_destroy(run.contexts[1]);
+    gl_destroy(run.contexts[1]);
     gl_end();
     return fake.finding_count;
 }

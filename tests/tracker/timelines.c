@@ -155,7 +155,7 @@ START_TEST(server_waits_chain)
     else
         expect_finding(RULE_WRITE_IN_FLIGHT);
     for (int link = 0; link < LINKS; link++)
-        context_destroy(others[link]);
+        gl_destroy(others[link]);
     context = first;
 }
 
@@ -169,7 +169,7 @@ START_TEST(a_fence_before_the_server_wait_does_not_carry_it)
     gl_wait(early, true, HERE);
     overwrite();
     expect_finding(RULE_WRITE_IN_FLIGHT);
-    context_destroy(first);
+    gl_destroy(first);
 }
 
 START_TEST(a_fence_outlives_its_context)
@@ -177,7 +177,7 @@ START_TEST(a_fence_outlives_its_context)
     struct context *first = context;
     uintptr_t fence = draw_and_fence();
     context = context_create(first->group);
-    context_destroy(first);
+    gl_destroy(first);
     gl_wait(fence, true, HERE);
     overwrite();
     expect_silence();
@@ -196,7 +196,7 @@ START_TEST(contexts_may_wait_for_each_other_without_end)
     gl_wait(fence, true, HERE);
     overwrite();
     expect_silence();
-    context_destroy(both[0]);
+    gl_destroy(both[0]);
 }
 
 void add_timeline_tests(Suite *suite)

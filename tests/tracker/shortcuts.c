@@ -1,0 +1,83 @@
+/* What keeps common draws cheap, judged by how much state and how many protections they leave. */
+#include "tests/tracker/suites.h"
+#include "tracker/query.h"
+
+enum { DRAWS = 100, PART = 4 * VERTEX };
+
+static size_t count_uses(void)
+{
+    const struct buffer *buffer = names_find(&context->group->buffers, RING);
+    size_t count = 0;
+    FOR_EACH_USE (use, &buffer->flight.tree, buffer_range(buffer))
+        count++;
+    return count;
+}
+
+/* Each draw puts four parts into one ring, and names them in the order that the loop's number picks. */
+START_TEST(interleaved_ranges_are_appended_in_any_order)
+{
+    enum { PARTS = 4, SIZE = DRAWS * (PARTS + 1) * PART };
+    unsigned order[PARTS] = {0, 1, 2, 3};
+    for (unsigned i = 0, number = _i; i < PARTS; number /= PARTS - i++) {
+        unsigned other = i + number % (PARTS - i), first = order[i];
+        order[i] = order[other];
+        order[other] = first;
+    }
+    uint8_t *ring = gl_ring(SIZE, STREAMING);
+    for (size_t at = 0; at < SIZE; at += SIZE / DRAWS) {
+        fake_change(ring + at, (size_t)PARTS * PART);
+        for (size_t i = 0; i < PARTS; i++)
+            gl_draw((struct draw){(at + (size_t)order[i] * PART) / VERTEX, .count = PART / VERTEX},
+                    SITE(1 + order[i]));
+        fake_change(ring + at + (size_t)PARTS * PART, PART);
+    }
+    ck_assert_uint_eq(count_uses(), PARTS);
+    size_t victim = SIZE / 2 + (size_t)(_i % PARTS) * PART;
+    fake_change(ring + victim, 1);
+    gl_finish();
+    const struct finding *finding = expect_finding(RULE_WRITE_IN_FLIGHT);
+    ck_assert_uint_eq(finding->offset, victim);
+    ck_assert_uint_eq(finding->stacks[STACK_GPU_USE].frames[0].address, 1 + _i % PARTS);
+}
+
+START_TEST(a_query_for_each_draw_buys_few_protections)
+{
+    gl_ring(DRAWS * PAGE, STREAMING);
+    context->group->trap_credit = 0;
+    for (size_t i = 0; i < DRAWS; i++) {
+        gl_draw_bytes(i * PAGE, PAGE);
+        TRACK(query_counter(context, 1));
+    }
+    ck_assert_uint_gt(fake.protections, 0);
+    ck_assert_uint_lt(fake.protections, DRAWS / 10);
+}
+
+START_TEST(each_frame_buys_a_protection)
+{
+    gl_ring(PAGE, STREAMING);
+    context->group->trap_credit = 0;
+    for (size_t frame = 0; frame < DRAWS; frame++) {
+        gl_swap();
+        gl_draw_bytes(0, PAGE);
+        gl_finish();
+    }
+    ck_assert_uint_eq(fake.protections, DRAWS);
+}
+
+START_TEST(only_a_draw_from_untracked_buffers_is_a_repeat)
+{
+    gl_ring(PAGE, _i ? STREAMING : 0);
+    for (size_t i = 0; i < DRAWS; i++)
+        gl_draw_bytes(0, PART);
+    ck_assert_uint_eq(gl_repeats, _i ? 0 : DRAWS - 1);
+    ck_assert_uint_eq(context->totals->gpu_commands, DRAWS);
+}
+
+void add_shortcut_tests(Suite *suite)
+{
+    TCase *tests = gl_test_case(suite, "shortcuts");
+    tcase_add_loop_test(tests, interleaved_ranges_are_appended_in_any_order, 0, 24);
+    tcase_add_test(tests, a_query_for_each_draw_buys_few_protections);
+    tcase_add_test(tests, each_frame_buys_a_protection);
+    tcase_add_loop_test(tests, only_a_draw_from_untracked_buffers_is_a_repeat, 0, 2);
+}

@@ -208,9 +208,9 @@ static ALWAYS_INLINE bool record_stream(struct context *context, const struct st
         record_unknown(context, stream, *draw, call);
     } else {
         if (UNLIKELY(by_index && !elements)) {
-            struct piece masked = access.piece;
+            struct piece masked = PIECE_COPY(&access.piece);
             indices_mask(&masked, stream->shape, vertices.client_indices, draw->count, access.index_format);
-            access.piece = masked;
+            access.piece = PIECE_COPY(&masked);
         }
         flight_add(context, buffer, &access);
     }

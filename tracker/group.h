@@ -44,7 +44,7 @@ struct group {
     /* Budgets. They are earned by events, never by time, so that a run repeats. */
     uint64_t trap_credit, byte_credit;
     uint32_t armed_uses, stream_records, probe_rounds;
-    uint64_t history_bytes;
+    uint64_t history_bytes, early_index_bytes;
 
     struct names buffers, textures, cube_maps, programs, syncs, egl_syncs;
     struct buffer *mapped; /* buffers with a mapping */

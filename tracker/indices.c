@@ -3,6 +3,8 @@
 
 enum { FREE_READS = 64, CACHED_COUNT = 256, CACHED_MAPPED_COUNT = 2048, MAX_CACHE = 4096 };
 
+#define MAX_EARLY_BYTES MIB(2)
+
 struct cached_bounds {
     uint64_t offset;
     uint32_t count, version;
@@ -83,6 +85,8 @@ static void fetch(struct context *context, struct buffer *buffer, struct call ca
 const uint8_t *indices_contents(struct context *context, struct buffer *buffer, struct range range,
                                 struct call call)
 {
+    if (UNLIKELY(buffer->unknown))
+        return NULL;
     if (is_live(buffer, range)) {
         if (UNLIKELY(buffer->flight.shadows))
             FOR_EACH_USE (use, &buffer->flight.tree, range)
@@ -96,6 +100,8 @@ const uint8_t *indices_contents(struct context *context, struct buffer *buffer, 
         return NULL;
     if (!from_copy(buffer, range))
         fetch(context, buffer, call);
+    else
+        buffer->feeds = true;
     return from_copy(buffer, range);
 }
 
@@ -170,6 +176,16 @@ void indices_respecified(struct buffer *buffer, const void *data)
     if (buffer->feeds && buffer->size && obtain_copy(obtain_contents(buffer)))
         buffer->contents->stale = (struct range){0};
     indices_overwritten(buffer, data ? buffer_range(buffer) : (struct range){0}, data);
+}
+
+void indices_expected(struct buffer *buffer, const void *data)
+{
+    uint64_t cost = buffer->size + sizeof(struct contents), *spent = &buffer->group->early_index_bytes;
+    if (*spent + cost > MAX_EARLY_BYTES || !obtain_copy(obtain_contents(buffer)))
+        return;
+    *spent += cost;
+    memcpy(buffer->contents->copy, data, buffer->size);
+    buffer->contents->stale = (struct range){0};
 }
 
 void indices_attach(struct use *use, struct buffer *indices, struct index_format format)

@@ -1,6 +1,7 @@
 /* The contents of buffers that decide which mapped bytes a draw uses: indices and indirect commands.
  * They are read from a persistent mapping, or else from a copy. The copy is fetched from the driver when
- * first needed, and then kept up to date from uploads and maps. */
+ * first needed, and then kept up to date from uploads and maps. A fetch stalls the GPU, so the first few
+ * index buffers are copied as they are made. */
 #ifndef TRACKER_INDICES_H
 #define TRACKER_INDICES_H
 
@@ -20,6 +21,8 @@ void indices_overwritten(struct buffer *buffer, struct range range, const void *
 void indices_published(struct buffer *buffer, struct range range, const void *data);
 /* The store was replaced, and the buffer has its new size. */
 void indices_respecified(struct buffer *buffer, const void *data);
+/* The buffer's first store holds `data`, which is meant as indices. */
+void indices_expected(struct buffer *buffer, const void *data);
 /* Call before the contents change in a way that is not followed. */
 void indices_changing(struct buffer *buffer);
 void indices_free(struct buffer *buffer);

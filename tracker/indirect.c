@@ -53,9 +53,8 @@ static bool read_words(struct context *context, struct buffer *buffer, uint64_t 
                        struct call call, uint32_t *words)
 {
     const uint8_t *bytes =
-        !buffer           ? (const uint8_t *)(uintptr_t)offset
-        : buffer->unknown ? NULL
-                          : indices_contents(context, buffer, (struct range){offset, offset + size}, call);
+        !buffer ? (const uint8_t *)(uintptr_t)offset
+                : indices_contents(context, buffer, (struct range){offset, offset + size}, call);
     if (bytes)
         memcpy(words, bytes, size);
     return bytes;

@@ -38,7 +38,7 @@ static ALWAYS_INLINE void record(struct context *context, const struct resource 
                                  const struct binding *binding, struct call call)
 {
     struct buffer *buffer = binding->buffer;
-    if (buffer->watch == WATCH_NONE && !buffer->feeds)
+    if (buffer->watch == WATCH_NONE && !buffer->contents)
         return;
     uint64_t size = resource->shape ? resource->shape->width : resource->size ? resource->size : UINT64_MAX;
     struct range range = {binding->offset,

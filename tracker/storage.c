@@ -11,6 +11,7 @@
 #include "tracker/mirror.h"
 #include "tracker/pixels.h"
 #include "tracker/stale.h"
+#include "tracker/vertex_array.h"
 
 enum {
     READ_WRITE = GL_MAP_READ_BIT | GL_MAP_WRITE_BIT,
@@ -44,6 +45,7 @@ static void specify(struct context *context, struct buffer *buffer, uint64_t siz
                     GLbitfield flags, struct call call)
 {
     struct group *group = context->group;
+    bool first_indices = !buffer->creation && data && size && buffer == context->vertex_array->elements;
     drop_store(buffer);
     if (size != buffer->size)
         mirror_free(buffer);
@@ -63,6 +65,8 @@ static void specify(struct context *context, struct buffer *buffer, uint64_t siz
     else if (buffer->watch == WATCH_NONE)
         buffer->watch = WATCH_HISTORY;
     indices_respecified(buffer, data);
+    if (first_indices)
+        indices_expected(buffer, data);
 }
 
 /* With errors off, the driver may have carried out an invalid call in any way. */

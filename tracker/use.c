@@ -77,7 +77,7 @@ ALWAYS_INLINE bool use_append(struct use *use, const struct piece *piece)
     if (!continue_piece(use, piece)) {
         if (UNLIKELY(use->piece_count >= use->piece_capacity) && !make_room(use))
             return false;
-        *(use->last_piece = &use->pieces[use->piece_count++]) = *piece;
+        *(use->last_piece = &use->pieces[use->piece_count++]) = PIECE_COPY(piece);
     }
     use->range.end = piece_range(piece).end;
     use->bytes += use->range.end - piece->begin;

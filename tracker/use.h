@@ -90,8 +90,21 @@ struct access {
     struct index_format index_format;
 };
 
-/* For a call from an inline path to one that is not: the original can then stay in registers. */
-#define ACCESS_COPY(original) ((struct access[]){*(original)})
+/* For leaving an inline path. Copied member by member, the original can stay in registers; copied whole, it
+ * is stored narrow and loaded wide, which stalls. */
+#define PIECE_COPY(p)                                                                                \
+    ((struct piece){(p)->begin, (p)->length, (p)->period, (p)->repeat, (p)->first, (p)->index_count, \
+                    (p)->index_offset, (p)->mask, (p)->resolved})
+#define ACCESS_COPY(a)                                               \
+    (&(struct access){{{(a)->origin.call.name, (a)->origin.call.pc}, \
+                       (a)->origin.shape,                            \
+                       (a)->origin.debug_group,                      \
+                       (a)->origin.slot,                             \
+                       (a)->origin.role,                             \
+                       (a)->origin.flags},                           \
+                      PIECE_COPY(&(a)->piece),                       \
+                      (a)->index_buffer,                             \
+                      {(a)->index_format.size, (a)->index_format.restart}})
 
 /* When a command was issued. */
 struct moment {
@@ -178,8 +191,9 @@ static inline bool index_format_equal(struct index_format a, struct index_format
 
 static inline bool origin_equal(const struct origin *a, const struct origin *b)
 {
+    /* In this form the small members are not joined into one load, which would take them out of registers. */
     return a->shape == b->shape && a->call.pc == b->call.pc && a->debug_group == b->debug_group &&
-           a->slot == b->slot && a->role == b->role && a->flags == b->flags;
+           !((a->slot ^ b->slot) | (a->role ^ b->role) | (a->flags ^ b->flags));
 }
 
 static inline bool use_has_indices_of(const struct use *use, const struct access *access)

@@ -45,9 +45,10 @@ static const void *const index_offsets[] = {AT(2), AT(12)};
 #define TWO_DRAWS index_counts, GL_UNSIGNED_SHORT, index_offsets, 2
 #define NAMED(base) VERTICES(base + 3, 3), VERTICES(base + 12, 1)
 
+/* Made at another target, the indices have to be fetched from the driver. */
 static struct mapped vertices_indexed_by(const void *data, size_t size)
 {
-    buffer_with(GL_ELEMENT_ARRAY_BUFFER, size, data);
+    glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, buffer_with(GL_COPY_WRITE_BUFFER, size, data));
     return map_vertices(PAGE);
 }
 
@@ -163,6 +164,30 @@ VARIANT(indices_replaced_by_data, indices_replaced_by_subdata, RACE, .variant = 
 VARIANT(indices_replaced_by_map, indices_replaced_by_subdata, RACE, .variant = BY_MAP);
 VARIANT(indices_replaced_by_copy, indices_replaced_by_subdata, RACE, .variant = BY_COPY);
 VARIANT(indices_replaced_by_pointer, indices_replaced_by_subdata, RACE, .variant = BY_POINTER);
+
+/* Indices that were copied as their buffer was made, and replaced before the first draw or not. */
+enum { BY_NOTHING = BY_POINTER + 1, BY_SHADER };
+TWIN(early_indices, RACE, .variant = BY_NOTHING)
+{
+    GLuint elements;
+    glGenBuffers(1, &elements);
+    glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, elements);
+    glBufferStorage(GL_ELEMENT_ARRAY_BUFFER, sizeof(GLuint), &(GLuint){5}, GL_DYNAMIC_STORAGE_BIT);
+    if (twin->variant == BY_SUBDATA)
+        glBufferSubData(GL_ELEMENT_ARRAY_BUFFER, 0, sizeof(GLuint), &(GLuint){70});
+    if (twin->variant == BY_SHADER) {
+        use_shader(GL_COMPUTE_SHADER, "layout(std430, binding = 1) buffer Out { uint index; };",
+                   "uvec4(index = 70u)");
+        glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 1, elements);
+        glDispatchCompute(1, 1, 1);
+        glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    }
+    struct mapped vertices = map_vertices(PAGE);
+    glDrawElements(GL_POINTS, 1, GL_UNSIGNED_INT, NULL);
+    PROVOKE(vertices, VERTICES(twin->variant == BY_NOTHING ? 5 : 70, 1));
+}
+VARIANT(early_indices_replaced_by_subdata, early_indices, RACE, .variant = BY_SUBDATA);
+VARIANT(early_indices_replaced_by_a_shader, early_indices, RACE, .variant = BY_SHADER);
 
 /* The draw in flight keeps the indices that it was given. */
 TWIN(indices_replaced_after_the_draw, RACE)

@@ -78,16 +78,21 @@ static inline struct range range_hull(struct range a, struct range b)
     return (struct range){lesser(a.begin, b.begin), greater(a.end, b.end)};
 }
 
+static inline uint64_t load_word(const void *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
 /* A word at a time: uthash's own functions take bytes, and shapes are looked up between draws. */
 static inline uint32_t hash_bytes(const void *bytes, size_t size)
 {
     const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t hash = size, word;
+    uint64_t hash = size;
     const char *at = bytes;
-    for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
-        memcpy(&word, at, sizeof word);
-        hash = ((hash << 29 | hash >> 35) ^ word) * odd;
-    }
+    for (; size >= 8; size -= 8, at += 8)
+        hash = ((hash << 29 | hash >> 35) ^ load_word(at)) * odd;
     while (size--)
         hash = hash * 257 + (uint8_t)*at++;
     return (hash ^ hash >> 32) * odd >> 32;

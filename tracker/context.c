@@ -80,7 +80,7 @@ void context_destroy(struct context *context)
 uint64_t context_end_step(struct context *context)
 {
     infer_end_step(context);
-    group_earn_credit(context->group);
+    group_earn_bytes(context->group);
     context->timeline->open_batch = NULL;
     return context->timeline->step++;
 }
@@ -94,6 +94,7 @@ void context_finish(struct context *context, uint64_t blocked_ns)
 {
     timeline_prove(context->timeline, context_end_step(context), blocked_ns);
     context->timeline->busy = false;
+    group_earn_traps(context->group, false);
     guard_rearm(context);
 }
 
@@ -102,6 +103,7 @@ void context_swap(struct context *context)
     guard_runs(context);
     context->timeline->flushed = context_end_step(context);
     timeline_swap(context->timeline);
+    group_earn_traps(context->group, true);
     totals_add(&context->totals->frames);
     guard_rearm(context);
 }

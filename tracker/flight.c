@@ -84,10 +84,10 @@ void flight_retire(struct use *use, uint64_t step)
         finding_visibility(use, RULE_MISSING_BARRIER, range);
     if (flags & USE_UNSETTLED)
         gpu_write_absorb(use);
+    else if ((flags & (USE_INFERRED | USE_WHOLE)) == USE_INFERRED)
+        infer_retire(use);
     else
         compare_use(use);
-    if (flags & USE_INFERRED && !(flags & (USE_UNSETTLED | USE_WHOLE)))
-        infer_retire(use);
     remember_retired(use);
     flight_remove(use);
     if (flags & USE_WRITES)

@@ -8,12 +8,11 @@
 #include "tracker/texture.h"
 #include "tracker/timeline.h"
 
-/* A frame with one fence earns two traps. Its two steps earn little of that: there may be one for each draw.
- */
+/* A frame with one fence earns two traps. The fence earns little of that: there may be one for each draw. */
 enum {
-    TRAP_PRICE = 16,
-    TRAP_CREDIT_PER_STEP = 1,
-    TRAP_CREDIT_PER_FRAME = 2 * (TRAP_PRICE - TRAP_CREDIT_PER_STEP)
+    TRAP_PRICE = 8,
+    TRAP_CREDIT_PER_FENCE = 1,
+    TRAP_CREDIT_PER_SWAP = 2 * TRAP_PRICE - TRAP_CREDIT_PER_FENCE
 };
 enum { MAX_TRAP_CREDIT = 1024 * TRAP_PRICE, WHOLE_STACKS_PER_SITE = 16 };
 #define MAX_BYTE_CREDIT MIB(256)
@@ -104,16 +103,15 @@ static bool spend(uint64_t *credit, uint64_t price)
     return true;
 }
 
-void group_earn_credit(struct group *group)
+void group_earn_bytes(struct group *group)
 {
-    group->trap_credit = lesser(group->trap_credit + TRAP_CREDIT_PER_STEP, MAX_TRAP_CREDIT);
     group->byte_credit = lesser(group->byte_credit + BYTE_CREDIT_PER_STEP, MAX_BYTE_CREDIT);
 }
 
-void group_count_frame(struct group *group)
+void group_earn_traps(struct group *group, bool swap)
 {
-    group->frame++;
-    group->trap_credit = lesser(group->trap_credit + TRAP_CREDIT_PER_FRAME, MAX_TRAP_CREDIT);
+    uint64_t earned = swap ? TRAP_CREDIT_PER_SWAP : TRAP_CREDIT_PER_FENCE;
+    group->trap_credit = lesser(group->trap_credit + earned, MAX_TRAP_CREDIT);
 }
 
 bool group_spend_traps(struct group *group, uint64_t traps)

@@ -69,8 +69,9 @@ void group_release(struct group *group);
 /* Compares everything still in flight and reports what is only known at the end. */
 void group_conclude(struct group *group);
 /* Called as each step of a timeline ends. */
-void group_earn_credit(struct group *group);
-void group_count_frame(struct group *group);
+void group_earn_bytes(struct group *group);
+/* Called at a swap, and at a fence or a finish. */
+void group_earn_traps(struct group *group, bool swap);
 bool group_spend_traps(struct group *group, uint64_t traps);
 bool group_spend_bytes(struct group *group, uint64_t bytes);
 

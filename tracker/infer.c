@@ -363,13 +363,23 @@ void infer_end_step(struct context *context)
     }
 }
 
-void infer_retire(const struct use *use)
+/* Counts as a look if nothing has changed. */
+static bool find_unchanged(struct buffer *buffer, struct range blocks)
+{
+    if (mirror_first_change(buffer, blocks) != UINT64_MAX)
+        return false;
+    mark_looked(buffer, blocks, buffer->inference->timeline->step);
+    return true;
+}
+
+void infer_retire(struct use *use)
 {
     struct buffer *buffer = use->buffer;
     const struct inference *inference = buffer->inference;
-    if (!inference || !inference->partial || inference->timeline != use->batch->timeline)
+    bool looks = inference && inference->partial && inference->timeline == use->batch->timeline;
+    if (looks && find_unchanged(buffer, whole_blocks(buffer, use->range)))
         return;
-    struct range blocks = whole_blocks(buffer, use->range);
-    if (mirror_first_change(buffer, blocks) == UINT64_MAX)
-        mark_looked(buffer, blocks, inference->timeline->step);
+    compare_use(use);
+    if (looks)
+        find_unchanged(buffer, whole_blocks(buffer, use->range));
 }

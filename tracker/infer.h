@@ -17,7 +17,8 @@ bool infer_is_bound(const struct context *context, const struct buffer *buffer, 
 /* A flush is what changes a non-coherent mapping. */
 void infer_flush(struct context *context, struct buffer *buffer, struct range range);
 void infer_end_step(struct context *context);
-void infer_retire(const struct use *use);
+/* Compares an inferred use for the last time. */
+void infer_retire(struct use *use);
 /* Adds a use of the changed bytes in `changes`. NULL when memory ran out. */
 struct use *infer_add_changes(struct timeline *timeline, struct moment moment, struct buffer *buffer,
                               const struct origin *origin, const struct stack *stack, struct range changes);

@@ -1,8 +1,6 @@
 #include "tracker/mirror.h"
+#include "tracker/change_mask.h"
 #include "tracker/guard.h"
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 enum { BLOCK = 4096 };
 static const uint8_t zeros[BLOCK];
@@ -50,13 +48,6 @@ void mirror_take_baseline(struct buffer *buffer, struct range range)
             if (memcmp(buffer->flight.mirror + at, buffer->mapping.base + at, size) != 0)
                 memcpy(buffer->flight.mirror + at, buffer->mapping.base + at, size);
         }
-}
-
-static inline uint64_t load_word(const uint8_t *bytes)
-{
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
 }
 
 /* How many bytes are equal at the front, or at the back. */
@@ -121,26 +112,10 @@ bool mirror_change_mask(const struct buffer *buffer, struct range range, uint8_t
 {
     const uint8_t *old = buffer->flight.mirror + range.begin, *new = buffer->mapping.base + range.begin;
     uint64_t origin = range.begin, size = range_size(range), compared = 0;
-    unsigned same = 0;
+    bool all = true;
     for (struct range part; next_part(buffer, &range, &part); compared += range_size(part))
-        for (uint64_t i = part.begin - origin, end = part.end - origin; i < end;) {
-#ifdef __SSE2__
-            if (i % 8 == 0 && end - i >= 16) {
-                for (; end - i >= 16; i += 16) {
-                    __m128i equal = _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(old + i)),
-                                                   _mm_loadu_si128((const void *)(new + i)));
-                    unsigned bits = _mm_movemask_epi8(equal);
-                    same |= bits;
-                    memcpy(mask + i / 8, &(uint16_t){~bits}, sizeof(uint16_t));
-                }
-                continue;
-            }
-#endif
-            same |= old[i] == new[i];
-            mask[i / 8] |= (old[i] != new[i]) << i % 8;
-            i++;
-        }
-    return !same && compared == size;
+        all &= change_mask_fill(old, new, (struct range){part.begin - origin, part.end - origin}, mask);
+    return all && compared == size;
 }
 
 struct range mirror_nonzero(const struct buffer *buffer, struct range range)

@@ -54,6 +54,7 @@ void sync_fence(struct context *context, struct names *table, uintptr_t handle, 
     *sync = (struct sync){context->timeline, context_end_step(context), site_get(group, call), false};
     timeline_note_fence(context->timeline, sync->step, site_stack(group, call, group->hunts));
     group->fences++;
+    group_earn_traps(group, false);
     totals_add(&context->totals->fences);
     sync->site->counts[SITE_FENCES]++;
     if (++sync->site->counts[SITE_LIVE_FENCES] == LEAKED_WHILE_RUNNING)

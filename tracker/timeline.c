@@ -180,7 +180,7 @@ static void count_frame(struct timeline *timeline)
 void timeline_swap(struct timeline *timeline)
 {
     timeline->swaps = true;
-    group_count_frame(timeline->group);
+    timeline->group->frame++;
     for (struct timeline *other = timeline->group->timelines; other; other = other->next)
         if (other == timeline || !other->swaps)
             count_frame(other);

@@ -10,18 +10,19 @@
 #include <stddef.h>
 
 /* SETTING(name, default, meaning); a workload replaces a default of 0 where it has its own. */
-#define SETTINGS(SETTING)                                                        \
-    SETTING(frames, 0, "timed frames; 0 runs for `ms`")                          \
-    SETTING(ms, 300, "time to run for")                                          \
-    SETTING(warmup, 2, "untimed laps of the ring")                               \
-    SETTING(draws, 0, "draws, polls or look-ups in a frame")                     \
-    SETTING(vertices, 0, "vertices of 16 bytes in a draw")                       \
-    SETTING(ring_kib, 0, "least size of the ring")                               \
-    SETTING(fences, 3, "frames in flight")                                       \
-    SETTING(buffers, 0, "further live buffers, every other one mapped")          \
-    SETTING(threads, 1, "contexts, each on a thread")                            \
-    SETTING(shared, 0, "1 puts the contexts in one share group")                 \
-    SETTING(explicit_flush, 0, "1 maps with FLUSH_EXPLICIT instead of COHERENT") \
+#define SETTINGS(SETTING)                                                                   \
+    SETTING(frames, 0, "timed frames; 0 runs for `ms`")                                     \
+    SETTING(ms, 300, "time to run for")                                                     \
+    SETTING(warmup, 2, "untimed laps of the ring")                                          \
+    SETTING(draws, 0, "draws, polls or look-ups in a frame")                                \
+    SETTING(vertices, 0, "vertices of 16 bytes in a draw")                                  \
+    SETTING(ring_kib, 0, "least size of the ring")                                          \
+    SETTING(fences, 3, "frames in flight")                                                  \
+    SETTING(buffers, 0, "further live buffers, every other one mapped")                     \
+    SETTING(threads, 1, "contexts, each on a thread")                                       \
+    SETTING(shared, 0, "1 puts the contexts in one share group")                            \
+    SETTING(explicit_flush, 0, "1 maps with FLUSH_EXPLICIT instead of COHERENT")            \
+    SETTING(copy, 0, "1 also copies each persistent write, and compares it after the wait") \
     SETTING(race, 0, "1 deletes fences without waiting")
 
 #define SETTING_FIELD(name, value, meaning) size_t name;
@@ -36,8 +37,9 @@ enum { VERTEX_SIZE = 16, KIB = 1024, MIB = 1024 * 1024 };
 struct ring {
     GLuint buffer;
     GLenum target;
-    char *mapping; /* null unless persistent */
-    size_t slot_size;
+    char *mapping;             /* null unless persistent */
+    char *copy;                /* for copy=1 */
+    size_t slot_size, written; /* a frame writes the front of its slot */
 };
 
 struct scene {

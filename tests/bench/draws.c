@@ -182,16 +182,28 @@ static void remap_whole_frame(struct scene *scene)
     remap_draws(scene, GL_TRUE);
 }
 
-static void storage_create(struct scene *scene)
+static void storage_create_slots(struct scene *scene, size_t slot_size)
 {
-    scene_plan(scene, frame_size(), draw_size());
-    scene->vertices = ring_create(scene, GL_SHADER_STORAGE_BUFFER, frame_size(), GL_TRUE);
+    scene_plan(scene, slot_size, draw_size());
+    scene->vertices = ring_create(scene, GL_SHADER_STORAGE_BUFFER, slot_size, GL_TRUE);
+    scene->vertices.written = frame_size();
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, scene->vertices.buffer);
     GLuint vertex_array;
     glGenVertexArrays(1, &vertex_array);
     glBindVertexArray(vertex_array);
     program_use("layout(std430, binding = 0) readonly buffer Ring { vec4 positions[]; };",
                 "positions[gl_VertexID]", NULL);
+}
+
+static void storage_create(struct scene *scene)
+{
+    size_t share = settings.ring_kib / settings.fences * KIB;
+    storage_create_slots(scene, MAX(share, frame_size()));
+}
+
+static void storage_lap_create(struct scene *scene)
+{
+    storage_create_slots(scene, frame_size());
 }
 
 static void mesh_create(struct scene *scene)
@@ -233,6 +245,8 @@ const struct workload draw_workloads[] = {
     {"remap", "an unsynchronized map, an unmap and a draw", 1000, 60, 0, remap_create, .frame = remap_frame},
     {"storage", "draws index a storage buffer that is bound whole", 1000, 16, 64 * KIB, storage_create,
      .frame = large_frame},
+    {"storage-lap", "as storage, but each frame follows the last through the whole buffer", 1000, 16,
+     64 * KIB, storage_lap_create, .frame = large_frame},
     {"remap-whole", "as remap, but each map covers the buffer", 1000, 4, 64 * KIB, remap_create,
      .frame = remap_whole_frame},
     {"mesh", "one mapped, indexed mesh is drawn again and again", 1000, 6000, 0, mesh_create,

@@ -1,5 +1,6 @@
 /* Rings with one fence a frame, and the data that is streamed through them. */
 #include "tests/bench/bench.h"
+#include <err.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -27,7 +28,7 @@ const char *scene_payload(const struct scene *scene, size_t draw)
 
 struct ring ring_create(const struct scene *scene, GLenum target, size_t slot_size, GLboolean persistent)
 {
-    struct ring ring = {.target = target, .slot_size = slot_size};
+    struct ring ring = {.target = target, .slot_size = slot_size, .written = slot_size};
     size_t size = scene->slots * slot_size;
     glGenBuffers(1, &ring.buffer);
     glBindBuffer(target, ring.buffer);
@@ -39,6 +40,8 @@ struct ring ring_create(const struct scene *scene, GLenum target, size_t slot_si
     glBufferStorage(target, size, NULL, flags | (settings.explicit_flush ? 0 : GL_MAP_COHERENT_BIT));
     flags |= settings.explicit_flush ? GL_MAP_FLUSH_EXPLICIT_BIT : GL_MAP_COHERENT_BIT;
     ring.mapping = checked(glMapBufferRange(target, 0, size, flags), "glMapBufferRange");
+    if (settings.copy)
+        ring.copy = memcpy(checked(malloc(size), "malloc"), ring.mapping, size);
     return ring;
 }
 
@@ -50,8 +53,17 @@ size_t ring_offset(const struct scene *scene, const struct ring *ring)
 void ring_write(const struct ring *ring, size_t offset, const void *bytes, size_t size)
 {
     memcpy(ring->mapping + offset, bytes, size);
+    if (ring->copy)
+        memcpy(ring->copy + offset, ring->mapping + offset, size);
     if (settings.explicit_flush)
         glFlushMappedBufferRange(ring->target, offset, size);
+}
+
+static void ring_compare(const struct scene *scene, const struct ring *ring)
+{
+    size_t offset = (scene->frame - settings.fences) % scene->slots * ring->slot_size;
+    if (ring->copy && memcmp(ring->copy + offset, ring->mapping + offset, ring->written) != 0)
+        errx(EXIT_FAILURE, "the ring differs from its copy");
 }
 
 void frame_begin(struct scene *scene)
@@ -63,6 +75,8 @@ void frame_begin(struct scene *scene)
         while (glClientWaitSync(fence, GL_SYNC_FLUSH_COMMANDS_BIT, 1000000000) == GL_TIMEOUT_EXPIRED)
             continue;
     glDeleteSync(fence);
+    ring_compare(scene, &scene->vertices);
+    ring_compare(scene, &scene->extra);
 }
 
 void frame_end(struct scene *scene)

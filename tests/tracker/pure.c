@@ -1,5 +1,6 @@
 /* The small pure parts, each against the plainest thing that does the same. */
 #include "tests/tracker/suites.h"
+#include "tracker/change_mask.h"
 #include "tracker/glsl.h"
 #include "tracker/index_scan.h"
 #include "tracker/use_tree.h"
@@ -160,11 +161,34 @@ START_TEST(glsl_finds_blocks)
     ck_assert_str_eq(list, shaders[_i].blocks);
 }
 
+START_TEST(change_mask_agrees_with_a_loop)
+{
+    enum { BYTES = 300 };
+    for (int round = 0; round < 5000; round++) {
+        uint8_t old[BYTES], new[BYTES], mask[BYTES / 8 + 1] = {0};
+        struct range part = {.begin = random_below(BYTES)};
+        part.end = part.begin + random_below(BYTES - part.begin + 1);
+        uint32_t odds = 2U << random_below(10);
+        for (size_t i = 0; i < BYTES; i++) {
+            old[i] = random_below(256);
+            new[i] = old[i] ^ (random_below(odds) ? 1 << random_below(8) : 0);
+        }
+        bool said_all = change_mask_fill(old, new, part, mask), all = true;
+        for (size_t i = 0; i < BYTES; i++) {
+            bool inside = i >= part.begin && i < part.end;
+            REQUIRE((mask[i / 8] >> i % 8 & 1) == (inside && old[i] != new[i]), "wrong about byte %zu", i);
+            all &= !inside || old[i] != new[i];
+        }
+        REQUIRE(said_all == all, "wrong about whether all differ");
+    }
+}
+
 void add_pure_tests(Suite *suite)
 {
     TCase *tests = gl_test_case(suite, "pure");
     tcase_add_test(tests, use_tree_agrees_with_a_list);
     tcase_add_loop_test(tests, index_scan_agrees_with_a_loop, 0, 3);
+    tcase_add_test(tests, change_mask_agrees_with_a_loop);
     tcase_add_test(tests, names_agree_with_an_array);
     tcase_add_loop_test(tests, glsl_finds_blocks, 0, COUNT_OF(shaders));
 }

@@ -49,7 +49,7 @@ START_TEST(a_query_for_each_draw_buys_few_protections)
         TRACK(query_counter(context, 1));
     }
     ck_assert_uint_gt(fake.protections, 0);
-    ck_assert_uint_lt(fake.protections, DRAWS / 10);
+    ck_assert_uint_lt(fake.protections, DRAWS / 20);
 }
 
 START_TEST(each_frame_buys_a_protection)

@@ -92,6 +92,7 @@ void flight_retire(struct use *use, uint64_t step)
     flight_remove(use);
     if (flags & USE_WRITES)
         guard_read_only(buffer, range);
+    guard_tidy(buffer);
 }
 
 static inline bool is_twin(const struct use *use, const struct timeline *timeline,
@@ -102,17 +103,7 @@ static inline bool is_twin(const struct use *use, const struct timeline *timelin
            use_has_indices_of(use, access);
 }
 
-/* The use that an earlier issue of this very command left in flight: most often the last one again, or
- * the next in the buffer. */
-static struct use *nearby_twin(const struct flight *flight, const struct timeline *timeline,
-                               const struct access *access)
-{
-    struct use *use = flight->recent;
-    if (use && use->range.begin < access->piece.begin && use->reuses)
-        use = use_tree_after(use);
-    return use && is_twin(use, timeline, access) ? use : NULL;
-}
-
+/* The use that an earlier issue of this very command left in flight. */
 static OUT_OF_LINE struct use *find_twin(const struct flight *flight, const struct timeline *timeline,
                                          const struct access *access)
 {
@@ -123,6 +114,19 @@ static OUT_OF_LINE struct use *find_twin(const struct flight *flight, const stru
         use = use_tree_after(use);
     }
     return NULL;
+}
+
+/* The same where it is likely: the last use again, or any if that one was itself a reissue. */
+static struct use *likely_twin(const struct flight *flight, const struct timeline *timeline,
+                               const struct access *access)
+{
+    struct use *use = flight->recent;
+    if (!use || is_twin(use, timeline, access))
+        return use;
+    if (!use->reuses)
+        return NULL;
+    use = use_tree_after(use);
+    return use && is_twin(use, timeline, access) ? use : find_twin(flight, timeline, access);
 }
 
 /* A footprint that is in flight already only moves to the present step, and is compared ever more rarely. */
@@ -194,7 +198,7 @@ static OUT_OF_LINE struct use *place(struct context *context, struct buffer *buf
     struct range range = piece_range(&access->piece);
     gpu_write_admit(context, buffer, range);
 
-    struct use *use = buffer->flight.racy ? NULL : nearby_twin(&buffer->flight, context->timeline, access);
+    struct use *use = buffer->flight.racy ? NULL : likely_twin(&buffer->flight, context->timeline, access);
     bool free = !use && lanes_is_free(buffer, range);
     if (UNLIKELY(buffer->flight.racy) && !free)
         free = overlap_make_way(buffer, range);

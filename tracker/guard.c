@@ -21,6 +21,7 @@ enum {
         61, /* a buffer gets one chance in this many whatever the credit; prime, to visit each slot */
     BYTES_PER_CREDIT = 64 * 1024,
     FREE_PROBES = 256,
+    KEPT_PAGES = 1024, /* a larger mapping keeps its table of pages while none is protected */
 };
 
 struct guard {
@@ -28,6 +29,7 @@ struct guard {
     uint8_t *pages; /* the first one that the mapping touches */
     size_t count;
     size_t census[PAGE_STATES];
+    uint32_t armed_uses;
     uint8_t *states;
 };
 
@@ -221,6 +223,7 @@ static bool arm(struct use *use)
         use->armed = true;
         lanes_close(use);
         buffer->group->armed_uses++;
+        mapping->guard->armed_uses++;
     }
     return pages;
 }
@@ -236,9 +239,13 @@ static bool may_guard(const struct use *use)
            guard_has_page(buffer, use->range);
 }
 
+/* Samples leave room for the ranges that are always protected, and buffers do not all get their chance at
+ * once. */
 static bool afford(struct buffer *buffer, uint64_t cost)
 {
-    return group_spend_traps(buffer->group, cost) || ++buffer->trap_chances % FAIR_CHANCE == 0;
+    return buffer->group->armed_uses < MAX_ARMED_USES / 2 &&
+           (group_spend_traps(buffer->group, cost) ||
+            (++buffer->trap_chances + buffer->name) % FAIR_CHANCE == 0);
 }
 
 /* Finding out which vertices are named costs about as much for each index as copying this many bytes. */
@@ -281,6 +288,7 @@ static void unmark(struct use *use)
 {
     use->armed = false;
     use->buffer->group->armed_uses--;
+    use->buffer->mapping.guard->armed_uses--;
 }
 
 void guard_disarm(struct use *use)
@@ -334,6 +342,22 @@ bool guard_unseal(struct buffer *buffer, struct range range)
     return guard->census[PAGE_SEALED] != sealed;
 }
 
+static void free_guard(struct mapping *mapping)
+{
+    struct guard *guard = mapping->guard;
+    host_region_remove(guard->region);
+    mapping->guard = NULL;
+    host_free(guard->states, guard->count);
+    host_free(guard, sizeof *guard);
+}
+
+void guard_tidy(struct buffer *buffer)
+{
+    const struct guard *guard = buffer->mapping.guard;
+    if (guard && !guard->armed_uses && guard->census[PAGE_OPEN] == guard->count && guard->count <= KEPT_PAGES)
+        free_guard(&buffer->mapping);
+}
+
 void guard_end(struct buffer *buffer)
 {
     struct guard *guard = buffer->mapping.guard;
@@ -344,10 +368,7 @@ void guard_end(struct buffer *buffer)
             unmark(use);
     buffer->mapping.window_count = 0; /* nothing needs a copy any more */
     open_pages(buffer, (struct range){0, guard->count}, ~0U);
-    host_region_remove(guard->region);
-    host_free(guard->states, guard->count);
-    host_free(guard, sizeof *guard);
-    buffer->mapping.guard = NULL;
+    free_guard(&buffer->mapping);
 }
 
 void guard_read_only(struct buffer *buffer, struct range range)

@@ -3,7 +3,7 @@
  * Only whole pages of which every byte is in flight are protected, so a correct program never faults.
  * A protected page cannot change, so it is neither copied nor compared until it is opened again. Large
  * ranges are always protected; smaller ones, and runs of small draws, as the group's credit allows.
- * The fault handler runs all of this but guard_quiet_driver and guard_rearm. */
+ * The fault handler runs all of this but guard_quiet_driver, guard_rearm and guard_tidy. */
 #ifndef TRACKER_GUARD_H
 #define TRACKER_GUARD_H
 
@@ -44,6 +44,8 @@ bool guard_has_seals(const struct buffer *buffer);
 bool guard_unseal(struct buffer *buffer, struct range range);
 /* Makes a range writable. */
 void guard_open(struct buffer *buffer, struct range range);
+/* Gives back the host's region, of which there are few, if no page is protected. */
+void guard_tidy(struct buffer *buffer);
 void guard_end(struct buffer *buffer);
 
 /* The first stretch of `range` that needs comparing; it may be only the front of a longer one. */

@@ -18,6 +18,7 @@ enum {
     SWEEP = 64 * 1024,
     CURSOR_REACH = 4 * BLOCK,
     STARTS = 8,
+    MAX_SPACING = 2, /* of small bindings that count as a stream, in their own sizes */
 
 };
 
@@ -27,6 +28,7 @@ struct inference {
     const struct stack *stack;
     uint64_t step; /* the last one in which the look at `bound` was put off */
     struct range bound;
+    uint64_t streamed; /* how much of it small bindings have added */
     struct range seen; /* known to have a baseline */
     uint64_t partial;  /* the last step that ended without a whole look */
     uint64_t cursor, sweep, starts[STARTS];
@@ -214,6 +216,7 @@ static void look_later(struct context *context, struct buffer *buffer, struct ra
     if (inference->step != context->timeline->step) {
         inference->step = context->timeline->step;
         inference->bound = (struct range){0};
+        inference->streamed = 0;
         bool listed = false;
         for (uint32_t i = 0; inference->shared && i < context->inferring_count; i++)
             listed |= context->inferring[i] == buffer;
@@ -221,7 +224,10 @@ static void look_later(struct context *context, struct buffer *buffer, struct ra
             ARRAY_RESERVE(context->inferring, context->inferring_capacity, context->inferring_count + 1))
             buffer_refer(&context->inferring[context->inferring_count++], buffer);
     }
+    uint64_t before = range_size(inference->bound);
     inference->bound = range_hull(inference->bound, range);
+    if (range_size(range) <= AT_DRAW)
+        inference->streamed += lesser(range_size(inference->bound) - before, MAX_SPACING * range_size(range));
 }
 
 /* With no mapping to look at, the last range that was mapped for writing stands for what changed. */
@@ -328,7 +334,8 @@ static void look_at_step_end(struct buffer *buffer)
     struct group *group = buffer->group;
     struct range bound = inference->bound;
     uint64_t step = inference->timeline->step;
-    if (range_size(bound) <= ALWAYS_AT_STEP || group_spend_bytes(group, range_size(bound))) {
+    if (range_size(bound) <= ALWAYS_AT_STEP + inference->streamed ||
+        group_spend_bytes(group, range_size(bound))) {
         look(buffer, bound, step + 1);
         return;
     }

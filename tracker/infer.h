@@ -1,9 +1,10 @@
 /* Bindings that a shader indexes, where the calls give only a bound. Bytes that changed are taken to be
  * used by the commands up to the end of that step; changing them again before the proof is a warning.
  *
- * Small bindings are looked at by each draw, large ones when the step ends: whole while credit lasts, and
- * then at the write cursor, where recent runs began, and by a rolling sweep. A change that is seen late is
- * charged to the first step after that block's previous look, or it would raise a false alarm. */
+ * Small bindings are looked at by each draw, large ones when the step ends: whole while credit lasts or
+ * where small ones fill them, and else at the write cursor, where recent runs began, and by a rolling sweep.
+ * A change that is seen late is charged to the first step after that block's previous look, or it would raise
+ * a false alarm. */
 #ifndef TRACKER_INFER_H
 #define TRACKER_INFER_H
 

@@ -45,7 +45,9 @@ void mirror_take_baseline(struct buffer *buffer, struct range range)
     for (struct range part; next_part(buffer, &range, &part);)
         for (uint64_t at = part.begin; at < part.end; at += BLOCK) {
             size_t size = lesser(BLOCK, part.end - at);
-            if (memcmp(buffer->flight.mirror + at, buffer->mapping.base + at, size) != 0)
+            /* In this order, a fresh page of the mirror faults once and not for a load as well. */
+            if (memcmp(buffer->mapping.base + at, zeros, size) != 0 ||
+                memcmp(buffer->flight.mirror + at, zeros, size) != 0)
                 memcpy(buffer->flight.mirror + at, buffer->mapping.base + at, size);
         }
 }

@@ -45,7 +45,7 @@ struct ring {
 struct scene {
     size_t frame, slots;
     size_t used_bytes; /* of mapped memory over a lap, with index data counted twice */
-    struct ring vertices, extra;
+    struct ring vertices, extra, *rings;
     size_t cursor; /* in this frame's slot */
     GLuint *vertex_arrays, *names;
     GLuint program, other_program;

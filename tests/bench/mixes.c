@@ -257,6 +257,80 @@ static void churn_draw(struct scene *scene, size_t draw)
     map_and_draw(scene, draw, flags);
 }
 
+enum { BONES_SIZE = 2 * KIB };
+
+static void bones_create(struct scene *scene)
+{
+    ring_mix_create(scene, BONES_SIZE,
+                    INPUTS "layout(std140, binding = 0) uniform Skeleton { vec4 bones[128]; };\n#define "
+                           "shift bones[gl_VertexID]");
+    static_buffer(GL_ARRAY_BUFFER, mesh_size(), NULL);
+    inputs_point(0);
+}
+
+static void bones_draw(struct scene *scene, size_t draw)
+{
+    size_t offset = ring_push(scene, scene_payload(scene, draw), BONES_SIZE, BLOCK_ALIGNMENT);
+    glBindBufferRange(GL_UNIFORM_BUFFER, 0, scene->vertices.buffer, offset, BONES_SIZE);
+    glDrawArrays(GL_POINTS, 0, settings.vertices);
+}
+
+static void small_rings_create(struct scene *scene)
+{
+    mix_create(scene, settings.draws * mesh_size(), INPUTS PLAIN_UNIFORM);
+    scene->rings = checked(calloc(settings.draws, sizeof *scene->rings), "calloc");
+    scene->vertex_arrays = checked(calloc(settings.draws, sizeof(GLuint)), "calloc");
+    for (size_t i = 0; i < settings.draws; i++) {
+        scene->rings[i] = ring_create(scene, GL_ARRAY_BUFFER, mesh_size(), GL_TRUE);
+        scene->vertex_arrays[i] = inputs_create();
+    }
+}
+
+static void small_rings_draw(struct scene *scene, size_t draw)
+{
+    size_t offset = ring_offset(scene, &scene->rings[draw]);
+    ring_write(&scene->rings[draw], offset, scene_payload(scene, draw), mesh_size());
+    glBindVertexArray(scene->vertex_arrays[draw]);
+    glDrawArrays(GL_POINTS, offset / STRIDE, settings.vertices);
+}
+
+static void pool_create(struct scene *scene)
+{
+    sprites_create(scene);
+    for (size_t mesh = 0; mesh < settings.draws; mesh++)
+        ring_push(scene, scene_payload(scene, mesh), mesh_size(), STRIDE);
+}
+
+static void pool_draw(struct scene *scene, size_t draw)
+{
+    enum { PRIME = 7919 };
+    quads_draw(settings.vertices, 0, (scene->frame + draw) * PRIME % settings.draws * settings.vertices);
+}
+
+static void scattered_create(struct scene *scene)
+{
+    pool_create(scene);
+    size_t count = settings.draws * quad_indices(settings.vertices);
+    uint16_t *indices = checked(calloc(count, sizeof *indices), "calloc");
+    unsigned short seed[3] = {4, 5, 6};
+    for (size_t i = 0; i < count; i++)
+        indices[i] = nrand48(seed) % (settings.draws * settings.vertices);
+    static_buffer(GL_ELEMENT_ARRAY_BUFFER, count * sizeof *indices, indices);
+    free(indices);
+}
+
+static void scattered_draw(struct scene *scene, size_t draw)
+{
+    (void)scene;
+    quads_draw(settings.vertices, draw * quad_indices(settings.vertices) * sizeof *quads, 0);
+}
+
+static void new_indices_draw(struct scene *scene, size_t draw)
+{
+    glBufferSubData(GL_ELEMENT_ARRAY_BUFFER, 0, quad_indices(settings.vertices) * sizeof *quads, quads);
+    sprites_draw(scene, draw);
+}
+
 #define MIX(name, meaning, draws, vertices, create, step)       \
     {                                                           \
         name, meaning, draws, vertices, 0, create, .draw = step \
@@ -277,6 +351,13 @@ const struct workload mix_workloads[] = {
     MIX("indirect", "16 indirect commands a draw, each with a streamed instance", 200, 96, indirect_create,
         indirect_draw),
     MIX("tiles", "texture uploads of 16 KiB from a ring", 100, 4, tiles_create, tiles_draw),
+    MIX("bones", "a uniform block with an array, streamed for each draw", 1000, 96, bones_create, bones_draw),
+    MIX("small-rings", "each draw has a ring of its own", 10000, 256, small_rings_create, small_rings_draw),
+    MIX("pool", "static meshes in one mapped buffer, drawn out of order", 2000, 96, pool_create, pool_draw),
+    MIX("scattered", "each draw takes vertices from all over one mapped buffer", 500, 96, scattered_create,
+        scattered_draw),
+    MIX("new-indices", "as sprites, with a glBufferSubData of indices for each", 2000, 64, sprites_create,
+        new_indices_draw),
     MIX("orphans", "glBufferData, a map, an unmap and a draw", 1000, 64, orphans_create, orphans_draw),
     MIX("churn", "a new persistent buffer for each draw", 200, 256, orphans_create, churn_draw),
     {0}};

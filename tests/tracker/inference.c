@@ -64,7 +64,32 @@ START_TEST(a_ring_is_warned_of_only_if_it_does_not_wait)
     }
 }
 
+/* With no credit left, one byte changes in each of many bindings, too far apart for a cursor to follow. */
+START_TEST(a_run_of_small_bindings_is_looked_at_whole)
+{
+    enum { BINDING = 4 * 4096, BINDINGS = 64, VICTIM = 40 * BINDING };
+    uint8_t *ring = gl_ring((size_t)BINDINGS * BINDING, STREAMING);
+    vertex_array_enable(context->vertex_array, SLOT_POSITION, false);
+    use_program(true);
+    for (int frame = 0; frame < 3; frame++) {
+        gl_finish();
+        context->group->byte_credit = 0;
+        for (int64_t at = 0; at < (int64_t)BINDINGS * BINDING; at += BINDING) {
+            fake_change(ring + at, 1);
+            TRACK(buffer_bind_range(context, GL_SHADER_STORAGE_BUFFER, 0, RING, at, BINDING, HERE));
+            gl_draw((struct draw){.count = 3}, HERE);
+        }
+        gl_fence(HERE);
+    }
+    fake_change(ring + VICTIM, 1);
+    gl_finish();
+    ck_assert_uint_eq(expect_finding(RULE_WRITE_MAYBE_IN_FLIGHT)->offset, VICTIM);
+    ck_assert_uint_eq(fake_unchecked_total(), 0);
+}
+
 void add_inference_tests(Suite *suite)
 {
-    tcase_add_loop_test(gl_test_case(suite, "inference"), a_ring_is_warned_of_only_if_it_does_not_wait, 0, 8);
+    TCase *tests = gl_test_case(suite, "inference");
+    tcase_add_loop_test(tests, a_ring_is_warned_of_only_if_it_does_not_wait, 0, 8);
+    tcase_add_test(tests, a_run_of_small_bindings_is_looked_at_whole);
 }

@@ -73,11 +73,38 @@ START_TEST(only_a_draw_from_untracked_buffers_is_a_repeat)
     ck_assert_uint_eq(context->totals->gpu_commands, DRAWS);
 }
 
+START_TEST(a_small_buffer_holds_a_region_only_while_it_is_protected)
+{
+    gl_ring(PAGE, STREAMING);
+    gl_draw_bytes(0, PAGE);
+    ck_assert_uint_eq(fake.protections, 1);
+    gl_finish();
+    fake.refuse_regions = true;
+    gl_draw_bytes(0, PAGE);
+    ck_assert_uint_eq(fake.unchecked[UNCHECKED_TRAPS_REFUSED], 1);
+}
+
+START_TEST(samples_stop_before_traps_run_out)
+{
+    enum { PAGES = 5000 };
+    gl_ring(PAGES * PAGE + MIB(1), STREAMING);
+    for (size_t page = 0; page < PAGES; page++) {
+        gl_draw_bytes(page * PAGE, PAGE);
+        gl_swap();
+    }
+    uint64_t samples = fake.protections;
+    gl_draw_bytes(PAGES * PAGE, MIB(1));
+    ck_assert_uint_eq(fake.protections, samples + 1);
+    ck_assert_uint_eq(fake_unchecked_total(), 0);
+}
+
 void add_shortcut_tests(Suite *suite)
 {
     TCase *tests = gl_test_case(suite, "shortcuts");
     tcase_add_loop_test(tests, interleaved_ranges_are_appended_in_any_order, 0, 24);
     tcase_add_test(tests, a_query_for_each_draw_buys_few_protections);
     tcase_add_test(tests, each_frame_buys_a_protection);
+    tcase_add_test(tests, samples_stop_before_traps_run_out);
+    tcase_add_test(tests, a_small_buffer_holds_a_region_only_while_it_is_protected);
     tcase_add_loop_test(tests, only_a_draw_from_untracked_buffers_is_a_repeat, 0, 2);
 }

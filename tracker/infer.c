@@ -136,6 +136,18 @@ static uint64_t follow_changes(const struct buffer *buffer, uint64_t at, uint64_
     return at;
 }
 
+/* Earlier uses by the same command could only repeat the finding that they have just given. The new use takes
+ * their place, or a program that never waits would have each change judged against all its past. */
+static void drop_rewritten(struct buffer *buffer, struct range reported)
+{
+    const struct inference *inference = buffer->inference;
+    struct range blocks = whole_blocks(buffer, reported);
+    FOR_EACH_USE (use, &buffer->flight.tree, reported)
+        if (origin_equal(&use->origin, &inference->origin) && use->batch->timeline == inference->timeline &&
+            range_contains(blocks, use->range))
+            flight_remove(use);
+}
+
 static void charge(struct buffer *buffer, struct range changes)
 {
     struct inference *inference = buffer->inference;
@@ -144,9 +156,11 @@ static void charge(struct buffer *buffer, struct range changes)
     for (uint64_t block = changes.begin / BLOCK; block * BLOCK < changes.end; block++)
         if (inference->looked[block] <= inference->partial)
             moment.step = lesser(moment.step, inference->looked[block]);
-    compare_judge(buffer, changes);
-    if (moment.step > timeline->proven)
+    struct range reported = compare_judge(buffer, changes);
+    if (moment.step > timeline->proven) {
+        drop_rewritten(buffer, reported);
         infer_add_changes(timeline, moment, buffer, &inference->origin, inference->stack, changes);
+    }
     mirror_refresh(buffer, changes);
     note_start(inference, changes.begin);
     inference->cursor = changes.end;

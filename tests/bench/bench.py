@@ -44,14 +44,17 @@ def against(value: float, limit: float | None, unit: str = "") -> str:
     return "" if limit is None else f"{limit:g}{unit}" + (" (missed)" if value > limit else "")
 
 
-def ratio(figures: dict[str, Figures], mode: str, base: str = "bare") -> float:
-    return figures[mode]["seconds"] / figures[base]["seconds"]
-
-
 def comparison(figures: dict[str, Figures], limit: float | None) -> Row:
-    return [duration(figures["bare"]["seconds"]), duration(figures["glsan"]["seconds"]),
-            f"{ratio(figures, 'glsan'):.2f}", against(ratio(figures, "glsan"), limit),
-            f"{ratio(figures, 'apitrace'):.3g}" if "apitrace" in figures else "not run"]
+    glsan = figures["glsan"]
+    return [duration(figures["bare"]["seconds"]), duration(glsan["seconds"]),
+            f"{glsan['ratio']:.2f} ({glsan['least_ratio']:.2f} to {glsan['most_ratio']:.2f})",
+            against(glsan["ratio"], limit),
+            f"{figures['apitrace']['ratio']:.3g}" if "apitrace" in figures else "not run"]
+
+
+def per_draw(figures: dict[str, Figures]) -> Row:
+    return [*(duration(mode["seconds"] / mode["draws"]) for mode in figures.values()),
+            f"{figures['glsan']['ratio']:.2f}"]
 
 
 @dataclass
@@ -70,7 +73,7 @@ class Bench:
         return [case for case in table if self.wanted(case.arguments)]
 
     def prefix(self, mode: str, api: str = "egl") -> list[str]:
-        return {"bare": [],
+        return {"bare": [], "copy": [],
                 "glsan": [GLSAN, "--fail-on", "never", "--json", f"{self.scratch}/report.json",
                           "--log", f"{self.scratch}/log", "--"],
                 "apitrace": ["apitrace", "trace", "--api", api, "-o", f"{self.scratch}/trace"]}[mode]
@@ -106,6 +109,8 @@ class Bench:
             raise BenchError(f"{name}: glsan left unchecked: {', '.join(sorted(stopped))}")
 
     def workload(self, case: Case, mode: str, extra: Sequence[str] = ()) -> Figures:
+        if mode == "copy":
+            extra = [*extra, "copy=1"]
         output, _ = self.execute([*self.prefix(mode), WORKLOAD, *case.arguments.split(), *extra], case.noop)
         figures = json.loads(output)
         del figures["renderer"]
@@ -116,13 +121,20 @@ class Bench:
         return figures
 
     def interleave(self, modes: Sequence[str], measure: Callable[[str], Figures], runs: int = 0) -> dict[str, Figures]:
-        """Medians by mode. Each round runs every mode, in the reverse order of the round before."""
+        """Medians by mode. Each round runs every mode, in the reverse order of the round before.
+
+        A ratio is to the first mode in the same round, since a machine's speed drifts.
+        """
         samples: dict[str, list[Figures]] = {mode: [] for mode in modes}
         for round_number in range(runs or self.runs):
             for mode in modes[::-1] if round_number % 2 else modes:
                 samples[mode].append(measure(mode))
-        return {mode: {key: median(sample[key] for sample in taken) for key in taken[0]}
-                for mode, taken in samples.items()}
+        figures = {}
+        for mode, taken in samples.items():
+            ratios = [sample["seconds"] / first["seconds"] for sample, first in zip(taken, samples[modes[0]])]
+            figures[mode] = {key: median(sample[key] for sample in taken) for key in taken[0]}
+            figures[mode].update(ratio=median(ratios), least_ratio=min(ratios), most_ratio=max(ratios))
+        return figures
 
     def modes(self) -> list[str]:
         return ["bare", "glsan"] + ["apitrace"] * self.apitrace
@@ -132,16 +144,24 @@ class Bench:
 
 
 def frames_table(bench: Bench) -> Iterator[Row]:
-    yield ["Workload, per frame", "bare", "glsan", "glsan / bare", "target", "apitrace / bare"]
+    yield ["Workload, per frame", "bare", "glsan", "glsan / bare", "target", "apitrace / bare", "copying / bare"]
     for case in bench.select(cases.FRAMES):
-        yield [case.title, *comparison(bench.compare(case, bench.modes()), case.limit)]
+        modes = bench.modes()
+        figures = bench.compare(case, modes[:2] + ["copy"] * case.copies + modes[2:])
+        yield [case.title, *comparison(figures, case.limit), f"{figures['copy']['ratio']:.2f}" if case.copies else ""]
+
+
+def mixes_table(bench: Bench) -> Iterator[Row]:
+    yield ["Mix", "bare, per draw", "glsan, per draw", "glsan / bare"]
+    for case in bench.select(cases.MIXES):
+        yield [case.title, *per_draw(bench.compare(case))]
 
 
 def races_table(bench: Bench) -> Iterator[Row]:
     yield ["A race in every frame, under glsan", "fixed twin", "racing", "racing / fixed", "target", "text written"]
     for case in bench.select(cases.RACES):
         figures = bench.interleave(["0", "1"], lambda race: bench.workload(case, "glsan", [f"race={race}"]))
-        slowdown = ratio(figures, "1", "0")
+        slowdown = figures["1"]["ratio"]
         yield [case.title, duration(figures["0"]["seconds"]), duration(figures["1"]["seconds"]), f"{slowdown:.2f}",
                against(slowdown, case.limit), f"{figures['1']['log_bytes']:.0f} bytes"]
 
@@ -153,8 +173,7 @@ def scaling_table(bench: Bench) -> Iterator[Row]:
         figures = bench.compare(case)
         bare, glsan = figures["bare"], figures["glsan"]
         added = (glsan["peak_kib"] - bare["peak_kib"]) / 1024
-        yield [case.title, duration(bare["seconds"] / bare["draws"]), duration(glsan["seconds"] / glsan["draws"]),
-               f"{ratio(figures, 'glsan'):.2f}", f"{added:.1f}",
+        yield [case.title, *per_draw(figures), f"{added:.1f}",
                against(added, round((glsan["used_kib"] + SPARE_KIB) / 1024)),
                f"{(glsan['growth_kib'] - bare['growth_kib']) / 1024:z.1f}"]
 
@@ -162,7 +181,7 @@ def scaling_table(bench: Bench) -> Iterator[Row]:
 def calls_table(bench: Bench) -> Iterator[Row]:
     yield ["Call", "bare", "glsan"]
     for case in bench.select(cases.CALLS):
-        yield [case.title, *(duration(mode["seconds"] / mode["draws"]) for mode in bench.compare(case).values())]
+        yield [case.title, *per_draw(bench.compare(case))[:2]]
 
 
 def startup_table(bench: Bench) -> Iterator[Row]:
@@ -220,8 +239,8 @@ def programs_table(bench: Bench) -> Iterator[Row]:
             yield [program.script, "not installed", "", "", "", ""]
 
 
-TABLES = {"frames": frames_table, "races": races_table, "scaling": scaling_table, "calls": calls_table,
-          "startup": startup_table, "reports": reports_table, "programs": programs_table}
+TABLES = {"frames": frames_table, "mixes": mixes_table, "races": races_table, "scaling": scaling_table,
+          "calls": calls_table, "startup": startup_table, "reports": reports_table, "programs": programs_table}
 
 
 def print_table(rows: Iterator[Row]) -> None:

@@ -9,6 +9,7 @@ class Case:
     limit: float | None = None
     noop: bool = True  # whether it can run with GALLIUM_NOOP=1
     draws: bool = True  # whether its `draws` are GPU commands
+    copies: bool = False  # whether copy=1 applies to it
 
 
 @dataclass(frozen=True)
@@ -23,16 +24,34 @@ class Program:
 EXPECTED_GAPS = {"partial-sweep"}
 
 FRAMES = [
-    Case("5,000 draws, each appending 96 vertex bytes and binding 64 fresh uniform bytes", "append", 1.5),
-    Case("8 draws of 1 MiB", "large", 2.5),
-    Case("1,000 indexed draws, each streaming 200 vertices and 600 indices", "indexed", 2.5),
+    Case("5,000 draws, each appending 96 vertex bytes and binding 64 fresh uniform bytes", "append", 1.5, copies=True),
+    Case("8 draws of 1 MiB", "large", 2.5, copies=True),
+    Case("1,000 indexed draws, each streaming 200 vertices and 600 indices", "indexed", 2.5, copies=True),
     Case("5,000 draws from unmapped buffers, changing vertex array each time", "unmapped", 1.1),
     Case("1,000 times an unsynchronized map of 960 bytes, unmap, draw", "remap", 1.6),
-    Case("1,000 draws indexing a 64 MiB storage buffer bound whole, 256 kB written", "storage", 2.0),
+    Case("1,000 draws indexing a 64 MiB storage buffer bound whole, 256 kB written", "storage", 2.0, copies=True),
 ]
 
 # The long warm-up lets glsan find the writer first.
-RACES = [Case(f"`{name}`", f"{name} warmup=40", 2.0) for name in ("append", "large", "indexed", "remap")]
+RACES = [Case(f"`{name}`", f"{name} warmup=40", 2.0)
+         for name in ("append", "large", "indexed", "remap", "storage", "one-ring", "queries", "bones")]
+
+MIXES = [Case(f"`{name}`: {meaning}", name) for name, meaning in {
+    "passes": "2,000 static meshes, in two passes",
+    "pointers": "the same through one vertex array",
+    "submeshes": "one static buffer, and a `glBufferSubData` a draw",
+    "sprites": "batches of any size, static indices",
+    "new-indices": "the same, with indices uploaded for each",
+    "one-ring": "uniforms, vertices and indices in one ring",
+    "bones": "2 KiB of a uniform array a draw",
+    "queries": "a query around each draw of 8 KiB",
+    "indirect": "16 indirect commands a draw",
+    "tiles": "texture uploads of 16 KiB",
+    "small-rings": "10,000 rings, 8 KiB a draw",
+    "pool": "2,000 static meshes in one mapped buffer",
+    "orphans": "orphan, map, unmap, draw",
+    "churn": "a new persistent buffer a draw",
+}.items()]
 
 
 def dimension(title: str, arguments: str, *sizes: int) -> list[Case]:
@@ -45,7 +64,7 @@ SCALING = [
     *dimension("ring of {:,} KiB, small draws", "append warmup=1 ring_kib={}", 104858, 1048576),
     *dimension("ring of {:,} KiB, 1 MiB draws", "large warmup=1 ring_kib={}", 104858, 1048576),
     *dimension("{:,} indexed draws a frame", "indexed draws={}", 1000, 10000),
-    *dimension("storage buffer of {:,} KiB", "storage warmup=1 ring_kib={}", 65536, 655360),
+    *dimension("storage buffer of {:,} KiB", "storage-lap warmup=1 ring_kib={}", 65536, 655360),
     *dimension("{:,} live buffers", "append buffers={}", 10000, 100000),
     *dimension("{:,} fences in flight", "append draws=100 fences={}", 3, 30, 300),
     *dimension("one static mapped mesh of {:,} vertices", "mesh vertices={}", 6000, 60000),

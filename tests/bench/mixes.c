@@ -307,24 +307,6 @@ static void pool_draw(struct scene *scene, size_t draw)
     quads_draw(settings.vertices, 0, (scene->frame + draw) * PRIME % settings.draws * settings.vertices);
 }
 
-static void scattered_create(struct scene *scene)
-{
-    pool_create(scene);
-    size_t count = settings.draws * quad_indices(settings.vertices);
-    uint16_t *indices = checked(calloc(count, sizeof *indices), "calloc");
-    unsigned short seed[3] = {4, 5, 6};
-    for (size_t i = 0; i < count; i++)
-        indices[i] = nrand48(seed) % (settings.draws * settings.vertices);
-    static_buffer(GL_ELEMENT_ARRAY_BUFFER, count * sizeof *indices, indices);
-    free(indices);
-}
-
-static void scattered_draw(struct scene *scene, size_t draw)
-{
-    (void)scene;
-    quads_draw(settings.vertices, draw * quad_indices(settings.vertices) * sizeof *quads, 0);
-}
-
 static void new_indices_draw(struct scene *scene, size_t draw)
 {
     glBufferSubData(GL_ELEMENT_ARRAY_BUFFER, 0, quad_indices(settings.vertices) * sizeof *quads, quads);
@@ -354,8 +336,6 @@ const struct workload mix_workloads[] = {
     MIX("bones", "a uniform block with an array, streamed for each draw", 1000, 96, bones_create, bones_draw),
     MIX("small-rings", "each draw has a ring of its own", 10000, 256, small_rings_create, small_rings_draw),
     MIX("pool", "static meshes in one mapped buffer, drawn out of order", 2000, 96, pool_create, pool_draw),
-    MIX("scattered", "each draw takes vertices from all over one mapped buffer", 500, 96, scattered_create,
-        scattered_draw),
     MIX("new-indices", "as sprites, with a glBufferSubData of indices for each", 2000, 64, sprites_create,
         new_indices_draw),
     MIX("orphans", "glBufferData, a map, an unmap and a draw", 1000, 64, orphans_create, orphans_draw),

@@ -87,9 +87,29 @@ START_TEST(a_run_of_small_bindings_is_looked_at_whole)
     ck_assert_uint_eq(fake_unchecked_total(), 0);
 }
 
+START_TEST(a_ring_that_never_waits_keeps_little_state)
+{
+    enum { FRAMES = 1000 };
+    uint8_t *ring = gl_ring(PAGE, STREAMING);
+    vertex_array_enable(context->vertex_array, SLOT_POSITION, false);
+    use_program(true);
+    TRACK(buffer_bind_range(context, GL_SHADER_STORAGE_BUFFER, 0, RING, 0, WHOLE_BUFFER, HERE));
+    uint64_t held = 0;
+    for (int frame = 0; frame < FRAMES; frame++) {
+        fake_change(ring, PAGE);
+        gl_draw((struct draw){.count = 3}, HERE);
+        gl_delete_fence(gl_fence(HERE));
+        held = frame == 10 ? fake_live_bytes : held;
+    }
+    expect_finding(RULE_WRITE_MAYBE_IN_FLIGHT);
+    ck_assert_uint_ge(fake.counts[0], FRAMES - 1);
+    ck_assert_uint_eq(fake_live_bytes, held);
+}
+
 void add_inference_tests(Suite *suite)
 {
     TCase *tests = gl_test_case(suite, "inference");
     tcase_add_loop_test(tests, a_ring_is_warned_of_only_if_it_does_not_wait, 0, 8);
     tcase_add_test(tests, a_run_of_small_bindings_is_looked_at_whole);
+    tcase_add_test(tests, a_ring_that_never_waits_keeps_little_state);
 }

@@ -4,6 +4,7 @@
 #include "tracker/draw.h"
 #include "tracker/indirect.h"
 #include "tracker/repeat.h"
+#include "tracker/rhythm.h"
 
 #define DRAW_AS(kind, function, names, description, arguments, ...)                    \
     HOOK(void, names, (GLenum, mode), __VA_ARGS__)                                     \
@@ -27,7 +28,9 @@
     HOOK(void, names, (GLenum, mode), __VA_ARGS__)                                                         \
     {                                                                                                      \
         struct context *context = current_context();                                                       \
-        if (context && repeat_passes(context, mode, &(struct draw){HOOK_OPEN description}, call))          \
+        const struct draw draw = {HOOK_OPEN description};                                                  \
+        if (context &&                                                                                     \
+            (repeat_passes(context, mode, &draw, call) || rhythm_continues(context, mode, &draw, call)))   \
             forward(mode, HOOK_OPEN arguments);                                                            \
         else                                                                                               \
             TRACKED(names)(call, forward, mode, HOOK_OPEN arguments);                                      \

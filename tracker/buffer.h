@@ -154,6 +154,7 @@ static inline bool buffer_slide_uniforms(struct context *context, GLuint index, 
     binding->offset = offset;
     binding->size = size;
     context_note_change(context);
+    context->rhythm.draw.entries += index < 64 && context->rhythm.uniforms >> index & 1;
     return true;
 }
 void buffers_bind_ranges(struct context *context, GLenum target, GLuint first, GLsizei count,

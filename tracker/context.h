@@ -58,6 +58,37 @@ struct traits {
     uint32_t uniform_alignment, storage_alignment; /* powers of two */
 };
 
+/* See repeat.h. */
+struct last_draw {
+    uint64_t entries;
+    const void *pc;
+    uintptr_t indices;
+    GLenum mode, index_type;
+    GLint first;
+    GLsizei count, instances;
+    GLuint base_instance;
+    bool any_range; /* none of the buffers can be mapped */
+};
+
+/* An append: the use that grew, and the free stretch that it grew into. */
+struct beat {
+    struct use *use;
+    struct range *stretch;
+    const struct binding *binding; /* that moves it, unless the vertices do */
+};
+
+/* See rhythm.h. */
+enum { MAX_BEATS = 4 };
+struct rhythm {
+    struct last_draw draw;
+    const struct vertex_array *array;
+    uint64_t uniforms; /* a bit for each binding that has a beat */
+    uint64_t room;     /* for so many more draws; 0 until it is worked out */
+    int64_t step;      /* of the first vertex */
+    uint32_t count;
+    struct beat beats[MAX_BEATS];
+};
+
 struct context {
     struct lock_pass pass; /* to the group's lock, carried by the thread where it is current */
     struct group *group;
@@ -79,6 +110,7 @@ struct context {
     GLuint restart_index;
     struct range faulty_range; /* the bytes to name in the next finding about a call */
     struct traits traits;
+    struct rhythm rhythm;
 
     struct buffer *bound[TARGET_COUNT];
     struct binding uniforms[MAX_BINDINGS], storage[MAX_BINDINGS], atomics[MAX_BINDINGS];
@@ -131,7 +163,7 @@ static inline bool context_executes(const struct context *context)
 }
 
 /* A slot is shared only once there are more contexts than slots; a count may then come out low. */
-static inline void totals_add(uint64_t *total)
+static ALWAYS_INLINE void totals_add(uint64_t *total)
 {
     __atomic_store_n(total, __atomic_load_n(total, __ATOMIC_RELAXED) + 1, __ATOMIC_RELAXED);
 }

@@ -6,6 +6,7 @@
 #include "tracker/infer.h"
 #include "tracker/repeat.h"
 #include "tracker/resources.h"
+#include "tracker/rhythm.h"
 #include "tracker/storage.h"
 
 #define INDEX_SHAPE(bytes, gl_type)                                 \
@@ -96,11 +97,6 @@ struct vertices {
     uint64_t count;
     const void *client_indices;
 };
-
-static inline bool stream_is_per_vertex(const struct stream *stream)
-{
-    return !stream->divisor && stream->stride;
-}
 
 /* Takes the piece of the stream's first element. */
 static ALWAYS_INLINE void select_elements(struct piece *piece, const struct stream *stream,
@@ -321,10 +317,12 @@ ALWAYS_INLINE void draw_direct(struct context *context, GLenum mode, const struc
                                struct call call)
 {
     uint64_t entries = repeat_begin(context);
+    rhythm_begin(context);
     if (!prepare(context, mode, draw->index_type, call) || !record(context, draw, call))
         return;
     resources_record_draw(context, call);
     repeat_remember(context, entries, mode, draw, call);
+    rhythm_remember(context, entries, mode, draw, call);
 }
 
 void draw_multi(struct context *context, GLenum mode, const struct multi_draw *multi, struct call call)

@@ -11,6 +11,7 @@
 #include "tracker/mapping.h"
 #include "tracker/mirror.h"
 #include "tracker/overlap.h"
+#include "tracker/rhythm.h"
 
 enum {
     ALWAYS_COMPARED = 256,     /* bytes that are compared at every reuse */
@@ -206,7 +207,7 @@ static OUT_OF_LINE struct use *place(struct context *context, struct buffer *buf
         reissue(context, use);
         return buffer->flight.recent = use;
     }
-    use = free && !hunt_covers(buffer, range) ? lanes_append(buffer, context->timeline, access) : NULL;
+    use = free && !hunt_covers(buffer, range) ? lanes_append(buffer, context->timeline, access).use : NULL;
     bool fresh = !use;
     if (fresh)
         use = add_new(context, buffer, access, free);
@@ -242,16 +243,17 @@ ALWAYS_INLINE struct use *flight_add(struct context *context, struct buffer *buf
                                      const struct access *access)
 {
     context_note_change(context);
-    struct use *use = LIKELY(is_calm(buffer)) ? lanes_append(buffer, context->timeline, access) : NULL;
-    if (UNLIKELY(!use))
+    struct beat beat;
+    if (UNLIKELY(!is_calm(buffer) || !(beat = lanes_append(buffer, context->timeline, access)).use))
         return place(context, buffer, ACCESS_COPY(access));
+    rhythm_add_beat(context, beat, &access->origin);
     struct range range = piece_range(&access->piece);
     buffer->flight.cursor = range.end;
     if (LIKELY(buffer->mapping.window_count)) {
         buffer->figures.bytes += range.end - range.begin;
         mirror_take_free(buffer, range);
     }
-    return use;
+    return beat.use;
 }
 
 ALWAYS_INLINE void flight_read(struct context *context, struct buffer *buffer, const struct access *access)

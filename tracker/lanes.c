@@ -118,7 +118,12 @@ static ALWAYS_INLINE struct use *use_to_continue(const struct lanes *lanes, cons
     return NULL;
 }
 
-ALWAYS_INLINE struct use *lanes_append(struct buffer *buffer, const struct timeline *timeline,
+ALWAYS_INLINE struct range lanes_room(const struct use *use, const struct range *stretch)
+{
+    return (struct range){stretch->begin, lesser(stretch->end, use->range.begin + MAX_USE_SPAN)};
+}
+
+ALWAYS_INLINE struct beat lanes_append(struct buffer *buffer, const struct timeline *timeline,
                                        const struct access *access)
 {
     struct lanes *lanes = buffer->flight.lanes;
@@ -127,13 +132,13 @@ ALWAYS_INLINE struct use *lanes_append(struct buffer *buffer, const struct timel
     if (UNLIKELY(!lanes || range.end - range.begin > MAX_APPEND ||
                  !(stretch = stretch_around(lanes, range)) ||
                  !(use = use_to_continue(lanes, timeline, access))))
-        return NULL;
-    if (UNLIKELY(range.end - use->range.begin > MAX_USE_SPAN || !use_append(use, &access->piece))) {
+        return (struct beat){NULL, NULL, NULL};
+    if (UNLIKELY(range.end > lanes_room(use, stretch).end || !use_append(use, &access->piece))) {
         lanes_close(use);
-        return NULL;
+        return (struct beat){NULL, NULL, NULL};
     }
     use_tree_grew(use);
     take(lanes, stretch, range);
     buffer->flight.bytes += range.end - range.begin;
-    return use;
+    return (struct beat){use, stretch, NULL};
 }

@@ -15,8 +15,11 @@
 
 /* Whether no use holds a byte of `range`. Afterwards it lies in a known stretch, if so. */
 bool lanes_is_free(struct buffer *buffer, struct range range);
-/* Adds the access to an open use, if it lies in a known stretch and continues one. Otherwise NULL. */
-struct use *lanes_append(struct buffer *buffer, const struct timeline *timeline, const struct access *access);
+/* Adds the access to an open use, if it lies in a known stretch and continues one. Otherwise the use is NULL.
+ */
+struct beat lanes_append(struct buffer *buffer, const struct timeline *timeline, const struct access *access);
+/* The part of a stretch that a use may grow into. */
+struct range lanes_room(const struct use *use, const struct range *stretch);
 
 /* A new use holds `range`. */
 void lanes_occupy(struct buffer *buffer, struct range range);

@@ -14,17 +14,36 @@
 #include "tracker/draw.h"
 #include "tracker/vertex_array.h"
 
+static ALWAYS_INLINE struct last_draw repeat_note(const struct context *context, GLenum mode,
+                                                  const struct draw *draw, struct call call)
+{
+    return (struct last_draw){context->pass.entries, call.pc,     draw->indices, mode,
+                              draw->index_type,      draw->first, draw->count,   draw->instances,
+                              draw->base_instance,   false};
+}
+
+/* Whether a draw is of the noted kind, with no change in between. */
+static ALWAYS_INLINE bool repeat_follows(const struct context *context, const struct last_draw *last,
+                                         GLenum mode, const struct draw *draw, struct call call)
+{
+    return last->entries == context->pass.entries && last->pc == call.pc && last->mode == mode &&
+           last->index_type == draw->index_type && __atomic_load_n(&context->pass.favoured, __ATOMIC_RELAXED);
+}
+
+static ALWAYS_INLINE bool repeat_has_counts(const struct last_draw *last, const struct draw *draw)
+{
+    return last->count == draw->count && last->instances == draw->instances &&
+           last->base_instance == draw->base_instance;
+}
+
 /* Needs no lock. Counts the draw and returns true if there is no more to do for it. */
 static ALWAYS_INLINE bool repeat_passes(struct context *context, GLenum mode, const struct draw *draw,
                                         struct call call)
 {
     const struct last_draw *last = &context->vertex_array->last_draw;
-    if (last->entries != context->pass.entries || last->pc != call.pc || last->mode != mode ||
-        last->index_type != draw->index_type || !__atomic_load_n(&context->pass.favoured, __ATOMIC_RELAXED))
-        return false;
-    if (!last->any_range &&
-        (last->first != draw->first || last->count != draw->count || last->instances != draw->instances ||
-         last->base_instance != draw->base_instance || last->indices != draw->indices))
+    if (!repeat_follows(context, last, mode, draw, call) ||
+        !(last->any_range ||
+          (last->first == draw->first && last->indices == draw->indices && repeat_has_counts(last, draw))))
         return false;
     totals_add(&context->totals->gpu_commands);
     return true;
@@ -46,17 +65,10 @@ static ALWAYS_INLINE void repeat_remember(struct context *context, uint64_t entr
     unsigned watch = draw->index_type && array->elements ? array->elements->watch : WATCH_NONE;
     for (uint32_t i = 0; i < array->stream_count; i++)
         watch = greater(watch, array->streams[i].buffer->watch);
-    if (watch != WATCH_FLIGHT)
-        array->last_draw = (struct last_draw){entries,
-                                              call.pc,
-                                              draw->indices,
-                                              mode,
-                                              draw->index_type,
-                                              draw->first,
-                                              draw->count,
-                                              draw->instances,
-                                              draw->base_instance,
-                                              watch == WATCH_NONE};
+    if (watch == WATCH_FLIGHT)
+        return;
+    array->last_draw = repeat_note(context, mode, draw, call);
+    array->last_draw.any_range = watch == WATCH_NONE;
 }
 
 #endif

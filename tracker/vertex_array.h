@@ -36,17 +36,10 @@ struct stream {
     uint32_t stride, width, divisor;
 };
 
-/* See repeat.h. */
-struct last_draw {
-    uint64_t entries;
-    const void *pc;
-    uintptr_t indices;
-    GLenum mode, index_type;
-    GLint first;
-    GLsizei count, instances;
-    GLuint base_instance;
-    bool any_range; /* none of the buffers can be mapped */
-};
+static inline bool stream_is_per_vertex(const struct stream *stream)
+{
+    return !stream->divisor && stream->stride;
+}
 
 struct vertex_array {
     struct last_draw last_draw;

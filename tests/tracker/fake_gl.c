@@ -1,9 +1,10 @@
 #include "tests/tracker/fake_gl.h"
 #include "tracker/repeat.h"
+#include "tracker/rhythm.h"
 #include <stdlib.h>
 
 __thread struct context *context;
-__thread uint64_t gl_repeats;
+__thread uint64_t gl_repeats, gl_beats;
 uint8_t *gl_stores[MAX_BUFFERS];
 
 bool host_read_buffer(struct context *reader, const struct buffer *buffer, struct range range, void *out)
@@ -131,6 +132,8 @@ void gl_draw(struct draw draw, struct call call)
     draw.instances += !draw.instances;
     if (repeat_passes(context, GL_POINTS, &draw, call))
         gl_repeats++;
+    else if (rhythm_continues(context, GL_POINTS, &draw, call))
+        gl_beats++;
     else
         COMMAND(draw_direct(context, GL_POINTS, &draw, call));
 }

@@ -29,8 +29,8 @@ extern __thread struct context *context;
 /* The driver's memory, by buffer name. */
 extern uint8_t *gl_stores[MAX_BUFFERS];
 
-/* How many of this thread's draws were passed as repeats. */
-extern __thread uint64_t gl_repeats;
+/* How many of this thread's draws were passed as repeats, and how many were in rhythm. */
+extern __thread uint64_t gl_repeats, gl_beats;
 
 /* Runs statements with the lock held, as a hook does. The pass needs no long streak to be favoured. */
 #define TRACK(...)                          \

@@ -98,12 +98,44 @@ START_TEST(samples_stop_before_traps_run_out)
     ck_assert_uint_eq(fake_unchecked_total(), 0);
 }
 
+/* The run of draws meets an older use, whose bytes the program has overwritten on the way. */
+START_TEST(a_rhythm_stops_at_bytes_in_flight)
+{
+    enum { OLDER = DRAWS / 2 * PART };
+    uint8_t *ring = gl_ring((size_t)DRAWS * PART, STREAMING);
+    gl_draw((struct draw){OLDER / VERTEX + 1, .count = 1}, SITE(1));
+    for (size_t at = 0; at <= OLDER; at += PART) {
+        fake_change(ring + at, PART);
+        gl_draw_bytes(at, PART);
+    }
+    ck_assert_uint_eq(gl_beats, DRAWS / 2 - 2);
+    ck_assert_uint_eq(expect_finding(RULE_WRITE_IN_FLIGHT)->offset, OLDER + VERTEX);
+    ck_assert_uint_eq(context->totals->gpu_commands, DRAWS / 2 + 2);
+}
+
+/* The source moves for two draws, and then only the first vertex does. */
+START_TEST(a_source_without_a_stride_has_no_rhythm)
+{
+    uint8_t *ring = gl_ring(PAGE, STREAMING);
+    for (GLint draw = 0; draw < 4; draw++) {
+        if (draw < 2)
+            TRACK(vertex_array_source(context->vertex_array, SLOT_POSITION, context->bound[TARGET_ARRAY],
+                                      (int64_t)draw * VERTEX, 0));
+        gl_draw((struct draw){draw, .count = 1}, SITE(1));
+    }
+    fake_change(ring + (size_t)2 * VERTEX, VERTEX);
+    gl_finish();
+    expect_silence();
+}
+
 void add_shortcut_tests(Suite *suite)
 {
     TCase *tests = gl_test_case(suite, "shortcuts");
     tcase_add_loop_test(tests, interleaved_ranges_are_appended_in_any_order, 0, 24);
     tcase_add_test(tests, a_query_for_each_draw_buys_few_protections);
     tcase_add_test(tests, each_frame_buys_a_protection);
+    tcase_add_test(tests, a_rhythm_stops_at_bytes_in_flight);
+    tcase_add_test(tests, a_source_without_a_stride_has_no_rhythm);
     tcase_add_test(tests, samples_stop_before_traps_run_out);
     tcase_add_test(tests, a_small_buffer_holds_a_region_only_while_it_is_protected);
     tcase_add_loop_test(tests, only_a_draw_from_untracked_buffers_is_a_repeat, 0, 2);

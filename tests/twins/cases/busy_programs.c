@@ -100,6 +100,35 @@ REPEAT(draw_repeated_with_another_attribute, enable_attribute, 10, BYTES(FAR + 1
 REPEAT(draw_repeated_with_other_uniforms, slide_uniforms, 10, BYTES(FAR, VERTEX));
 REPEAT(draw_repeated_with_another_array, change_array, 10, BYTES(FAR + 10 * VERTEX, 10 * VERTEX));
 
+/* Eight draws in rhythm, and then one that differs from the next in the rhythm by the variant alone. */
+enum { RUN = 8, PERIOD = 256 };
+enum { IN_RHYTHM, SKIPS_VERTICES, SKIPS_UNIFORMS };
+TWIN(draws_in_rhythm, RACE, .variant = IN_RHYTHM)
+{
+    enum { VERTICES_AT = 0, UNIFORMS_AT = PAGE };
+    const char *source = "#version 450\n"
+                         "layout(location = 0) in vec4 position; out gl_PerVertex { vec4 gl_Position; };"
+                         "layout(std140, binding = 1) uniform Object { vec4 shift; };"
+                         "void main() { gl_Position = position + shift; }";
+    struct mapped ring = map_filled(GL_ARRAY_BUFFER, 2 * PAGE);
+    glUseProgram(glCreateShaderProgramv(GL_VERTEX_SHADER, 1, &source));
+    glVertexAttribPointer(0, 4, GL_FLOAT, GL_FALSE, VERTEX, NULL);
+    glEnableVertexAttribArray(0);
+    keep_busy();
+    size_t vertices = 0, uniforms = 0;
+    for (volatile size_t draw = 0; draw <= RUN; draw++) {
+        vertices = VERTICES_AT + (draw + (draw == RUN && twin->variant == SKIPS_VERTICES)) * PERIOD;
+        uniforms = UNIFORMS_AT + (draw + (draw == RUN && twin->variant == SKIPS_UNIFORMS)) * PERIOD;
+        glBindBufferRange(GL_UNIFORM_BUFFER, 1, ring.id, uniforms, VERTEX);
+        glDrawArrays(GL_POINTS, vertices / VERTEX, 3);
+    }
+    expect("coverage.gpu_commands", "%d", RUN + 1);
+    PROVOKE(ring, ROWS(VERTICES_AT, 3 * VERTEX, PERIOD, RUN), BYTES(vertices, 3 * VERTEX),
+            ROWS(UNIFORMS_AT, VERTEX, PERIOD, RUN), BYTES(uniforms, VERTEX));
+}
+VARIANT(vertices_break_the_rhythm, draws_in_rhythm, RACE, .variant = SKIPS_VERTICES);
+VARIANT(uniforms_break_the_rhythm, draws_in_rhythm, RACE, .variant = SKIPS_UNIFORMS);
+
 static void *scribble_region(void *bytes)
 {
     scribble(bytes, REGION);

@@ -1,22 +1,25 @@
 #include "tracker/change_mask.h"
 #include <endian.h>
 
-static bool fill_bytes(const uint8_t *old, const uint8_t *new, size_t at, size_t end, uint8_t *mask)
+static bool take_bytes(uint8_t *old, const uint8_t *new, size_t at, size_t end, uint8_t *mask)
 {
     bool all = true;
     for (; at < end; at++) {
-        all &= old[at] != new[at];
-        mask[at / 8] |= (old[at] != new[at]) << at % 8;
+        uint8_t byte = new[at];
+        all &= old[at] != byte;
+        mask[at / 8] |= (old[at] != byte) << at % 8;
+        old[at] = byte;
     }
     return all;
 }
 
-static bool fill_words(const uint8_t *old, const uint8_t *new, size_t at, size_t end, uint8_t *mask)
+static bool take_words(uint8_t *old, const uint8_t *new, size_t at, size_t end, uint8_t *mask)
 {
     const uint64_t low_bits = UINT64_C(0x7f7f7f7f7f7f7f7f), gather = UINT64_C(0x0002040810204081);
     uint8_t all = UINT8_MAX;
     for (; at < end; at += 8) {
-        uint64_t changed = le64toh(load_word(old + at) ^ load_word(new + at));
+        uint64_t word = load_word(new + at), changed = le64toh(load_word(old + at) ^ word);
+        memcpy(old + at, &word, sizeof word);
         uint64_t top_bits = (((changed & low_bits) + low_bits) | changed) & ~low_bits;
         all &= mask[at / 8] = top_bits * gather >> 56;
     }
@@ -28,18 +31,19 @@ static bool fill_words(const uint8_t *old, const uint8_t *new, size_t at, size_t
 
 enum { CHUNK = 64 };
 
-__attribute__((target("avx2"))) static inline uint64_t equal_bits(const void *old, const void *new)
+__attribute__((target("avx2"))) static inline uint64_t take_vector(void *old, const void *new)
 {
-    return (uint32_t)_mm256_movemask_epi8(
-        _mm256_cmpeq_epi8(_mm256_loadu_si256(old), _mm256_loadu_si256(new)));
+    __m256i bytes = _mm256_loadu_si256(new), equal = _mm256_cmpeq_epi8(_mm256_loadu_si256(old), bytes);
+    _mm256_storeu_si256(old, bytes);
+    return ~(uint32_t)_mm256_movemask_epi8(equal);
 }
 
-__attribute__((target("avx2"))) static bool fill_wide(const uint8_t *old, const uint8_t *new, size_t at,
-                                                      size_t end, uint8_t *mask)
+__attribute__((target("avx2"))) static bool take_wide(uint8_t *old, const uint8_t *new, size_t at, size_t end,
+                                                      uint8_t *mask)
 {
     uint64_t all = UINT64_MAX;
     for (; at < end; at += CHUNK) {
-        uint64_t changed = ~(equal_bits(old + at, new + at) | equal_bits(old + at + 32, new + at + 32) << 32);
+        uint64_t changed = take_vector(old + at, new + at) | take_vector(old + at + 32, new + at + 32) << 32;
         all &= changed;
         memcpy(mask + at / 8, &changed, sizeof changed);
     }
@@ -47,17 +51,17 @@ __attribute__((target("avx2"))) static bool fill_wide(const uint8_t *old, const 
 }
 #endif
 
-bool change_mask_fill(const uint8_t *old, const uint8_t *new, struct range part, uint8_t *mask)
+bool change_mask_take(uint8_t *old, const uint8_t *new, struct range part, uint8_t *mask)
 {
     size_t begin = lesser((part.begin + 7) / 8 * 8, part.end), end = greater(begin, part.end / 8 * 8);
-    bool all = fill_bytes(old, new, part.begin, begin, mask);
+    bool all = take_bytes(old, new, part.begin, begin, mask);
 #if defined(__x86_64__) || defined(__i386__)
     if (__builtin_cpu_supports("avx2")) {
         size_t size = (end - begin) / CHUNK * CHUNK;
-        all &= fill_wide(old, new, begin, begin + size, mask);
+        all &= take_wide(old, new, begin, begin + size, mask);
         begin += size;
     }
 #endif
-    all &= fill_words(old, new, begin, end, mask);
-    return fill_bytes(old, new, end, part.end, mask) && all;
+    all &= take_words(old, new, begin, end, mask);
+    return take_bytes(old, new, end, part.end, mask) && all;
 }

@@ -114,24 +114,25 @@ static void settle_binding(struct use *binding)
         return;
     buffer->shader_written = range_hull(buffer->shader_written, changes);
     access.origin.flags = USE_WRITES | USE_INFERRED;
-    struct use *use = infer_add_changes(timeline, moment, buffer, &access.origin, stack, changes);
-    if (use)
-        expect_barrier(use);
 
     enum { MAX_FILLED = 16 };
-    struct use *filled[MAX_FILLED];
+    struct range runs[MAX_FILLED];
     size_t count = 0;
     for (struct range rest = changes, run;
          count < MAX_FILLED && !range_empty(run = next_filled(buffer, rest)); rest.begin = run.end) {
-        access.piece = piece_of(range_clip(
-            (struct range){run.begin & ~UINT64_C(3), (run.end + 3) & ~UINT64_C(3)}, buffer->mapping.range));
-        if (guard_has_page(buffer, piece_range(&access.piece)))
-            filled[count++] = flight_insert(timeline, moment, buffer, &access, stack);
+        runs[count] = range_clip((struct range){run.begin & ~UINT64_C(3), (run.end + 3) & ~UINT64_C(3)},
+                                 buffer->mapping.range);
+        count += guard_has_page(buffer, runs[count]);
     }
-    mirror_refresh(buffer, changes);
+    struct use *use = infer_add_changes(timeline, moment, buffer, &access.origin, stack, changes);
+    if (use)
+        expect_barrier(use);
     bool guarded = false;
-    for (size_t i = 0; i < count; i++)
-        guarded |= buffer->mapping.access & GL_MAP_READ_BIT && guard_write(filled[i]);
+    for (size_t i = 0; i < count; i++) {
+        access.piece = piece_of(runs[i]);
+        struct use *filled = flight_insert(timeline, moment, buffer, &access, stack);
+        guarded |= buffer->mapping.access & GL_MAP_READ_BIT && guard_write(filled);
+    }
     if (use)
         note_readback(use, guarded);
 }

@@ -96,9 +96,11 @@ struct use *infer_add_changes(struct timeline *timeline, struct moment moment, s
     struct access access = {.origin = *origin, .piece = piece_of(changes)};
     size_t size = piece_mask_size(&access.piece, NULL);
     uint8_t *mask = host_try_alloc(size);
-    if (!mask)
+    if (!mask) {
+        mirror_refresh(buffer, changes);
         return NULL;
-    if (mirror_change_mask(buffer, changes, mask))
+    }
+    if (mirror_take_changes(buffer, changes, mask))
         host_free(mask, size);
     else
         access.piece.mask = mask;
@@ -127,13 +129,20 @@ static void note_start(struct inference *inference, uint64_t offset)
     inference->starts[inference->next_start++ % STARTS] = offset;
 }
 
-/* The end of the changes from `at` on, looking `reach` bytes ahead each time. */
-static uint64_t follow_changes(const struct buffer *buffer, uint64_t at, uint64_t limit, uint64_t reach)
+/* The first change within `reach` bytes of the front of `range`, or UINT64_MAX. */
+static uint64_t change_within(const struct buffer *buffer, struct range range, uint64_t reach)
 {
-    for (uint64_t changed; (changed = mirror_first_change(
-                                buffer, (struct range){at, lesser(at + reach, limit)})) != UINT64_MAX;)
-        at = lesser((changed / BLOCK + 1) * BLOCK, limit);
-    return at;
+    return mirror_first_change(buffer, (struct range){range.begin, lesser(range.begin + reach, range.end)});
+}
+
+/* From a changed byte at the front of `range` up to the first block with no change. */
+static struct range follow_changes(const struct buffer *buffer, struct range range)
+{
+    uint64_t changed = range.begin, end;
+    do
+        end = lesser((changed / BLOCK + 1) * BLOCK, range.end);
+    while ((changed = change_within(buffer, (struct range){end, range.end}, BLOCK)) != UINT64_MAX);
+    return (struct range){range.begin, end};
 }
 
 /* Earlier uses by the same command could only repeat the finding that they have just given. The new use takes
@@ -160,25 +169,33 @@ static void charge(struct buffer *buffer, struct range changes)
     if (moment.step > timeline->proven) {
         drop_rewritten(buffer, reported);
         infer_add_changes(timeline, moment, buffer, &inference->origin, inference->stack, changes);
+    } else {
+        mirror_refresh(buffer, changes);
     }
-    mirror_refresh(buffer, changes);
     note_start(inference, changes.begin);
     inference->cursor = changes.end;
 }
 
-/* `next_step` is the first step whose changes this look cannot have seen whole. */
-static void look(struct buffer *buffer, struct range range, uint64_t next_step)
+/* Stops where `reach` bytes have not changed. `next_step` is the first step whose changes this look cannot
+ * have seen whole. */
+static void look_ahead(struct buffer *buffer, struct range range, uint64_t reach, uint64_t next_step)
 {
     if (range_empty(range))
         return;
-    for (struct range rest = range; (rest.begin = mirror_first_change(buffer, rest)) != UINT64_MAX;) {
-        uint64_t end = follow_changes(buffer, rest.begin, rest.end, BLOCK);
-        struct range changes = mirror_changes(buffer, (struct range){rest.begin, end});
+    struct range rest = range;
+    for (uint64_t changed; (changed = change_within(buffer, rest, reach)) != UINT64_MAX;) {
+        struct range run = follow_changes(buffer, (struct range){changed, rest.end}),
+                     changes = mirror_changes(buffer, run);
         if (!range_empty(changes))
             charge(buffer, changes);
-        rest.begin = greater(end, rest.begin + 1);
+        rest.begin = run.end;
     }
-    mark_looked(buffer, range, next_step);
+    mark_looked(buffer, (struct range){range.begin, lesser(rest.begin + reach, range.end)}, next_step);
+}
+
+static void look(struct buffer *buffer, struct range range, uint64_t next_step)
+{
+    look_ahead(buffer, range, range_size(range), next_step);
 }
 
 /* What a binding holds at first may be one frame's data or a whole ring's initial values. */
@@ -335,11 +352,8 @@ void infer_flush(struct context *context, struct buffer *buffer, struct range ra
 static void look_from(struct buffer *buffer, uint64_t offset, uint64_t reach, uint64_t next_step)
 {
     struct range bound = buffer->inference->bound;
-    if (offset < bound.begin || offset >= bound.end)
-        return;
-    uint64_t end = follow_changes(buffer, offset, bound.end, reach);
-    look(buffer, (struct range){offset, end}, next_step);
-    mark_looked(buffer, (struct range){offset, lesser(end + reach, bound.end)}, next_step);
+    if (offset >= bound.begin)
+        look_ahead(buffer, (struct range){offset, bound.end}, reach, next_step);
 }
 
 static void look_at_step_end(struct buffer *buffer)

@@ -20,7 +20,7 @@ void infer_flush(struct context *context, struct buffer *buffer, struct range ra
 void infer_end_step(struct context *context);
 /* Compares an inferred use for the last time. */
 void infer_retire(struct use *use);
-/* Adds a use of the changed bytes in `changes`. NULL when memory ran out. */
+/* Adds a use of the changed bytes in `changes`, which the mirror takes in. NULL when memory ran out. */
 struct use *infer_add_changes(struct timeline *timeline, struct moment moment, struct buffer *buffer,
                               const struct origin *origin, const struct stack *stack, struct range changes);
 void infer_free(struct buffer *buffer);

@@ -38,7 +38,7 @@ static uint64_t room_of(const struct beat *beat, int64_t step)
     const struct buffer *buffer = use->buffer;
     const struct piece *piece = use->last_piece;
     const struct shape *shape = use->origin.shape;
-    if (piece->repeat == 1 || buffer->mapping.window_count != 1)
+    if (!piece->period || buffer->mapping.window_count != 1)
         return 0;
     if (beat->binding ? piece->length != shape->width
                       : use->origin.role != ROLE_VERTEX || step * shape->stride != piece->period)

@@ -173,10 +173,12 @@ START_TEST(change_mask_agrees_with_a_loop)
             old[i] = random_below(256);
             new[i] = old[i] ^ (random_below(odds) ? 1 << random_below(8) : 0);
         }
-        bool said_all = change_mask_fill(old, new, part, mask), all = true;
+        uint8_t taken[BYTES];
+        bool said_all = change_mask_take(memcpy(taken, old, BYTES), new, part, mask), all = true;
         for (size_t i = 0; i < BYTES; i++) {
             bool inside = i >= part.begin && i < part.end;
             REQUIRE((mask[i / 8] >> i % 8 & 1) == (inside && old[i] != new[i]), "wrong about byte %zu", i);
+            REQUIRE(taken[i] == (inside ? new : old)[i], "wrong copy of byte %zu", i);
             all &= !inside || old[i] != new[i];
         }
         REQUIRE(said_all == all, "wrong about whether all differ");

@@ -22,7 +22,8 @@ struct mapping {
     /* The map call's own arguments. They differ from the above for pinned memory, which needs no call. */
     GLbitfield gl_access;
     struct range gl_range;
-    bool baseline; /* the mirror also holds the bytes that are not in flight */
+    bool baseline;    /* the mirror also holds the bytes that are not in flight */
+    bool was_guarded; /* so the mirror may lack bytes that were in flight */
     uint8_t window_count;
     struct range windows[MAX_WINDOWS]; /* the parts that are compared, in order */
     const struct stack *stack;

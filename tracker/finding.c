@@ -31,13 +31,18 @@ static struct known_finding *find_finding(struct group *group, const struct find
     return known ? group->recent_finding = known : NULL;
 }
 
-bool finding_is_common(const struct use *use, enum rule rule)
+uint64_t finding_count(const struct use *use, enum rule rule)
 {
     const struct buffer *buffer = use->buffer;
     const struct known_finding *known =
         find_finding(buffer->group, &(struct finding_key){rule, buffer->creation_pc, use->origin.call.pc});
-    return known &&
-           known->count > (use->bytes < ALWAYS_GUARDED ? EXACT_OCCURRENCES : EXACT_LARGE_OCCURRENCES);
+    return known ? known->count : 0;
+}
+
+bool finding_is_common(const struct use *use, enum rule rule)
+{
+    return finding_count(use, rule) >
+           (use->bytes < ALWAYS_GUARDED ? EXACT_OCCURRENCES : EXACT_LARGE_OCCURRENCES);
 }
 
 /* Returns NULL when there is no room for another. A new one has an empty record. */

@@ -24,7 +24,9 @@ __attribute__((format(printf, 5, 6))) void finding_invalid(struct context *conte
 void finding_at_site(struct group *group, enum rule rule, const struct site *site, const char *detail);
 /* A CPU access that collides with a use. `witness` is NULL when comparing found it. */
 void finding_race(struct use *use, enum rule rule, struct range range, const struct witness *witness);
-/* Whether a race on this use has come up so often that an exact count no longer matters. */
+/* How often a race on this use's command has come up, and whether that is so often that an exact count no
+ * longer matters. */
+uint64_t finding_count(const struct use *use, enum rule rule);
 bool finding_is_common(const struct use *use, enum rule rule);
 /* A missing flush or barrier for the bytes of a use. */
 void finding_visibility(struct use *use, enum rule rule, struct range range);

@@ -116,6 +116,7 @@ static struct guard *obtain_guard(struct buffer *buffer)
         host_unchecked(UNCHECKED_TRAPS_REFUSED);
         return NULL;
     }
+    mapping->was_guarded = true;
     mapping->guard = host_alloc(sizeof *mapping->guard);
     *mapping->guard = (struct guard){region, pages, count, .census[PAGE_OPEN] = count, .states = states};
     return mapping->guard;

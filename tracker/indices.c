@@ -226,7 +226,8 @@ static void resolve(struct buffer *buffer, const struct use *use, struct piece *
     if (is_live(buffer, range)) {
         /* The mirror still has them as they were drawn, unless protection made a copy needless. */
         guard_unseal(buffer, range);
-        bool mirrored = !buffer->mapping.guard && buffer->mapping.window_count && !buffer->flight.shadows;
+        bool mirrored =
+            !buffer->mapping.was_guarded && buffer->mapping.window_count && !buffer->flight.shadows;
         indices = (mirrored ? buffer->flight.mirror : buffer->mapping.base) + range.begin;
     }
     if (!indices)

@@ -1,5 +1,6 @@
 #include "tracker/infer.h"
 #include "tracker/compare.h"
+#include "tracker/finding.h"
 #include "tracker/flight.h"
 #include "tracker/gpu_write.h"
 #include "tracker/guard.h"
@@ -145,7 +146,7 @@ static struct range follow_changes(const struct buffer *buffer, struct range ran
     return (struct range){range.begin, end};
 }
 
-/* Earlier uses by the same command could only repeat the finding that they have just given. The new use takes
+/* Earlier uses by the same command could only repeat a finding that is known. The new use takes
  * their place, or a program that never waits would have each change judged against all its past. */
 static void drop_rewritten(struct buffer *buffer, struct range reported)
 {
@@ -153,7 +154,8 @@ static void drop_rewritten(struct buffer *buffer, struct range reported)
     struct range blocks = whole_blocks(buffer, reported);
     FOR_EACH_USE (use, &buffer->flight.tree, reported)
         if (origin_equal(&use->origin, &inference->origin) && use->batch->timeline == inference->timeline &&
-            range_contains(blocks, use->range))
+            range_contains(blocks, use->range) &&
+            finding_count(use, compare_rule(use, use->compared, ACCESS_STORE)))
             flight_remove(use);
 }
 

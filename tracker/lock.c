@@ -9,11 +9,15 @@
 
 /* Its address tells threads apart. */
 static __thread struct lock_pass *carried __attribute__((tls_model("initial-exec")));
+/* A pass that a signal handler put down, or a jump left behind, while the thread was inside. */
+static __thread struct lock_pass *stranded __attribute__((tls_model("initial-exec")));
 static bool favours_ended;
 
 void lock_carry(struct lock_pass *pass)
 {
-    if (carried && carried != pass && !carried->inside)
+    if (carried && carried->inside)
+        stranded = carried;
+    else if (carried && carried != pass)
         __atomic_store_n(&carried->favoured, false, __ATOMIC_RELEASE);
     carried = pass;
 }
@@ -77,6 +81,10 @@ static bool become_owner(struct lock *lock)
 
 static struct lock_pass *pass_for(const struct lock *lock)
 {
+    if (UNLIKELY(stranded) && !__atomic_load_n(&stranded->inside, __ATOMIC_RELAXED))
+        stranded = NULL;
+    if (UNLIKELY(stranded) && stranded->lock == lock)
+        return stranded;
     return carried && carried->lock == lock ? carried : NULL;
 }
 

@@ -407,7 +407,7 @@ void mapping_end(struct buffer *buffer)
         mirror_free(buffer);
     mapping->access = 0;
     mapping->window_count = 0;
-    mapping->baseline = false;
+    mapping->baseline = mapping->was_guarded = false;
     buffer->pinned = buffer->spare_traps = false;
     DL_DELETE(buffer->group->mapped, buffer);
 }

@@ -106,10 +106,32 @@ START_TEST(a_ring_that_never_waits_keeps_little_state)
     ck_assert_uint_eq(fake_live_bytes, held);
 }
 
+/* The second command's bytes lie on both sides of the first's, which are rewritten first. */
+START_TEST(a_race_on_one_command_keeps_the_uses_of_another)
+{
+    uint8_t *ring = gl_ring(KIB(1), STREAMING);
+    vertex_array_enable(context->vertex_array, SLOT_POSITION, false);
+    use_program(true);
+    TRACK(buffer_bind_range(context, GL_SHADER_STORAGE_BUFFER, 0, RING, 0, WHOLE_BUFFER, HERE));
+    gl_draw((struct draw){.count = 3}, SITE(1));
+    fake_change(ring + 256, VERTEX);
+    gl_draw((struct draw){.count = 3}, SITE(1));
+    fake_change(ring, VERTEX);
+    fake_change(ring + 512, VERTEX);
+    gl_draw((struct draw){.count = 3}, SITE(2));
+    fake_change(ring + 256, VERTEX);
+    gl_draw((struct draw){.count = 3}, SITE(2));
+    fake_change(ring + 512, VERTEX);
+    gl_finish();
+    ck_assert_uint_eq(fake.finding_count, 2);
+    ck_assert_uint_eq(fake.findings[1].offset, 512);
+}
+
 void add_inference_tests(Suite *suite)
 {
     TCase *tests = gl_test_case(suite, "inference");
     tcase_add_loop_test(tests, a_ring_is_warned_of_only_if_it_does_not_wait, 0, 8);
     tcase_add_test(tests, a_run_of_small_bindings_is_looked_at_whole);
+    tcase_add_test(tests, a_race_on_one_command_keeps_the_uses_of_another);
     tcase_add_test(tests, a_ring_that_never_waits_keeps_little_state);
 }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum { FENCES = 8, CALLS = 120, SEEDS = 1000 };
-enum { MAX_INDICES = 48, INDEX_BYTES = 512, RESTART = 0xffff, LONGEST_RANGE = 4 * SMALL_PAGE };
+enum { MESH = 48, MAX_INDICES = 320, INDEX_BYTES = 1024, RESTART = 0xffff, LONGEST_RANGE = 4 * SMALL_PAGE };
 
 enum style { COHERENT_MAP, READABLE_MAP, FLUSHED_MAP, READ_ONLY_MAP, SHORT_MAPS, STYLES };
 
@@ -176,16 +176,16 @@ static void draw_arrays(void)
     issue(random_command(random_below(3) ? 6 : 80));
 }
 
-/* The indices lie in the ring itself, or in a buffer that is never mapped. */
+/* The indices lie in the ring itself, or in a buffer that is never mapped. Some fill a page. */
 static void draw_indexed(void)
 {
-    struct command command = random_command(MAX_INDICES);
+    struct command command = random_command(random_below(3) ? MESH : MAX_INDICES);
     struct draw *draw = &command.draw;
     uint16_t indices[MAX_INDICES];
     size_t size = sizeof *indices * draw->count;
     bool every_vertex = random_below(2);
     for (GLsizei i = 0; i < draw->count; i++)
-        indices[i] = every_vertex ? (uint32_t)i : random_below(8) ? random_below(MAX_INDICES) : RESTART;
+        indices[i] = every_vertex ? (uint32_t)i % MESH : random_below(8) ? random_below(MESH) : RESTART;
     command.elements = random_below(2) ? RING : SECOND;
     draw->index_type = GL_UNSIGNED_SHORT;
     draw->indices = random_below((command.elements == RING ? SIZE : INDEX_BYTES) - size) & ~1U;

@@ -128,12 +128,40 @@ START_TEST(a_source_without_a_stride_has_no_rhythm)
     expect_silence();
 }
 
+/* Protected indices are never copied, and they retire before the vertices that they name. */
+START_TEST(protected_indices_still_name_their_vertices)
+{
+    uint32_t indices[PAGE / sizeof(uint32_t)];
+    for (size_t i = 0; i < COUNT_OF(indices); i++)
+        indices[i] = i % 8 * 2;
+    uint8_t *ring = gl_ring(PAGE, STREAMING);
+    gl_buffer(SECOND, PAGE, STREAMING, 0);
+    fake_store(BY_PROGRAM, gl_map(SECOND, 0, PAGE, STREAMING, HERE), indices, PAGE);
+    gl_bind(GL_ELEMENT_ARRAY_BUFFER, SECOND);
+    gl_draw((struct draw){.count = COUNT_OF(indices), .index_type = GL_UNSIGNED_INT}, HERE);
+    fake_change(ring + (size_t)3 * VERTEX, (size_t)2 * VERTEX);
+    gl_finish();
+    ck_assert_uint_eq(expect_finding(RULE_WRITE_IN_FLIGHT)->offset, (size_t)4 * VERTEX);
+}
+
+/* A signal handler releases the context while the thread is in the tracker. */
+START_TEST(a_pass_that_is_put_down_inside_still_holds_the_lock)
+{
+    struct lock *lock = &context->group->lock;
+    TRACK((void)0);
+    TRACK(ck_assert(context->pass.inside); lock_carry(NULL); ck_assert(!lock_take(lock)));
+    ck_assert(lock_take(lock));
+    lock_drop(lock);
+}
+
 void add_shortcut_tests(Suite *suite)
 {
     TCase *tests = gl_test_case(suite, "shortcuts");
     tcase_add_loop_test(tests, interleaved_ranges_are_appended_in_any_order, 0, 24);
     tcase_add_test(tests, a_query_for_each_draw_buys_few_protections);
     tcase_add_test(tests, each_frame_buys_a_protection);
+    tcase_add_test(tests, protected_indices_still_name_their_vertices);
+    tcase_add_test(tests, a_pass_that_is_put_down_inside_still_holds_the_lock);
     tcase_add_test(tests, a_rhythm_stops_at_bytes_in_flight);
     tcase_add_test(tests, a_source_without_a_stride_has_no_rhythm);
     tcase_add_test(tests, samples_stop_before_traps_run_out);

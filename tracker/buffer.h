@@ -12,7 +12,7 @@ enum watch {
     WATCH_FLIGHT,  /* it was mapped persistently or unsynchronized: uses are tracked (flight.h) */
 };
 
-enum { MAX_WINDOWS = 3 };
+enum { MAX_WINDOWS = 2 };
 
 struct mapping {
     /* The program's pointer, moved back to offset 0 of the buffer; meaningful only inside `range`. */
@@ -57,10 +57,12 @@ struct buffer {
     bool read_bit_added;
     bool spare_traps; /* only a hunt may protect its pages */
     bool feeds;       /* its contents decide which mapped bytes a draw uses (indices.h) */
+    uint8_t trap_chances;
     GLuint name;
     uint32_t references;
     GLbitfield flags;
     uint32_t version; /* changes with the contents */
+    uint32_t padding; /* zero bytes of own_pages past the end */
     struct history *history;
     struct contents *contents;
     struct use *indexed_uses;    /* uses of other buffers that still need these indices */
@@ -75,8 +77,6 @@ struct buffer {
     struct hunt *hunt;
     struct stale *stale;
     const void *own_pages; /* storage that is known to start a page and to have its last one to itself */
-    uint32_t padding;      /* zero bytes of those pages past the end */
-    uint32_t trap_chances;
 
     uint64_t id;
     char *label;

@@ -244,9 +244,12 @@ static bool may_guard(const struct use *use)
  * once. */
 static bool afford(struct buffer *buffer, uint64_t cost)
 {
-    return buffer->group->armed_uses < MAX_ARMED_USES / 2 &&
-           (group_spend_traps(buffer->group, cost) ||
-            (++buffer->trap_chances + buffer->name) % FAIR_CHANCE == 0);
+    if (buffer->group->armed_uses >= MAX_ARMED_USES / 2)
+        return false;
+    if (group_spend_traps(buffer->group, cost))
+        return true;
+    buffer->trap_chances = (buffer->trap_chances + 1) % FAIR_CHANCE;
+    return buffer->trap_chances == buffer->name % FAIR_CHANCE;
 }
 
 /* Finding out which vertices are named costs about as much for each index as copying this many bytes. */

@@ -49,7 +49,7 @@ def comparison(figures: dict[str, Figures], limit: float | None) -> Row:
     return [duration(figures["bare"]["seconds"]), duration(glsan["seconds"]),
             f"{glsan['ratio']:.2f} ({glsan['least_ratio']:.2f} to {glsan['most_ratio']:.2f})",
             against(glsan["ratio"], limit),
-            f"{figures['apitrace']['ratio']:.3g}" if "apitrace" in figures else "not run"]
+            f"{float(format(figures['apitrace']['ratio'], '.3g')):g}" if "apitrace" in figures else "not run"]
 
 
 def per_draw(figures: dict[str, Figures]) -> Row:

@@ -76,7 +76,7 @@ HOOK(EGLBoolean, (eglSwapBuffersWithDamageKHR, eglSwapBuffersWithDamageEXT), (EG
 
 HOOK(EGLBoolean, (eglWaitClient, eglWaitGL))
 {
-    uint64_t start = waits_clock();
+    uint64_t start = clock_ns();
     EGLBoolean done = forward();
     if (done)
         waits_finished(start);
@@ -157,7 +157,7 @@ HOOK(EGLint, (eglClientWaitSync, eglClientWaitSyncKHR), (EGLDisplay, display), (
 {
     struct wait wait = {.call = call, .timeout_ns = timeout, .flushes = flags & EGL_SYNC_FLUSH_COMMANDS_BIT};
     struct group *group = begin_wait(sync, &wait);
-    uint64_t start = timeout ? waits_clock() : 0;
+    uint64_t start = timeout ? clock_ns() : 0;
     EGLint result = forward(display, sync, flags, timeout);
     bool signalled = end_wait(group, &wait, result == EGL_CONDITION_SATISFIED, start);
     return result == EGL_CONDITION_SATISFIED && !signalled ? EGL_TIMEOUT_EXPIRED : result;

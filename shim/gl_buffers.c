@@ -119,7 +119,7 @@ static void download(struct call call, void (*forward)(GLuint, GLintptr, GLsizei
 {
     bool valid = false;
     TRACK(valid = storage_download(context, key, offset, size, call));
-    uint64_t start = waits_clock();
+    uint64_t start = clock_ns();
     forward(key.value, offset, size, data);
     if (valid && size)
         waits_finished(start);

@@ -18,7 +18,7 @@ static bool packs_to_buffer(void)
             COMMAND(arguments, statement);             \
             return;                                    \
         }                                              \
-        uint64_t start = waits_clock();                \
+        uint64_t start = clock_ns();                   \
         forward arguments;                             \
         waits_finished(start);                         \
     }

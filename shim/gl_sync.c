@@ -5,7 +5,7 @@
 
 HOOK(void, (glFinish))
 {
-    uint64_t start = waits_clock();
+    uint64_t start = clock_ns();
     forward();
     waits_finished(start);
 }
@@ -62,7 +62,7 @@ HOOK(GLenum, (glClientWaitSync, glClientWaitSyncAPPLE), (GLsync, sync), (GLbitfi
 {
     struct wait wait = {.call = call, .timeout_ns = timeout, .flushes = flags & GL_SYNC_FLUSH_COMMANDS_BIT};
     TRACK(sync_wait_begin(context, sync_find(context, (uintptr_t)sync, call), &wait));
-    uint64_t start = timeout ? waits_clock() : 0;
+    uint64_t start = timeout ? clock_ns() : 0;
     GLenum result = forward(sync, flags, timeout);
     if (result == GL_WAIT_FAILED || !result)
         return result;
@@ -109,7 +109,7 @@ static struct wait begin_nv_wait(GLuint fence, uint64_t timeout, struct call cal
 HOOK(void, (glFinishFenceNV), (GLuint, fence))
 {
     struct wait wait = begin_nv_wait(fence, UINT64_MAX, call);
-    uint64_t start = waits_clock();
+    uint64_t start = clock_ns();
     forward(fence);
     end_wait(&wait, true, start);
 }

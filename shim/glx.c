@@ -82,7 +82,7 @@ HOOK(int64_t, (glXSwapBuffersMscOML), (void *, display), (drawable, draw), (int6
 
 HOOK(void, (glXWaitGL))
 {
-    uint64_t start = waits_clock();
+    uint64_t start = clock_ns();
     forward();
     waits_finished(start);
 }

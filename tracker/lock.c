@@ -1,10 +1,8 @@
 #include "tracker/lock.h"
+#include "tracker/clock.h"
 #include <errno.h>
-#include <linux/membarrier.h>
 #include <sched.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Its address tells threads apart. */
@@ -22,47 +20,32 @@ void lock_carry(struct lock_pass *pass)
     carried = pass;
 }
 
-/* Not nanosleep(), where the thread could be cancelled. */
-static void doze(long nanoseconds)
-{
-    struct timespec left = {.tv_nsec = nanoseconds};
-    while (syscall(SYS_nanosleep, &left, &left) && errno == EINTR)
-        continue;
-}
-
 /* Waiters poll, so that releasing is one plain store. */
 static void back_off(unsigned attempt)
 {
-    enum { SPINS = 200, YIELDS = 50, DOZE_NS = 50000 };
+    enum { SPINS = 200, YIELDS = 50 };
     if (attempt <= SPINS)
         return;
     int saved = errno;
-    if (attempt > SPINS + YIELDS)
-        doze(DOZE_NS);
+    if (attempt > SPINS + YIELDS) /* not nanosleep(), where the thread could be cancelled */
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 50000}, 0);
     else
         sched_yield();
     errno = saved;
 }
 
-/* A sandbox may kill the process for membarrier. There, and on a kernel without it, wait out two of the
- * slowest timer ticks, which do the same to each running thread; that is too slow to do again. */
-static void make_stores_visible(void)
-{
-    enum { TWO_TICKS_NS = 20 * 1000 * 1000 };
-    int saved = errno;
-    if (prctl(PR_GET_SECCOMP) || syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) ||
-        syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0)) {
-        __atomic_store_n(&favours_ended, true, __ATOMIC_RELAXED);
-        doze(TWO_TICKS_NS);
-    }
-    errno = saved;
-}
-
+/* The carrier's store may not be visible yet. membarrier would make it so, but a sandbox may kill the process
+ * for that, or for asking whether there is a sandbox. So watch the clock for two of the slowest timer ticks,
+ * far longer than a processor holds a store back. That is too slow to do often, so no pass is favoured
+ * afterwards. */
 static void withdraw_favour(struct lock_pass *pass)
 {
+    enum { TWO_TICKS_NS = 20 * 1000 * 1000 };
     if (!__atomic_exchange_n(&pass->favoured, false, __ATOMIC_SEQ_CST))
         return;
-    make_stores_visible();
+    __atomic_store_n(&favours_ended, true, __ATOMIC_RELAXED);
+    for (uint64_t start = clock_ns(); clock_ns() - start < TWO_TICKS_NS;)
+        continue;
     for (unsigned attempt = 0; __atomic_load_n(&pass->inside, __ATOMIC_ACQUIRE); attempt++)
         back_off(attempt);
 }

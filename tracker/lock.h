@@ -1,10 +1,9 @@
 /* A lock that a fault handler may take, and that knows its owner. It is never held across a call into
  * the driver, whose threads may fault.
  *
- * An atomic instruction waits for all of the program's stores, and costs more than the rest of a draw. So a
- * thread may carry a pass for one lock. After a long streak with no other taker the pass is favoured, and
- * enters by a plain store. The next other taker pays for both: it withdraws the favour, makes every thread's
- * stores visible, and waits for the carrier to leave. */
+ * An atomic instruction waits for the program's own stores, at every call. So a thread may carry a pass for
+ * one lock. After a long streak with no other taker the pass is favoured, and enters by a plain store. The
+ * next other taker withdraws the favour for good, and waits for the carrier to leave. */
 #ifndef TRACKER_LOCK_H
 #define TRACKER_LOCK_H
 

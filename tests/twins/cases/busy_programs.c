@@ -135,11 +135,14 @@ static void *scribble_region(void *bytes)
     return NULL;
 }
 
-static void kill_on_membarrier(void)
+static void kill_on_unusual_calls(void)
 {
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_membarrier, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_membarrier, 3, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_prctl, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, PR_GET_SECCOMP, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
@@ -154,7 +157,7 @@ TWIN(worker_races_a_busy_renderer, TRAPPED_RACE)
     struct mapped vertices = map_vertices(REGION);
     keep_busy();
     if (twin->variant)
-        kill_on_membarrier();
+        kill_on_unusual_calls();
     draw_slot(0);
     if (!bug)
         glFinish();

@@ -23,7 +23,7 @@ SYSTEM_HOOK(int, (posix_memalign), (void **, memory), (size_t, alignment), (size
     /* The driver adds a little to the size that the program asked for. */
     if (LIKELY(!wanted) || size - wanted >= host_page_size || alignment > host_page_size)
         return forward(memory, alignment, size);
-    given_size = (size + host_page_size - 1) & ~(host_page_size - 1);
+    given_size = whole_pages(size);
     int error = forward(memory, host_page_size, given_size);
     given = error ? NULL : *memory;
     if (given)

@@ -16,11 +16,6 @@ struct bounce {
     struct bounce *prev, *next;
 };
 
-static size_t whole_pages(uint64_t size)
-{
-    return (size + host_page_size - 1) & ~(host_page_size - 1);
-}
-
 /* Bytes before the start of the buffer are reported at offset 0. */
 static void report(struct bounce *bounce, enum rule rule, const uint8_t *at, size_t size,
                    const struct witness *witness)

@@ -40,7 +40,6 @@ struct flight {
     uint64_t cursor; /* where the last use ended */
     uint64_t bytes;
     uint32_t shadows; /* uses that are unsettled or cleared */
-
     bool racy;
 };
 
@@ -100,7 +99,7 @@ static inline struct range buffer_range(const struct buffer *buffer)
 static inline uint64_t buffer_page_end(const struct buffer *buffer, struct range range)
 {
     bool padded = range.end == buffer->size && buffer->own_pages && buffer->mapping.base == buffer->own_pages;
-    return padded ? (range.end + host_page_size - 1) & ~(uint64_t)(host_page_size - 1) : range.end;
+    return padded ? whole_pages(range.end) : range.end;
 }
 
 /* Points `*slot` at a buffer, or at none, and keeps the reference counts. */

@@ -234,9 +234,7 @@ static OUT_OF_LINE struct use *place(struct context *context, struct buffer *buf
 /* Whether free bytes need nothing but a copy. They lie on no page that is protected for a use. */
 static ALWAYS_INLINE bool is_calm(const struct buffer *buffer)
 {
-    return !(buffer->mapping.baseline | host_checks.serialize | host_checks.check_reads |
-             buffer->unflushed.end) &&
-           !hunt_is_on(buffer);
+    return !(buffer->mapping.baseline | buffer->unflushed.end) && !gpu_write_has_afterwork(buffer);
 }
 
 ALWAYS_INLINE struct use *flight_add(struct context *context, struct buffer *buffer,

@@ -22,11 +22,17 @@ struct pending_write {
 void gpu_write_record(struct context *context, struct buffer *buffer, const struct access *access);
 /* A command reads pages that were sealed for an earlier write: seal them again afterwards. */
 void gpu_write_reseal_later(struct context *context, struct buffer *buffer, struct range range);
+/* Whether a command on this buffer gets a turn once the driver has it, whatever its range. */
+static inline bool gpu_write_has_afterwork(const struct buffer *buffer)
+{
+    return (host_checks.serialize | host_checks.check_reads) || hunt_is_on(buffer);
+}
+
 /* What any command needs before it touches mapped bytes: readable pages, and a turn once the driver has it.
  */
 static inline void gpu_write_admit(struct context *context, struct buffer *buffer, struct range range)
 {
-    context->afterwork |= hunt_is_on(buffer) | host_checks.serialize | host_checks.check_reads;
+    context->afterwork |= gpu_write_has_afterwork(buffer);
     if (UNLIKELY(buffer->mapping.guard) && guard_unseal(buffer, range))
         gpu_write_reseal_later(context, buffer, range);
 }
@@ -34,8 +40,7 @@ static inline void gpu_write_admit(struct context *context, struct buffer *buffe
 /* Whether that has nothing to do, for any range. */
 static inline bool gpu_write_admits_freely(const struct buffer *buffer)
 {
-    return !(host_checks.serialize | host_checks.check_reads) && !hunt_is_on(buffer) &&
-           !guard_has_seals(buffer);
+    return !gpu_write_has_afterwork(buffer) && !guard_has_seals(buffer);
 }
 
 /* These two may drop the lock. The second is for an unsynchronized map, before its bytes are copied. */

@@ -16,6 +16,11 @@ struct region;
 extern struct checks host_checks;
 extern size_t host_page_size;
 
+static inline uint64_t whole_pages(uint64_t size)
+{
+    return (size + host_page_size - 1) & ~(uint64_t)(host_page_size - 1);
+}
+
 /* Zeroed memory. host_alloc takes at most HOST_SMALL bytes and cannot fail. Where either runs out, the
  * host notes that under coverage and soon stops calling the tracker. */
 enum { HOST_SMALL = 64 * 1024 };

@@ -26,7 +26,6 @@ static void drop_store(struct buffer *buffer)
     mapping_conclude(buffer);
     mapping_end(buffer);
     flight_clear_all(buffer);
-
     buffer->flight.cursor = 0;
     buffer->unflushed = buffer->written = buffer->shader_written = (struct range){0};
 }

@@ -85,6 +85,8 @@ const char *scene_payload(const struct scene *scene, size_t draw);
 void ring_write(const struct ring *ring, size_t offset, const void *bytes, size_t size);
 void frame_begin(struct scene *scene);
 void frame_end(struct scene *scene);
+/* Leaves it bound to `target`. */
+GLuint static_buffer(GLenum target, size_t size, const void *data);
 /* Feeds attribute 0 from the buffer that is bound to GL_ARRAY_BUFFER. */
 GLuint vertex_array_create(void);
 

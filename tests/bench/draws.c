@@ -126,10 +126,7 @@ static void unmapped_create(struct scene *scene)
     scene->used_bytes = 0;
     scene->vertex_arrays = checked(calloc(VERTEX_ARRAYS, sizeof(GLuint)), "calloc");
     for (size_t i = 0; i < VERTEX_ARRAYS; i++) {
-        GLuint buffer;
-        glGenBuffers(1, &buffer);
-        glBindBuffer(GL_ARRAY_BUFFER, buffer);
-        glBufferData(GL_ARRAY_BUFFER, draw_size(), scene_payload(scene, i), GL_STATIC_DRAW);
+        static_buffer(GL_ARRAY_BUFFER, draw_size(), scene_payload(scene, i));
         scene->vertex_arrays[i] = vertex_array_create();
     }
     program_use(POSITION, "position", NULL);

@@ -28,15 +28,6 @@ static size_t some_vertices(const struct scene *scene, size_t draw)
     return 4 + (scene->frame * 5 + draw * 7) % (settings.vertices / 4) * 4;
 }
 
-static GLuint static_buffer(GLenum target, size_t size, const void *data)
-{
-    GLuint buffer;
-    glGenBuffers(1, &buffer);
-    glBindBuffer(target, buffer);
-    glBufferData(target, size, data, GL_STATIC_DRAW);
-    return buffer;
-}
-
 static void inputs_point(size_t offset)
 {
     glVertexAttribPointer(0, 4, GL_FLOAT, GL_FALSE, STRIDE, (void *)offset);

@@ -85,6 +85,15 @@ void frame_end(struct scene *scene)
     context_swap();
 }
 
+GLuint static_buffer(GLenum target, size_t size, const void *data)
+{
+    GLuint buffer;
+    glGenBuffers(1, &buffer);
+    glBindBuffer(target, buffer);
+    glBufferData(target, size, data, GL_STATIC_DRAW);
+    return buffer;
+}
+
 GLuint vertex_array_create(void)
 {
     GLuint vertex_array;

@@ -158,7 +158,7 @@ void *host_pages(size_t size)
 
 uint8_t *fake_pages(size_t size)
 {
-    size = (size + host_page_size - 1) & ~(host_page_size - 1);
+    size = whole_pages(size);
     struct area *area = malloc(sizeof *area);
     *area = (struct area){aligned_alloc(host_page_size, size), calloc(size / host_page_size, 1), size, NULL};
     memset(area->pages, 0, size);

@@ -20,16 +20,23 @@ static void use_program(bool readonly)
     TRACK(program_use(context, 1));
 }
 
+/* Maps RING and binds all of it for a shader, which alone reads it. */
+static uint8_t *indexed_ring(size_t size, GLbitfield flags, bool readonly)
+{
+    uint8_t *ring = gl_ring(size, flags);
+    vertex_array_enable(context->vertex_array, SLOT_POSITION, false);
+    use_program(readonly);
+    TRACK(buffer_bind_range(context, GL_SHADER_STORAGE_BUFFER, 0, RING, 0, WHOLE_BUFFER, HERE));
+    return ring;
+}
+
 /* Streams through a ring of random geometry, with a few draws to each slot. */
 static void stream(bool waits, bool readonly, bool flushes)
 {
     size_t slots = 2 + random_below(MOST_SLOTS - 1), draws = 1 + random_below(4);
     size_t piece = (size_t)VERTEX * (1 + random_below(1U << random_below(12))), slot = draws * piece;
     uintptr_t fences[MOST_SLOTS] = {0};
-    uint8_t *ring = gl_ring(slots * slot, flushes ? WRITE | PERSISTENT | EXPLICIT : STREAMING);
-    vertex_array_enable(context->vertex_array, SLOT_POSITION, false);
-    use_program(readonly);
-    TRACK(buffer_bind_range(context, GL_SHADER_STORAGE_BUFFER, 0, RING, 0, WHOLE_BUFFER, HERE));
+    uint8_t *ring = indexed_ring(slots * slot, flushes ? WRITE | PERSISTENT | EXPLICIT : STREAMING, readonly);
     if (random_below(2)) /* as after a long run */
         context->group->byte_credit = 0;
     for (size_t frame = 0; frame < LAPS * slots; frame++) {
@@ -68,9 +75,7 @@ START_TEST(a_ring_is_warned_of_only_if_it_does_not_wait)
 START_TEST(a_run_of_small_bindings_is_looked_at_whole)
 {
     enum { BINDING = 4 * 4096, BINDINGS = 64, VICTIM = 40 * BINDING };
-    uint8_t *ring = gl_ring((size_t)BINDINGS * BINDING, STREAMING);
-    vertex_array_enable(context->vertex_array, SLOT_POSITION, false);
-    use_program(true);
+    uint8_t *ring = indexed_ring((size_t)BINDINGS * BINDING, STREAMING, true);
     for (int frame = 0; frame < 3; frame++) {
         gl_finish();
         context->group->byte_credit = 0;
@@ -90,10 +95,7 @@ START_TEST(a_run_of_small_bindings_is_looked_at_whole)
 START_TEST(a_ring_that_never_waits_keeps_little_state)
 {
     enum { FRAMES = 1000 };
-    uint8_t *ring = gl_ring(PAGE, STREAMING);
-    vertex_array_enable(context->vertex_array, SLOT_POSITION, false);
-    use_program(true);
-    TRACK(buffer_bind_range(context, GL_SHADER_STORAGE_BUFFER, 0, RING, 0, WHOLE_BUFFER, HERE));
+    uint8_t *ring = indexed_ring(PAGE, STREAMING, true);
     uint64_t held = 0;
     for (int frame = 0; frame < FRAMES; frame++) {
         fake_change(ring, PAGE);
@@ -109,10 +111,7 @@ START_TEST(a_ring_that_never_waits_keeps_little_state)
 /* The second command's bytes lie on both sides of the first's, which are rewritten first. */
 START_TEST(a_race_on_one_command_keeps_the_uses_of_another)
 {
-    uint8_t *ring = gl_ring(KIB(1), STREAMING);
-    vertex_array_enable(context->vertex_array, SLOT_POSITION, false);
-    use_program(true);
-    TRACK(buffer_bind_range(context, GL_SHADER_STORAGE_BUFFER, 0, RING, 0, WHOLE_BUFFER, HERE));
+    uint8_t *ring = indexed_ring(KIB(1), STREAMING, true);
     gl_draw((struct draw){.count = 3}, SITE(1));
     fake_change(ring + 256, VERTEX);
     gl_draw((struct draw){.count = 3}, SITE(1));

@@ -1,6 +1,9 @@
 #include "tests/twins/harness.h"
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -61,6 +64,13 @@ void need_extension(const char *name)
         if (strcmp((const char *)glGetStringi(GL_EXTENSIONS, i), name) == 0)
             return;
     skip(name);
+}
+
+void need_filter(struct sock_filter *steps, size_t count)
+{
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){count, steps}))
+        skip("seccomp");
 }
 
 void need_software_driver(void)

@@ -69,6 +69,9 @@ void require_gl_error(GLenum expected);
 __attribute__((noreturn)) void skip(const char *why);
 void need_extension(const char *name);
 void need_software_driver(void);
+/* Installs a seccomp filter, or skips the case where the kernel refuses. */
+struct sock_filter;
+void need_filter(struct sock_filter *steps, size_t count);
 
 /* The entry point `name`, with the type of `model`. */
 #define LOOKUP(model, name) ((__typeof__(&model))eglGetProcAddress(name))

@@ -56,6 +56,15 @@ void gpu_clear(GLuint buffer, size_t offset, size_t size, uint32_t value);
 void draw_then_overwrite(struct mapped vertices, bool bug);
 void race_once(bool bug); /* the same in a buffer of its own */
 
+/* Draws a new buffer, `vertices`, runs `action` and overwrites it; only the correct twin finishes first. */
+#define OVERWRITE_AFTER(...)                       \
+    struct mapped vertices = map_vertices(REGION); \
+    draw_slot(0);                                  \
+    __VA_ARGS__;                                   \
+    if (!bug)                                      \
+        glFinish();                                \
+    scribble(vertices.bytes, REGION)
+
 /* A ring of SLOTS regions, which `draw` uses in turn; the buggy twin never waits. */
 void stream_ring(struct mapped ring, void (*draw)(int slot), bool bug);
 

@@ -146,9 +146,7 @@ static void kill_on_unusual_calls(void)
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){LENGTH(steps), steps}))
-        skip("seccomp");
+    need_filter(steps, LENGTH(steps));
 }
 
 /* The fault handler on another thread has to win the lock back. */

@@ -130,17 +130,11 @@ PROOF(read_pixels_to_client, read_pixel((char[4]){0}), AT_ONCE);
 PROOF(get_buffer_subdata,
       glGetNamedBufferSubData(buffer_with(GL_COPY_READ_BUFFER, 4, NULL), 0, 4, (char[4]){0}), AT_ONCE);
 
-/* Both twins run `action` after the draw, and only the correct one also finishes. */
-#define NO_PROOF(id, action, ...)                      \
-    TWIN(id, __VA_ARGS__)                              \
-    {                                                  \
-        struct mapped vertices = map_vertices(REGION); \
-        draw_slot(0);                                  \
-        action;                                        \
-        if (!bug)                                      \
-            glFinish();                                \
-        scribble(vertices.bytes, REGION);              \
-    }                                                  \
+#define NO_PROOF(id, action, ...) \
+    TWIN(id, __VA_ARGS__)         \
+    {                             \
+        OVERWRITE_AFTER(action);  \
+    }                             \
     struct twin
 #define MOCK(function) LOOKUP(glFlush, #function)()
 

@@ -83,12 +83,7 @@ TWIN(handler_installed_first, TRAPPED_RACE, .early = install_own)
 #define HANDLER_BY(id, installation, afterwards)                      \
     TWIN(id, TRAPPED_RACE)                                            \
     {                                                                 \
-        struct mapped vertices = map_vertices(REGION);                \
-        draw_slot(0);                                                 \
-        installation;                                                 \
-        if (!bug)                                                     \
-            glFinish();                                               \
-        scribble(vertices.bytes, REGION);                             \
+        OVERWRITE_AFTER(installation);                                \
         fault_on_purpose();                                           \
         require((void *)installed_handler() == (void *)(afterwards)); \
     }                                                                 \

@@ -80,8 +80,7 @@ static void immutable(struct call call, void (*forward)(GLuint, GLsizeiptr, cons
 {
     bool aligns = false;
     TRACK(flags = storage_immutable(context, key, size, data, flags, call);
-          aligns = context->traits.software);
-    aligns &= process_traps && flags & GL_MAP_PERSISTENT_BIT && size > 0;
+          aligns = process_traps && storage_wants_pages(context, size, flags));
     alignment_begin(aligns ? size : 0);
     forward(key.value, size, data, flags);
     size_t room;

@@ -63,8 +63,8 @@ static void get_pointer(struct call call, void (*forward)(GLuint, GLenum, void *
 {
     void *bounced = NULL;
     TRACK(const struct buffer *buffer = buffer_find(context, key, call);
-          bounced =
-              buffer && buffer->mapping.bounce ? buffer->mapping.base + buffer->mapping.range.begin : NULL);
+          bounced = buffer && buffer->mapping->bounce ? buffer->mapping->base + buffer->mapping->range.begin
+                                                      : NULL);
     forward(key.value, what, pointer);
     if (bounced && what == GL_BUFFER_MAP_POINTER)
         *pointer = bounced;

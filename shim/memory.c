@@ -9,7 +9,10 @@ enum { CHUNK = 1 << 20, GRAIN = 64, CLASSES = 40 };
 
 static struct lock lock;
 static void *free_lists[CLASSES];
-static char *chunk, *chunk_end;
+/* Copies lie apart from records, so that one that is never written takes no memory. */
+static struct chunk {
+    char *begin, *end;
+} records, copies;
 /* Lets the call in progress run to its end once the system gives no more. */
 static _Alignas(GRAIN) char reserve[4 * CHUNK];
 
@@ -48,31 +51,30 @@ bool host_is_mapped(const void *bytes, size_t size)
     return mapped;
 }
 
-static void *carve(size_t size)
+static void *carve(struct chunk *chunk, size_t size)
 {
-    if ((size_t)(chunk_end - chunk) < size) {
-        static bool reserve_spent;
-        chunk = host_pages(CHUNK);
-        chunk_end = chunk + CHUNK;
-        if (!chunk) {
-            if (reserve_spent)
+    if ((size_t)(chunk->end - chunk->begin) < size) {
+        static size_t reserve_spent;
+        chunk->begin = host_pages(CHUNK);
+        if (!chunk->begin) {
+            if (reserve_spent == sizeof reserve)
                 __builtin_trap();
-            reserve_spent = true;
-            chunk = reserve;
-            chunk_end = reserve + sizeof reserve;
+            chunk->begin = reserve + reserve_spent;
+            reserve_spent += CHUNK;
             process_out_of_memory();
         }
+        chunk->end = chunk->begin + CHUNK;
     }
-    chunk += size;
-    return chunk - size;
+    chunk->begin += size;
+    return chunk->begin - size;
 }
 
-void *host_alloc(size_t size)
+static void *allocate(struct chunk *chunk, size_t size)
 {
     size_t rounded = size;
     void **list = &free_lists[class_of(&rounded)];
     bool locked = lock_take(&lock);
-    void *recycled = *list, *memory = recycled ? recycled : carve(rounded);
+    void *recycled = *list, *memory = recycled ? recycled : carve(chunk, rounded);
     if (recycled)
         *list = *(void **)recycled;
     if (locked)
@@ -80,10 +82,15 @@ void *host_alloc(size_t size)
     return recycled ? memset(memory, 0, size) : memory;
 }
 
+void *host_alloc(size_t size)
+{
+    return allocate(&records, size);
+}
+
 void *host_try_alloc(uint64_t size)
 {
     if (size <= HOST_SMALL)
-        return host_alloc(size);
+        return allocate(&copies, size);
     void *memory = size == (size_t)size ? host_pages(size) : NULL;
     if (!memory)
         process_out_of_memory();
@@ -112,7 +119,7 @@ void memory_after_fork(void)
 {
     if (lock.owner) {
         memset((void *)free_lists, 0, sizeof free_lists);
-        chunk = chunk_end = NULL;
+        records = copies = (struct chunk){0};
     }
     lock = (struct lock){0};
 }

@@ -50,7 +50,7 @@ static bool handle_fault(void *owner, uint8_t *address, const struct witness *wi
 
 void bounce_begin(struct buffer *buffer, struct call call)
 {
-    struct mapping *mapping = &buffer->mapping;
+    struct mapping *mapping = buffer->mapping;
     uint8_t *real = mapping->base + mapping->range.begin;
     size_t length = range_size(mapping->range), lead = (uintptr_t)real % ALIGNMENT;
     size_t padded = (lead + length + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT, inner_size = whole_pages(padded);
@@ -96,7 +96,7 @@ void bounce_begin(struct buffer *buffer, struct call call)
 void bounce_copy_back(struct buffer *buffer, struct range range)
 {
     enum { STRIDE = 256 };
-    struct bounce *bounce = buffer->mapping.bounce;
+    struct bounce *bounce = buffer->mapping->bounce;
     if (!bounce || !bounce->writable)
         return;
     guard_unseal(buffer, range);
@@ -143,7 +143,7 @@ static void release(struct group *group, struct bounce *bounce)
 void bounce_end(struct buffer *buffer)
 {
     struct group *group = buffer->group;
-    struct bounce *bounce = buffer->mapping.bounce;
+    struct bounce *bounce = buffer->mapping->bounce;
     if (!bounce)
         return;
     size_t length = range_size(bounce->range);
@@ -154,7 +154,7 @@ void bounce_end(struct buffer *buffer)
     if (!bounce->writable)
         check_untouched(bounce, RULE_WRITE_TO_READ_ONLY_MAPPING, bounce->bytes, bounce->pristine, length);
     host_free(bounce->pristine, length);
-    buffer->mapping.bounce = NULL;
+    buffer->mapping->bounce = NULL;
     host_count_bounce(-1);
 
     bounce->quarantined = true;

@@ -27,6 +27,30 @@ static const GLenum targets[TARGET_COUNT] = {
     [TARGET_VIDEO] = GL_VIDEO_BUFFER_NV,
 };
 
+struct map_state {
+    struct mapping mapping;
+    struct flight flight;
+};
+
+static const struct map_state never_mapped;
+
+ALWAYS_INLINE bool buffer_expects_maps(const struct buffer *buffer)
+{
+    return buffer->mapping != &never_mapped.mapping;
+}
+
+static void point_at(struct buffer *buffer, struct map_state *state)
+{
+    buffer->mapping = &state->mapping;
+    buffer->flight = &state->flight;
+}
+
+void buffer_expect_maps(struct buffer *buffer)
+{
+    if (!buffer_expects_maps(buffer))
+        point_at(buffer, host_alloc(sizeof(struct map_state)));
+}
+
 static struct buffer **target_slot(struct context *context, GLenum target)
 {
     if (target == GL_ELEMENT_ARRAY_BUFFER)
@@ -61,6 +85,8 @@ void buffer_refer(struct buffer **slot, struct buffer *buffer)
     if (old && !--old->references) {
         storage_release(old);
         free_label(old);
+        if (buffer_expects_maps(old))
+            host_free(old->mapping, sizeof(struct map_state));
         host_free(old, sizeof *old);
     }
 }
@@ -68,23 +94,21 @@ void buffer_refer(struct buffer **slot, struct buffer *buffer)
 void buffer_report_stream(struct buffer *buffer)
 {
     struct group *group = buffer->group;
-    bool streams =
-        buffer->figures.bytes && (buffer->watch == WATCH_FLIGHT || buffer->figures.bytes > buffer->size);
-    if (!buffer->creation || !(streams || buffer->figures.orphanings) ||
-        group->stream_records >= MAX_STREAM_RECORDS)
+    bool streams = buffer->streamed && (buffer->watch == WATCH_FLIGHT || buffer->streamed > buffer->size);
+    if (!buffer->creation || !(streams || buffer->orphanings) || group->stream_records >= MAX_STREAM_RECORDS)
         return;
     group->stream_records++;
-    uint64_t swaps = group->frame - buffer->figures.first_frame;
+    uint64_t swaps = group->frame - buffer->first_frame;
     struct stream_record record = {
         .id = buffer->id,
         .size = buffer->size,
-        .frames = swaps ? swaps : greater(group->fences - buffer->figures.first_fence, 1),
-        .bytes = buffer->figures.bytes,
-        .peak_flight = lesser(greater(buffer->figures.peak, buffer->flight.bytes), buffer->size),
-        .blocked_ns = buffer->figures.blocked_ns,
-        .orphanings = buffer->figures.orphanings,
+        .frames = swaps ? swaps : greater((uint32_t)group->fences - buffer->first_fence, 1),
+        .bytes = buffer->streamed,
+        .peak_flight = lesser(greater(buffer->flight->peak, buffer->flight->bytes), buffer->size),
+        .blocked_ns = buffer->flight->blocked_ns,
+        .orphanings = buffer->orphanings,
         .name = buffer->name,
-        .persistent = buffer->figures.persistent,
+        .persistent = buffer->mapping->was_persistent,
         .creation = buffer->creation->frames[0],
     };
     if (buffer->label)
@@ -109,6 +133,7 @@ static struct buffer *reserve_name(struct group *group, GLuint name)
     static uint64_t last_id;
     struct buffer *buffer = names_obtain(&group->buffers, name, sizeof *buffer);
     if (!buffer->references) {
+        point_at(buffer, (struct map_state *)&never_mapped);
         buffer->group = group;
         buffer->name = name;
         buffer->references = 1;

@@ -14,80 +14,85 @@ enum watch {
 
 enum { MAX_WINDOWS = 2 };
 
+/* The present mapping, and what earlier ones have left. */
 struct mapping {
     /* The program's pointer, moved back to offset 0 of the buffer; meaningful only inside `range`. */
     uint8_t *base;
+    struct range windows[MAX_WINDOWS]; /* the parts that are compared, in order */
+    uint8_t window_count;
+    bool baseline;    /* the mirror also holds the bytes that are not in flight */
+    bool was_guarded; /* so the mirror may lack bytes that were in flight */
+    bool pinned, was_persistent;
+    bool spare_traps; /* only a hunt may protect its pages */
+    uint8_t trap_chances;
+    struct range unflushed; /* changed through an explicit map that has ended, and never flushed */
+
     struct range range;
     GLbitfield access; /* 0 when there is no mapping */
     /* The map call's own arguments. They differ from the above for pinned memory, which needs no call. */
     GLbitfield gl_access;
     struct range gl_range;
-    bool baseline;    /* the mirror also holds the bytes that are not in flight */
-    bool was_guarded; /* so the mirror may lack bytes that were in flight */
-    uint8_t window_count;
-    struct range windows[MAX_WINDOWS]; /* the parts that are compared, in order */
     const struct stack *stack;
     struct guard *guard;
     struct bounce *bounce;
-    struct range flushed; /* hull of the explicit flushes */
+    struct stale *stale;
+    struct range flushed;       /* hull of the explicit flushes */
+    struct range written;       /* mapped for writing since a shader last indexed the buffer */
+    const void *own_pages;      /* storage that is known to start a page and to have its last one to itself */
+    uint32_t padding;           /* zero bytes of own_pages past the end */
+    struct buffer *prev, *next; /* in group->mapped */
 };
 
 struct flight {
     struct use_tree tree;
     uint8_t *mirror; /* what the mapping held when it was last compared, by buffer offset */
     struct lanes *lanes;
-    struct use *recent;
     uint64_t cursor; /* where the last use ended */
     uint64_t bytes;
+    struct hunt *hunt;
+    struct inference *inference;
+    struct use *recent;
     uint32_t shadows; /* uses that are unsettled or cleared */
     bool racy;
-};
-
-struct buffer {
-    struct group *group;
-    uint64_t size;
-    uint8_t watch;
-    bool locked;  /* mapped without PERSISTENT */
-    bool created; /* false for a name that is only reserved */
-    bool deleted;
-    bool immutable, pinned;
-    bool unknown;   /* its state was changed out of sight, so no call on it is judged */
-    bool stray_map; /* the driver accepted an invalid map */
-    bool read_bit_added;
-    bool spare_traps; /* only a hunt may protect its pages */
-    bool feeds;       /* its contents decide which mapped bytes a draw uses (indices.h) */
-    uint8_t trap_chances;
-    GLuint name;
-    uint32_t references;
-    GLbitfield flags;
-    uint32_t version; /* changes with the contents */
-    uint32_t padding; /* zero bytes of own_pages past the end */
-    struct history *history;
-    struct contents *contents;
-    struct use *indexed_uses;    /* uses of other buffers that still need these indices */
-    struct range unflushed;      /* changed through an explicit map that has ended, and never flushed */
-    struct range written;        /* mapped for writing since a shader last indexed the buffer */
     struct range shader_written; /* hull of what shaders were seen to write */
     uint64_t discard_serial;     /* uses up to here came before an unsynchronized INVALIDATE_BUFFER */
+    uint64_t peak, blocked_ns, last_wait;
+};
 
-    struct mapping mapping;
-    struct flight flight;
-    struct inference *inference;
-    struct hunt *hunt;
-    struct stale *stale;
-    const void *own_pages; /* storage that is known to start a page and to have its last one to itself */
+/* A program may have 100,000 of these and map a few. Until buffer_expect_maps, `mapping` and `flight` lead to
+ * zeros that all buffers share, and that must not be written. */
+struct buffer {
+    uint64_t size;
+    struct mapping *mapping;
+    struct flight *flight;
+    struct history *history;
+    uint8_t watch;
+    bool deleted;
+    bool locked;      /* mapped without PERSISTENT */
+    bool created : 1; /* false for a name that is only reserved */
+    bool immutable : 1;
+    bool unknown : 1;   /* its state was changed out of sight, so no call on it is judged */
+    bool stray_map : 1; /* the driver accepted an invalid map */
+    bool read_bit_added : 1;
+    bool feeds : 1; /* its contents decide which mapped bytes a draw uses (indices.h) */
+    GLuint name;
+    uint32_t references;
+    uint32_t version; /* changes with the contents */
+    struct contents *contents;
+    struct group *group;
 
+    struct use *indexed_uses; /* uses of other buffers that still need these indices */
     uint64_t id;
     char *label;
     const struct stack *creation;
     const void *creation_pc;
-    struct {
-        uint64_t first_fence, bytes, peak, blocked_ns, last_wait, orphanings;
-        uint32_t first_frame;
-        bool persistent;
-    } figures;
-    struct buffer *prev, *next; /* in group->mapped */
+    uint64_t streamed; /* bytes, for the report's figures like the next three */
+    uint32_t orphanings, first_fence, first_frame;
+    GLbitfield flags;
 };
+
+bool buffer_expects_maps(const struct buffer *buffer);
+void buffer_expect_maps(struct buffer *buffer);
 
 static inline struct range buffer_range(const struct buffer *buffer)
 {
@@ -98,7 +103,8 @@ static inline struct range buffer_range(const struct buffer *buffer)
  */
 static inline uint64_t buffer_page_end(const struct buffer *buffer, struct range range)
 {
-    bool padded = range.end == buffer->size && buffer->own_pages && buffer->mapping.base == buffer->own_pages;
+    bool padded = range.end == buffer->size && buffer->mapping->own_pages &&
+                  buffer->mapping->base == buffer->mapping->own_pages;
     return padded ? whole_pages(range.end) : range.end;
 }
 

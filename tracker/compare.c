@@ -22,7 +22,7 @@ enum rule compare_rule(const struct use *use, struct moment moment, enum access_
         use->origin.flags & USE_INFERRED || timeline->group->hidden_proofs || timeline->lost || orphaned;
     if (kind == ACCESS_LOAD)
         return likely ? RULE_READ_MAYBE_BEFORE_COMPLETE : RULE_READ_BEFORE_COMPLETE;
-    if (use->serial <= use->buffer->discard_serial)
+    if (use->serial <= use->buffer->flight->discard_serial)
         return RULE_UNSYNCHRONIZED_INVALIDATE;
     if (likely)
         return RULE_WRITE_MAYBE_IN_FLIGHT;
@@ -34,9 +34,9 @@ static const struct use *shadow_over(const struct buffer *buffer, const struct u
                                      unsigned kinds)
 {
     const struct use *found = NULL;
-    if (LIKELY(!buffer->flight.shadows))
+    if (LIKELY(!buffer->flight->shadows))
         return NULL;
-    FOR_EACH_USE (other, &buffer->flight.tree, ((struct range){offset, offset + 1})) {
+    FOR_EACH_USE (other, &buffer->flight->tree, ((struct range){offset, offset + 1})) {
         unsigned flags = other->origin.flags;
         if (flags & kinds & USE_UNSETTLED || (flags & kinds & USE_CLEARED && other->serial > use->serial))
             if (!found || found->origin.flags & USE_DOUBTED)
@@ -138,11 +138,11 @@ static struct range judge_read_only(struct buffer *buffer, struct range changes)
 
 struct range compare_judge(struct buffer *buffer, struct range changes)
 {
-    if (!(buffer->mapping.access & GL_MAP_WRITE_BIT))
+    if (!(buffer->mapping->access & GL_MAP_WRITE_BIT))
         return judge_read_only(buffer, changes);
     struct hit hits[MAX_HITS];
     size_t count = 0;
-    FOR_EACH_USE (use, &buffer->flight.tree, changes) {
+    FOR_EACH_USE (use, &buffer->flight->tree, changes) {
         if (use_is_shadow(use) || is_proven_elsewhere(use))
             continue;
         struct range changed = changed_bytes_of(use, range_clip(changes, use->range));
@@ -160,7 +160,7 @@ struct range compare_judge(struct buffer *buffer, struct range changes)
         reported = range_hull(reported, hits[i].range);
     }
     if (count) {
-        buffer->flight.racy = true;
+        buffer->flight->racy = true;
         indices_changing(buffer);
     }
     return reported;
@@ -172,13 +172,13 @@ void compare_range(struct buffer *buffer, struct range range)
     if (LIKELY(range_empty(changes)))
         return;
     struct range reported = compare_judge(buffer, changes);
-    mirror_refresh(buffer, buffer->mapping.baseline ? reported : changes);
+    mirror_refresh(buffer, buffer->mapping->baseline ? reported : changes);
 }
 
 void compare_use(struct use *use)
 {
     struct buffer *buffer = use->buffer;
-    if (!buffer->mapping.window_count || use_is_shadow(use))
+    if (!buffer->mapping->window_count || use_is_shadow(use))
         return;
     /* The mirror is stale between pieces, so look inside them; judge the rest of the use at the first change.
      */
@@ -214,7 +214,7 @@ void compare_flushed(struct use *use, struct range range)
 struct use *compare_culprit(struct buffer *buffer, uint64_t offset, enum access_kind kind)
 {
     struct hit best = {0};
-    FOR_EACH_USE (use, &buffer->flight.tree, ((struct range){offset, offset + 1})) {
+    FOR_EACH_USE (use, &buffer->flight->tree, ((struct range){offset, offset + 1})) {
         unsigned flags = use->origin.flags;
         bool only_bound = flags & USE_WHOLE || (flags & USE_UNSETTLED && flags & USE_INFERRED);
         if (only_bound || flags & USE_CLEARED || (kind == ACCESS_LOAD && !(flags & USE_WRITES)))

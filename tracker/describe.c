@@ -142,7 +142,7 @@ void describe_damage(struct finding *finding, struct use *use, struct range rang
     enum role role = use->origin.role;
     struct field raw = {.size = lesser(RAW_BYTES, range.end - offset)};
     const struct field *field = place.field;
-    if (field && range_contains(buffer->mapping.range,
+    if (field && range_contains(buffer->mapping->range,
                                 (struct range){place.element_begin + field->offset,
                                                place.element_begin + field->offset + field->size})) {
         offset = place.element_begin + field->offset;
@@ -161,9 +161,9 @@ void describe_damage(struct finding *finding, struct use *use, struct range rang
         say(&sentence, "bytes at %llu", (unsigned long long)offset);
     }
     say(&sentence, ": ");
-    say_value(&sentence, field, buffer->flight.mirror + offset);
+    say_value(&sentence, field, buffer->flight->mirror + offset);
     say(&sentence, " became ");
-    say_value(&sentence, field, buffer->mapping.base + offset);
+    say_value(&sentence, field, buffer->mapping->base + offset);
 }
 
 static void add_event(struct finding *finding, size_t limit, struct event event)
@@ -210,7 +210,7 @@ void describe_events(struct finding *finding, const struct use *use, struct mome
     }
 
     /* Like neighbours are drawn as one. */
-    FOR_EACH_USE (other, &buffer->flight.tree, buffer_range(buffer)) {
+    FOR_EACH_USE (other, &buffer->flight->tree, buffer_range(buffer)) {
         struct event *last = &finding->events[finding->event_count - 1];
         if (other == use || other->batch->timeline != timeline || other->origin.flags & USE_CLEARED)
             continue;

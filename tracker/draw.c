@@ -122,8 +122,8 @@ static OUT_OF_LINE bool overrun(struct context *context, struct buffer *buffer, 
 {
     if (buffer->watch != WATCH_FLIGHT || context->traits.robust)
         return true;
-    const uint8_t *base = buffer->mapping.base;
-    bool is_pointer = buffer->mapping.access && range.begin - (uintptr_t)base < buffer->size;
+    const uint8_t *base = buffer->mapping->base;
+    bool is_pointer = buffer->mapping->access && range.begin - (uintptr_t)base < buffer->size;
     context->faulty_range = (struct range){greater(range.begin, buffer->size), range.end};
     finding_invalid(
         context, RULE_FETCH_OUT_OF_BOUNDS, call, buffer,

@@ -106,8 +106,8 @@ static void set_thread(struct finding *finding, struct thread_name thread)
 
 struct subject finding_subject(const struct buffer *buffer)
 {
-    return (struct subject){buffer->group,    buffer->name,          buffer->size,        buffer->label,
-                            buffer->creation, buffer->mapping.stack, buffer->creation_pc, NULL};
+    return (struct subject){buffer->group,    buffer->name,           buffer->size,        buffer->label,
+                            buffer->creation, buffer->mapping->stack, buffer->creation_pc, NULL};
 }
 
 static void set_subject(struct finding *finding, const struct subject *subject, struct range range)
@@ -230,7 +230,7 @@ void finding_race(struct use *use, enum rule rule, struct range range, const str
     if (known->hunt_budget || !finding->access_exact) {
         changed |= improve_witness(finding, witness ? witness : hunt_suspect(buffer, range));
         changed |= improve_stack(finding, STACK_GPU_USE, use->stack);
-        changed |= improve_stack(finding, STACK_MAP, buffer->mapping.stack);
+        changed |= improve_stack(finding, STACK_MAP, buffer->mapping->stack);
         changed |= finding->stacks[STACK_FENCE].depth &&
                    improve_stack(finding, STACK_FENCE, timeline_fence_stack(timeline, moment));
         if ((finding->access_exact || host_checks.no_traps) && finding->stacks[STACK_GPU_USE].depth > 1)
@@ -264,7 +264,7 @@ void finding_visibility(struct use *use, enum rule rule, struct range range)
     set_use(finding, use, use->batch->moment, range);
     set_call(finding, use->origin.call.name, use->stack);
     set_thread(finding, host_thread());
-    if (rule != RULE_MISSING_BARRIER && buffer->mapping.window_count)
+    if (rule != RULE_MISSING_BARRIER && buffer->mapping->window_count)
         describe_damage(finding, use, range);
     report_once(known);
 }

@@ -27,33 +27,33 @@ struct use *flight_insert(struct timeline *timeline, struct moment moment, struc
     use->stack = stack;
     use->compared = moment;
     timeline_add(timeline, moment, use);
-    use_tree_insert(&buffer->flight.tree, use);
+    use_tree_insert(&buffer->flight->tree, use);
     lanes_occupy(buffer, use->range);
-    buffer->flight.shadows += use_is_shadow(use);
+    buffer->flight->shadows += use_is_shadow(use);
     if (use->origin.flags & USE_CLEARED)
         use->bytes = 0;
-    buffer->flight.bytes += use->bytes;
+    buffer->flight->bytes += use->bytes;
     return use;
 }
 
 void flight_set_flags(struct use *use, unsigned flags)
 {
-    use->buffer->flight.shadows -= use_is_shadow(use);
+    use->buffer->flight->shadows -= use_is_shadow(use);
     use->origin.flags = flags;
-    use->buffer->flight.shadows += use_is_shadow(use);
+    use->buffer->flight->shadows += use_is_shadow(use);
 }
 
 void flight_remove(struct use *use)
 {
     struct buffer *buffer = use->buffer;
-    struct flight *flight = &buffer->flight;
+    struct flight *flight = buffer->flight;
     use_tree_remove(&flight->tree, use);
     timeline_remove(use);
     lanes_close(use);
     if (flight->recent == use)
         flight->recent = NULL;
     flight->shadows -= use_is_shadow(use);
-    buffer->figures.peak = greater(buffer->figures.peak, flight->bytes);
+    buffer->flight->peak = greater(buffer->flight->peak, flight->bytes);
     flight->bytes -= use->bytes;
     if (use->armed)
         guard_disarm(use);
@@ -65,9 +65,9 @@ static void remember_retired(const struct use *use)
     struct buffer *buffer = use->buffer;
     struct group *group = buffer->group;
     const struct timeline *timeline = use->batch->timeline;
-    if (timeline->blocked_ns && buffer->figures.last_wait != timeline->proven + 1) {
-        buffer->figures.last_wait = timeline->proven + 1;
-        buffer->figures.blocked_ns += timeline->blocked_ns;
+    if (timeline->blocked_ns && buffer->flight->last_wait != timeline->proven + 1) {
+        buffer->flight->last_wait = timeline->proven + 1;
+        buffer->flight->blocked_ns += timeline->blocked_ns;
     }
     if (use->bytes)
         group->retired[group->retired_count++ % COUNT_OF(group->retired)] =
@@ -81,7 +81,7 @@ void flight_retire(struct use *use, uint64_t step)
     struct buffer *buffer = use->buffer;
     struct range range = use->range;
     unsigned flags = use->origin.flags;
-    if (use->needs_barrier && buffer->mapping.access && (!use->barrier_step || use->barrier_step > step))
+    if (use->needs_barrier && buffer->mapping->access && (!use->barrier_step || use->barrier_step > step))
         finding_visibility(use, RULE_MISSING_BARRIER, range);
     if (flags & USE_UNSETTLED)
         gpu_write_absorb(use);
@@ -136,7 +136,7 @@ static void reissue(struct context *context, struct use *use)
     struct buffer *buffer = use->buffer;
     struct timeline *timeline = context->timeline;
     bool moves = use->batch != timeline->open_batch;
-    bool compares = is_power_of_two(++use->reuses) || buffer->flight.racy ||
+    bool compares = is_power_of_two(++use->reuses) || buffer->flight->racy ||
                     use->bytes <= (moves ? COMPARED_EACH_STEP : ALWAYS_COMPARED);
     if (compares)
         compare_use(use);
@@ -144,7 +144,7 @@ static void reissue(struct context *context, struct use *use)
         timeline_remove(use);
         timeline_add(timeline, timeline_now(timeline), use);
     }
-    if (compares || !buffer->mapping.window_count) {
+    if (compares || !buffer->mapping->window_count) {
         use->compared = use->batch->moment;
         use->trapped = false;
     }
@@ -158,7 +158,7 @@ static void reissue(struct context *context, struct use *use)
 static OUT_OF_LINE struct use *add_new(struct context *context, struct buffer *buffer,
                                        const struct access *access, bool free)
 {
-    struct flight *flight = &buffer->flight;
+    struct flight *flight = buffer->flight;
     struct range range = piece_range(&access->piece);
     if (!free)
         compare_range(buffer, range);
@@ -177,7 +177,7 @@ static OUT_OF_LINE struct use *add_new(struct context *context, struct buffer *b
 static OUT_OF_LINE void check_old_flushes(struct use *use, struct range range)
 {
     struct buffer *buffer = use->buffer;
-    struct range unflushed = range_clip(range, buffer->unflushed);
+    struct range unflushed = range_clip(range, buffer->mapping->unflushed);
     struct place place;
     unflushed.begin = use_next_byte(use, unflushed.begin, &place);
     if (!range_empty(unflushed))
@@ -195,31 +195,31 @@ static inline void copy_free(const struct use *use, struct range range)
 static OUT_OF_LINE struct use *place(struct context *context, struct buffer *buffer,
                                      const struct access *access)
 {
-    struct mapping *mapping = &buffer->mapping;
+    struct mapping *mapping = buffer->mapping;
     struct range range = piece_range(&access->piece);
     gpu_write_admit(context, buffer, range);
 
-    struct use *use = buffer->flight.racy ? NULL : likely_twin(&buffer->flight, context->timeline, access);
+    struct use *use = buffer->flight->racy ? NULL : likely_twin(buffer->flight, context->timeline, access);
     bool free = !use && lanes_is_free(buffer, range);
-    if (UNLIKELY(buffer->flight.racy) && !free)
+    if (UNLIKELY(buffer->flight->racy) && !free)
         free = overlap_make_way(buffer, range);
-    if (use || (!free && (use = find_twin(&buffer->flight, context->timeline, access)))) {
+    if (use || (!free && (use = find_twin(buffer->flight, context->timeline, access)))) {
         reissue(context, use);
-        return buffer->flight.recent = use;
+        return buffer->flight->recent = use;
     }
     use = free && !hunt_covers(buffer, range) ? lanes_append(buffer, context->timeline, access).use : NULL;
     bool fresh = !use;
     if (fresh)
         use = add_new(context, buffer, access, free);
-    buffer->flight.cursor = range.end;
+    buffer->flight->cursor = range.end;
     if (use_is_shadow(use))
         return use;
 
-    if (UNLIKELY(range_overlaps(range, buffer->unflushed)) && !(access->origin.flags & USE_INFERRED))
+    if (UNLIKELY(range_overlaps(range, buffer->mapping->unflushed)) && !(access->origin.flags & USE_INFERRED))
         check_old_flushes(use, range);
     if (!mapping->window_count)
         return use;
-    buffer->figures.bytes += range_size(range);
+    buffer->streamed += range_size(range);
     if (mapping_needs_flush(mapping))
         compare_flushed(use, range);
     else if (mapping->baseline)
@@ -234,7 +234,7 @@ static OUT_OF_LINE struct use *place(struct context *context, struct buffer *buf
 /* Whether free bytes need nothing but a copy. They lie on no page that is protected for a use. */
 static ALWAYS_INLINE bool is_calm(const struct buffer *buffer)
 {
-    return !(buffer->mapping.baseline | buffer->unflushed.end) && !gpu_write_has_afterwork(buffer);
+    return !(buffer->mapping->baseline | buffer->mapping->unflushed.end) && !gpu_write_has_afterwork(buffer);
 }
 
 ALWAYS_INLINE struct use *flight_add(struct context *context, struct buffer *buffer,
@@ -246,9 +246,9 @@ ALWAYS_INLINE struct use *flight_add(struct context *context, struct buffer *buf
         return place(context, buffer, ACCESS_COPY(access));
     rhythm_add_beat(context, beat, &access->origin);
     struct range range = piece_range(&access->piece);
-    buffer->flight.cursor = range.end;
-    if (LIKELY(buffer->mapping.window_count)) {
-        buffer->figures.bytes += range.end - range.begin;
+    buffer->flight->cursor = range.end;
+    if (LIKELY(buffer->mapping->window_count)) {
+        buffer->streamed += range.end - range.begin;
         mirror_take_free(buffer, range);
     }
     return beat.use;
@@ -272,8 +272,8 @@ OUT_OF_LINE void flight_record(struct context *context, struct buffer *buffer, c
 
 void flight_clear_all(struct buffer *buffer)
 {
-    while (buffer->flight.tree.root)
-        flight_remove(buffer->flight.tree.root);
+    while (buffer->flight->tree.root)
+        flight_remove(buffer->flight->tree.root);
     lanes_reset(buffer);
     history_clear(buffer);
     indices_resolve_dependents(buffer);
@@ -287,17 +287,17 @@ void flight_clear(struct context *context, struct buffer *buffer, struct range r
     }
     indices_resolve_dependents(buffer);
     history_clear_range(context, buffer, range);
-    FOR_EACH_USE (use, &buffer->flight.tree, range)
+    FOR_EACH_USE (use, &buffer->flight->tree, range)
         if (range_contains(range, use->range))
             flight_remove(use);
-    if (!use_tree_first(&buffer->flight.tree, range))
+    if (!use_tree_first(&buffer->flight->tree, range))
         return;
     lanes_close_all(buffer);
     struct access mark = {.origin = context_origin(context, call, ROLE_UPLOAD, USE_CLEARED),
                           .piece = piece_of(range)};
     /* A mark must last as long as the uses that it hides, so each timeline with one gets its own. */
     for (struct timeline *timeline = buffer->group->timelines; timeline; timeline = timeline->next)
-        FOR_EACH_USE (use, &buffer->flight.tree, range)
+        FOR_EACH_USE (use, &buffer->flight->tree, range)
             if (use->batch->timeline == timeline && !(use->origin.flags & USE_CLEARED)) {
                 flight_insert(timeline, timeline_now(timeline), buffer, &mark,
                               site_get(buffer->group, call)->top);

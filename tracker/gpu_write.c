@@ -35,13 +35,13 @@ void gpu_write_reseal_later(struct context *context, struct buffer *buffer, stru
 static bool is_readback(const struct use *use)
 {
     const struct buffer *buffer = use->buffer;
-    return buffer->mapping.access & GL_MAP_READ_BIT && use->origin.role != ROLE_UPLOAD &&
-           range_overlaps(use->range, buffer->mapping.range);
+    return buffer->mapping->access & GL_MAP_READ_BIT && use->origin.role != ROLE_UPLOAD &&
+           range_overlaps(use->range, buffer->mapping->range);
 }
 
 static void expect_barrier(struct use *use)
 {
-    use->needs_barrier = is_readback(use) && !(use->buffer->mapping.access & GL_MAP_COHERENT_BIT);
+    use->needs_barrier = is_readback(use) && !(use->buffer->mapping->access & GL_MAP_COHERENT_BIT);
     use->barrier_step = 0;
     use->batch->timeline->awaiting_barrier |= use->needs_barrier;
 }
@@ -61,12 +61,12 @@ void gpu_write_record(struct context *context, struct buffer *buffer, const stru
         return;
 
     bool inferred = access->origin.flags & USE_INFERRED;
-    bool visible = buffer->mapping.window_count && range_overlaps(range, buffer->mapping.range);
+    bool visible = buffer->mapping->window_count && range_overlaps(range, buffer->mapping->range);
     bool settles = visible && may_finish(context, access->origin.call, range_size(range));
-    bool doubted = inferred && !settles && !range_overlaps(range, buffer->shader_written);
+    bool doubted = inferred && !settles && !range_overlaps(range, buffer->flight->shader_written);
     if (inferred && (settles || doubted))
         infer_bind(context, buffer, &access->origin, range, settles);
-    else if (visible && !(buffer->mapping.access & GL_MAP_WRITE_BIT) && settles)
+    else if (visible && !(buffer->mapping->access & GL_MAP_WRITE_BIT) && settles)
         compare_range(buffer, range);
     if (doubted)
         unsettled.origin.flags |= USE_DOUBTED;
@@ -112,7 +112,7 @@ static void settle_binding(struct use *binding)
     flight_remove(binding);
     if (range_empty(changes))
         return;
-    buffer->shader_written = range_hull(buffer->shader_written, changes);
+    buffer->flight->shader_written = range_hull(buffer->flight->shader_written, changes);
     access.origin.flags = USE_WRITES | USE_INFERRED;
 
     enum { MAX_FILLED = 16 };
@@ -121,7 +121,7 @@ static void settle_binding(struct use *binding)
     for (struct range rest = changes, run;
          count < MAX_FILLED && !range_empty(run = next_filled(buffer, rest)); rest.begin = run.end) {
         runs[count] = range_clip((struct range){run.begin & ~UINT64_C(3), (run.end + 3) & ~UINT64_C(3)},
-                                 buffer->mapping.range);
+                                 buffer->mapping->range);
         count += guard_has_page(buffer, runs[count]);
     }
     struct use *use = infer_add_changes(timeline, moment, buffer, &access.origin, stack, changes);
@@ -131,7 +131,7 @@ static void settle_binding(struct use *binding)
     for (size_t i = 0; i < count; i++) {
         access.piece = piece_of(runs[i]);
         struct use *filled = flight_insert(timeline, moment, buffer, &access, stack);
-        guarded |= buffer->mapping.access & GL_MAP_READ_BIT && guard_write(filled);
+        guarded |= buffer->mapping->access & GL_MAP_READ_BIT && guard_write(filled);
     }
     if (use)
         note_readback(use, guarded);
@@ -140,7 +140,7 @@ static void settle_binding(struct use *binding)
 static struct use *first_unsettled(const struct buffer *buffer, struct range range,
                                    const struct timeline *timeline)
 {
-    FOR_EACH_USE (use, &buffer->flight.tree, range)
+    FOR_EACH_USE (use, &buffer->flight->tree, range)
         if (use->origin.flags & USE_UNSETTLED && use->batch->timeline == timeline)
             return use;
     return NULL;
@@ -160,7 +160,7 @@ static void settle(struct context *context, const struct pending_write *pending)
         else
             flight_set_flags(use, USE_WRITES);
     }
-    FOR_EACH_USE (use, &buffer->flight.tree, pending->range) {
+    FOR_EACH_USE (use, &buffer->flight->tree, pending->range) {
         bool earlier = use->serial <= pending->serial;
         if (earlier && (use->origin.flags == USE_WRITES || use->armed))
             compare_use(use); /* protection would hide what changed while its pages were open */
@@ -176,7 +176,7 @@ void gpu_write_settle(struct context *context, struct call call)
     bool paid = false, barrier = false;
     for (uint32_t i = 0; i < context->pending_count; i++) {
         paid |= context->pending_writes[i].paid;
-        barrier |= !(context->pending_writes[i].buffer->mapping.access & GL_MAP_COHERENT_BIT);
+        barrier |= !(context->pending_writes[i].buffer->mapping->access & GL_MAP_COHERENT_BIT);
     }
     paid = paid || (context->pending_count && may_finish(context, call, 0));
     if (paid)
@@ -185,7 +185,7 @@ void gpu_write_settle(struct context *context, struct call call)
         struct pending_write *pending = &context->pending_writes[i];
         if (!paid)
             host_unchecked(UNCHECKED_GPU_WRITE);
-        else if (pending->buffer->mapping.window_count)
+        else if (pending->buffer->mapping->window_count)
             settle(context, pending);
         buffer_refer(&pending->buffer, NULL);
     }
@@ -195,9 +195,9 @@ void gpu_write_settle(struct context *context, struct call call)
 void gpu_write_settle_unmapped(struct context *context, struct buffer *buffer, struct range range,
                                struct call call)
 {
-    if (!buffer->flight.shadows)
+    if (!buffer->flight->shadows)
         return;
-    FOR_EACH_USE (use, &buffer->flight.tree, range) /* only its own context could finish it */
+    FOR_EACH_USE (use, &buffer->flight->tree, range) /* only its own context could finish it */
         if (use->origin.flags & USE_UNSETTLED && use->batch->timeline != context->timeline)
             host_unchecked(UNCHECKED_GPU_WRITE);
     if (!first_unsettled(buffer, range, context->timeline))
@@ -207,7 +207,7 @@ void gpu_write_settle_unmapped(struct context *context, struct buffer *buffer, s
         return;
     }
     host_finish(context, false);
-    FOR_EACH_USE (use, &buffer->flight.tree, buffer_range(buffer))
+    FOR_EACH_USE (use, &buffer->flight->tree, buffer_range(buffer))
         if (use->origin.flags & USE_UNSETTLED && use->batch->timeline == context->timeline)
             flight_set_flags(use, use->origin.flags & USE_INFERRED ? USE_INFERRED | USE_WHOLE : USE_WRITES);
 }
@@ -235,7 +235,7 @@ static void add_writer(struct writers *writers, const struct origin *origin, uin
 void gpu_write_observed(struct context *context, struct buffer *buffer)
 {
     struct writers writers = {0};
-    FOR_EACH_USE (use, &buffer->flight.tree, buffer_range(buffer))
+    FOR_EACH_USE (use, &buffer->flight->tree, buffer_range(buffer))
         if (use->batch->timeline == context->timeline)
             add_writer(&writers, &use->origin, use->batch->moment.step);
     for (uint32_t i = 0; buffer->history && i < buffer->history->capacity; i++) {
@@ -256,7 +256,7 @@ void gpu_write_absorb(struct use *use)
         mirror_refresh(buffer, use->range);
         return;
     }
-    FOR_EACH_USE (other, &buffer->flight.tree, use->range)
+    FOR_EACH_USE (other, &buffer->flight->tree, use->range)
         if (!(other->origin.flags & USE_UNSETTLED)) {
             compare_use(other);
             mirror_refresh(buffer, range_clip(other->range, use->range));

@@ -33,7 +33,7 @@ static inline bool gpu_write_has_afterwork(const struct buffer *buffer)
 static inline void gpu_write_admit(struct context *context, struct buffer *buffer, struct range range)
 {
     context->afterwork |= gpu_write_has_afterwork(buffer);
-    if (UNLIKELY(buffer->mapping.guard) && guard_unseal(buffer, range))
+    if (UNLIKELY(buffer->mapping->guard) && guard_unseal(buffer, range))
         gpu_write_reseal_later(context, buffer, range);
 }
 

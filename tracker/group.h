@@ -43,7 +43,7 @@ struct group {
 
     /* Budgets. They are earned by events, never by time, so that a run repeats. */
     uint64_t trap_credit, byte_credit;
-    uint32_t armed_uses, stream_records, probe_rounds;
+    uint32_t armed_uses, stream_records, probe_rounds, paged_buffers;
     uint64_t history_bytes, early_index_bytes;
 
     struct names buffers, textures, cube_maps, programs, syncs, egl_syncs;

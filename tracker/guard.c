@@ -41,14 +41,14 @@ static unsigned page_shift(void)
 /* The distance from the mapping's first page to a byte of the buffer. */
 static uint64_t page_distance(const struct buffer *buffer, uint64_t offset)
 {
-    const struct mapping *mapping = &buffer->mapping;
+    const struct mapping *mapping = buffer->mapping;
     return offset - mapping->range.begin +
            ((uintptr_t)(mapping->base + mapping->range.begin) & (host_page_size - 1));
 }
 
 static struct range pages_touching(const struct buffer *buffer, struct range bytes)
 {
-    bytes = range_clip(bytes, buffer->mapping.range);
+    bytes = range_clip(bytes, buffer->mapping->range);
     if (range_empty(bytes))
         return (struct range){0};
     return (struct range){page_distance(buffer, bytes.begin) >> page_shift(),
@@ -57,7 +57,7 @@ static struct range pages_touching(const struct buffer *buffer, struct range byt
 
 static struct range pages_inside(const struct buffer *buffer, struct range bytes)
 {
-    bytes = range_clip(bytes, buffer->mapping.range);
+    bytes = range_clip(bytes, buffer->mapping->range);
     if (range_empty(bytes))
         return (struct range){0};
     return (struct range){(page_distance(buffer, bytes.begin) + host_page_size - 1) >> page_shift(),
@@ -66,7 +66,7 @@ static struct range pages_inside(const struct buffer *buffer, struct range bytes
 
 static struct range bytes_of(const struct buffer *buffer, struct range pages)
 {
-    struct range mapped = buffer->mapping.range;
+    struct range mapped = buffer->mapping->range;
     uint64_t lead = page_distance(buffer, mapped.begin);
     return (struct range){mapped.begin + greater(pages.begin << page_shift(), lead) - lead,
                           lesser(mapped.begin + (pages.end << page_shift()) - lead, mapped.end)};
@@ -85,7 +85,7 @@ static bool is_compared(uint8_t state)
 struct range guard_first_compared(const struct buffer *buffer, struct range range)
 {
     enum { LONGEST_RUN = 256 };
-    const struct guard *guard = buffer->mapping.guard;
+    const struct guard *guard = buffer->mapping->guard;
     if (guard->census[PAGE_OPEN] + guard->census[PAGE_HUNTED] == guard->count)
         return range;
     struct range pages = pages_touching(buffer, range);
@@ -102,7 +102,7 @@ static bool handle_fault(void *owner, uint8_t *address, const struct witness *wi
 
 static struct guard *obtain_guard(struct buffer *buffer)
 {
-    struct mapping *mapping = &buffer->mapping;
+    struct mapping *mapping = buffer->mapping;
     if (mapping->guard || host_checks.no_traps)
         return mapping->guard;
     size_t count = pages_touching(buffer, mapping->range).end;
@@ -140,21 +140,21 @@ static bool protect(const struct guard *guard, struct range pages, enum page_sta
 /* Records the new state of a run. Pages that were not compared need their copy now, if still in flight. */
 static void relabel(struct buffer *buffer, struct range run, enum page_state state)
 {
-    struct guard *guard = buffer->mapping.guard;
+    struct guard *guard = buffer->mapping->guard;
     enum page_state old = guard->states[run.begin];
     guard->census[old] -= range_size(run);
     guard->census[state] += range_size(run);
     memset(guard->states + run.begin, state, range_size(run));
     struct range bytes = bytes_of(buffer, run);
-    if (old >= PAGE_GUARDED && is_compared(state) && !buffer->mapping.baseline &&
-        use_tree_first(&buffer->flight.tree, bytes))
+    if (old >= PAGE_GUARDED && is_compared(state) && !buffer->mapping->baseline &&
+        use_tree_first(&buffer->flight->tree, bytes))
         mirror_refresh(buffer, bytes);
 }
 
 /* Opens the pages whose state is in the bit set `states`. */
 static void open_pages(struct buffer *buffer, struct range pages, unsigned states)
 {
-    struct guard *guard = buffer->mapping.guard;
+    struct guard *guard = buffer->mapping->guard;
     for (struct range run; !range_empty(pages) && guard->census[PAGE_OPEN] < guard->count;
          pages.begin = run.end) {
         run = run_of(guard, pages);
@@ -194,13 +194,13 @@ static uint64_t raise_pages(struct buffer *buffer, struct range pages, enum page
 
 static enum page_state state_for(const struct use *use)
 {
-    bool seals = use->origin.flags & USE_WRITES && use->buffer->mapping.access & GL_MAP_READ_BIT;
+    bool seals = use->origin.flags & USE_WRITES && use->buffer->mapping->access & GL_MAP_READ_BIT;
     return seals ? PAGE_SEALED : PAGE_GUARDED;
 }
 
 static bool gpu_may_write(const struct buffer *buffer, struct range range, unsigned flags)
 {
-    FOR_EACH_USE (use, &buffer->flight.tree, range)
+    FOR_EACH_USE (use, &buffer->flight->tree, range)
         if (use->origin.flags & flags)
             return true;
     return false;
@@ -209,8 +209,8 @@ static bool gpu_may_write(const struct buffer *buffer, struct range range, unsig
 static bool arm(struct use *use)
 {
     struct buffer *buffer = use->buffer;
-    const struct mapping *mapping = &buffer->mapping;
-    if (buffer->flight.shadows && gpu_may_write(buffer, use->range, USE_UNSETTLED | USE_CLEARED))
+    const struct mapping *mapping = buffer->mapping;
+    if (buffer->flight->shadows && gpu_may_write(buffer, use->range, USE_UNSETTLED | USE_CLEARED))
         return false;
     if (!use->armed && buffer->group->armed_uses >= MAX_ARMED_USES) {
         host_unchecked(UNCHECKED_TRAPS_REFUSED);
@@ -233,10 +233,10 @@ static bool may_guard(const struct use *use)
 {
     const struct buffer *buffer = use->buffer;
     const struct shape *shape = use->origin.shape;
-    return !host_checks.no_traps && !use->armed && buffer->mapping.window_count &&
-           buffer->mapping.access & GL_MAP_WRITE_BIT && !(use->origin.flags & ~USE_WRITES) &&
+    return !host_checks.no_traps && !use->armed && buffer->mapping->window_count &&
+           buffer->mapping->access & GL_MAP_WRITE_BIT && !(use->origin.flags & ~USE_WRITES) &&
            (!shape || shape->dense) && use->bytes > range_size(use->range) / 2 &&
-           (use->piece_count > 1 || !use->pieces->mask) && !buffer->spare_traps &&
+           (use->piece_count > 1 || !use->pieces->mask) && !buffer->mapping->spare_traps &&
            guard_has_page(buffer, use->range);
 }
 
@@ -248,8 +248,8 @@ static bool afford(struct buffer *buffer, uint64_t cost)
         return false;
     if (group_spend_traps(buffer->group, cost))
         return true;
-    buffer->trap_chances = (buffer->trap_chances + 1) % FAIR_CHANCE;
-    return buffer->trap_chances == buffer->name % FAIR_CHANCE;
+    buffer->mapping->trap_chances = (buffer->mapping->trap_chances + 1) % FAIR_CHANCE;
+    return buffer->mapping->trap_chances == buffer->name % FAIR_CHANCE;
 }
 
 /* Finding out which vertices are named costs about as much for each index as copying this many bytes. */
@@ -273,7 +273,7 @@ void guard_use(struct use *use)
 
 bool guard_write(struct use *use)
 {
-    return !host_checks.no_traps && !use->buffer->spare_traps && arm(use);
+    return !host_checks.no_traps && !use->buffer->mapping->spare_traps && arm(use);
 }
 
 void guard_runs(struct context *context)
@@ -292,7 +292,7 @@ static void unmark(struct use *use)
 {
     use->armed = false;
     use->buffer->group->armed_uses--;
-    use->buffer->mapping.guard->armed_uses--;
+    use->buffer->mapping->guard->armed_uses--;
 }
 
 void guard_disarm(struct use *use)
@@ -300,12 +300,12 @@ void guard_disarm(struct use *use)
     enum { OF_USES = 1 << PAGE_GUARDED | 1 << PAGE_SEALED };
     struct buffer *buffer = use->buffer;
     unmark(use);
-    FOR_EACH_USE (other, &buffer->flight.tree, use->range)
+    FOR_EACH_USE (other, &buffer->flight->tree, use->range)
         if (other->armed && state_for(other) >= state_for(use) &&
             range_contains(use_next_dense(other, use->range.begin), use->range))
             return;
     open_pages(buffer, pages_inside(buffer, use->range), OF_USES);
-    FOR_EACH_USE (other, &buffer->flight.tree, use->range)
+    FOR_EACH_USE (other, &buffer->flight->tree, use->range)
         if (other->armed) {
             compare_use(other); /* some of its pages may have been opened along with another use's */
             arm(other);
@@ -316,7 +316,7 @@ void guard_disarm(struct use *use)
 static void open_with_uses(struct buffer *buffer, struct range pages)
 {
     struct range bytes = bytes_of(buffer, pages);
-    FOR_EACH_USE (use, &buffer->flight.tree, bytes)
+    FOR_EACH_USE (use, &buffer->flight->tree, bytes)
         if (use->armed && range_overlaps(pages, pages_inside(buffer, use->range))) {
             unmark(use);
             open_pages(buffer, pages_inside(buffer, use->range), ~0U);
@@ -326,19 +326,19 @@ static void open_with_uses(struct buffer *buffer, struct range pages)
 
 void guard_open(struct buffer *buffer, struct range range)
 {
-    if (buffer->mapping.guard && range_overlaps(range, buffer->mapping.range))
+    if (buffer->mapping->guard && range_overlaps(range, buffer->mapping->range))
         open_with_uses(buffer, pages_touching(buffer, range));
 }
 
 ALWAYS_INLINE bool guard_has_seals(const struct buffer *buffer)
 {
-    const struct guard *guard = buffer->mapping.guard;
+    const struct guard *guard = buffer->mapping->guard;
     return guard && guard->census[PAGE_SEALED] | guard->census[PAGE_PROBED];
 }
 
 bool guard_unseal(struct buffer *buffer, struct range range)
 {
-    const struct guard *guard = buffer->mapping.guard;
+    const struct guard *guard = buffer->mapping->guard;
     if (LIKELY(!guard_has_seals(buffer)))
         return false;
     size_t sealed = guard->census[PAGE_SEALED];
@@ -357,27 +357,27 @@ static void free_guard(struct mapping *mapping)
 
 void guard_tidy(struct buffer *buffer)
 {
-    const struct guard *guard = buffer->mapping.guard;
+    const struct guard *guard = buffer->mapping->guard;
     if (guard && !guard->armed_uses && guard->census[PAGE_OPEN] == guard->count && guard->count <= KEPT_PAGES)
-        free_guard(&buffer->mapping);
+        free_guard(buffer->mapping);
 }
 
 void guard_end(struct buffer *buffer)
 {
-    struct guard *guard = buffer->mapping.guard;
+    struct guard *guard = buffer->mapping->guard;
     if (!guard)
         return;
-    FOR_EACH_USE (use, &buffer->flight.tree, buffer->mapping.range)
+    FOR_EACH_USE (use, &buffer->flight->tree, buffer->mapping->range)
         if (use->armed)
             unmark(use);
-    buffer->mapping.window_count = 0; /* nothing needs a copy any more */
+    buffer->mapping->window_count = 0; /* nothing needs a copy any more */
     open_pages(buffer, (struct range){0, guard->count}, ~0U);
-    free_guard(&buffer->mapping);
+    free_guard(buffer->mapping);
 }
 
 void guard_read_only(struct buffer *buffer, struct range range)
 {
-    const struct mapping *mapping = &buffer->mapping;
+    const struct mapping *mapping = buffer->mapping;
     if (mapping->window_count && !(mapping->access & GL_MAP_WRITE_BIT) &&
         !gpu_may_write(buffer, range, USE_WRITES))
         raise_pages(buffer, pages_inside(buffer, range), PAGE_GUARDED);
@@ -385,9 +385,9 @@ void guard_read_only(struct buffer *buffer, struct range range)
 
 void guard_probe(struct buffer *buffer)
 {
-    const struct mapping *mapping = &buffer->mapping;
+    const struct mapping *mapping = buffer->mapping;
     if (mapping->access & GL_MAP_READ_BIT ||
-        (buffer->flight.shadows && gpu_may_write(buffer, mapping->range, USE_UNSETTLED)))
+        (buffer->flight->shadows && gpu_may_write(buffer, mapping->range, USE_UNSETTLED)))
         return;
     struct range pages =
         mapping->bounce ? pages_touching(buffer, mapping->range) : pages_inside(buffer, mapping->range);
@@ -400,7 +400,7 @@ void guard_probe(struct buffer *buffer)
 
 unsigned guard_hunt(struct buffer *buffer, struct range range, bool edges, bool dry_run)
 {
-    const struct mapping *mapping = &buffer->mapping;
+    const struct mapping *mapping = buffer->mapping;
     struct range pages = pages_touching(buffer, range);
     if (!edges && !mapping->bounce)
         pages = range_clip(pages, pages_inside(buffer, mapping->range));
@@ -408,7 +408,7 @@ unsigned guard_hunt(struct buffer *buffer, struct range range, bool edges, bool 
     for (uint64_t page = pages.begin; page < pages.end; page++) {
         struct range one = {page, page + 1};
         if ((mapping->guard && mapping->guard->states[page] != PAGE_OPEN) ||
-            !use_tree_first(&buffer->flight.tree, bytes_of(buffer, one)))
+            !use_tree_first(&buffer->flight->tree, bytes_of(buffer, one)))
             continue;
         changed++;
         if (!dry_run)
@@ -429,7 +429,7 @@ void guard_rearm(struct context *context)
     if (host_checks.check_reads &&
         (++group->probe_rounds <= FREE_PROBES || is_power_of_two(group->probe_rounds))) {
         guard_quiet_driver(context);
-        for (struct buffer *buffer = group->mapped; buffer; buffer = buffer->next)
+        for (struct buffer *buffer = group->mapped; buffer; buffer = buffer->mapping->next)
             guard_probe(buffer);
     }
     hunt_rearm(context);
@@ -446,7 +446,7 @@ static void blame(struct use *culprit, struct range byte, const struct witness *
 static void judge_fault(struct buffer *buffer, uint64_t offset, const struct witness *witness)
 {
     struct range byte = {offset, offset + 1};
-    GLbitfield access = buffer->mapping.access;
+    GLbitfield access = buffer->mapping->access;
     struct use *culprit;
     if (witness->kind == ACCESS_STORE && !(access & GL_MAP_WRITE_BIT))
         finding_misuse(buffer, RULE_WRITE_TO_READ_ONLY_MAPPING, byte, witness);
@@ -459,7 +459,7 @@ static void judge_fault(struct buffer *buffer, uint64_t offset, const struct wit
 static bool handle_fault(void *owner, uint8_t *address, const struct witness *witness)
 {
     struct buffer *buffer = owner;
-    struct guard *guard = buffer->mapping.guard;
+    struct guard *guard = buffer->mapping->guard;
     uint64_t index = (size_t)(address - guard->pages) >> page_shift();
     struct range page = {index, index + 1};
     enum protection protection = protections[guard->states[index]];
@@ -469,8 +469,8 @@ static bool handle_fault(void *owner, uint8_t *address, const struct witness *wi
         protect(guard, page, PAGE_OPEN);
         return true;
     }
-    uint64_t offset = (uintptr_t)address - (uintptr_t)buffer->mapping.base;
-    bool inside = offset >= buffer->mapping.range.begin && offset < buffer->mapping.range.end;
+    uint64_t offset = (uintptr_t)address - (uintptr_t)buffer->mapping->base;
+    bool inside = offset >= buffer->mapping->range.begin && offset < buffer->mapping->range.end;
     if (inside && witness->certain)
         judge_fault(buffer, offset, witness);
     if (inside && witness->stack && witness->kind == ACCESS_STORE)

@@ -3,12 +3,12 @@
 
 static struct hunt *obtain_hunt(struct buffer *buffer)
 {
-    if (!buffer->hunt) {
-        buffer->hunt = host_alloc(sizeof *buffer->hunt);
-        buffer->hunt->buffer = buffer;
-        buffer->hunt->own_budget = HUNT_BUDGET;
+    if (!buffer->flight->hunt) {
+        buffer->flight->hunt = host_alloc(sizeof *buffer->flight->hunt);
+        buffer->flight->hunt->buffer = buffer;
+        buffer->flight->hunt->own_budget = HUNT_BUDGET;
     }
-    return buffer->hunt;
+    return buffer->flight->hunt;
 }
 
 void hunt_start(struct buffer *buffer, struct range collision, uint32_t *budget)
@@ -35,7 +35,7 @@ static void unlist(struct hunt *hunt)
 
 static bool can_trap(const struct hunt *hunt)
 {
-    return !host_checks.no_traps && hunt->buffer->mapping.window_count;
+    return !host_checks.no_traps && hunt->buffer->mapping->window_count;
 }
 
 /* A page that the buffer shares with other memory is the last resort. */
@@ -74,7 +74,7 @@ void hunt_note_suspect(struct buffer *buffer, struct range page, const struct wi
 
 const struct witness *hunt_suspect(const struct buffer *buffer, struct range range)
 {
-    const struct hunt *hunt = buffer->hunt;
+    const struct hunt *hunt = buffer->flight->hunt;
     for (unsigned age = 1; hunt && age <= SUSPECTS; age++) {
         const struct suspect *suspect = &hunt->suspects[(hunt->next_suspect - age) % SUSPECTS];
         if (range_overlaps(suspect->page, range))
@@ -85,8 +85,8 @@ const struct witness *hunt_suspect(const struct buffer *buffer, struct range ran
 
 void hunt_free(struct buffer *buffer)
 {
-    if (buffer->hunt)
-        unlist(buffer->hunt);
-    host_free(buffer->hunt, sizeof *buffer->hunt);
-    buffer->hunt = NULL;
+    if (buffer->flight->hunt)
+        unlist(buffer->flight->hunt);
+    host_free(buffer->flight->hunt, sizeof *buffer->flight->hunt);
+    buffer->flight->hunt = NULL;
 }

@@ -24,18 +24,19 @@ struct hunt {
 
 static inline bool hunt_is_on(const struct buffer *buffer)
 {
-    return UNLIKELY(buffer->hunt) && buffer->hunt->listed;
+    return UNLIKELY(buffer->flight->hunt) && buffer->flight->hunt->listed;
 }
 
 static inline bool hunt_covers(const struct buffer *buffer, struct range range)
 {
-    return hunt_is_on(buffer) && *buffer->hunt->budget && range_overlaps(range, buffer->hunt->target);
+    return hunt_is_on(buffer) && *buffer->flight->hunt->budget &&
+           range_overlaps(range, buffer->flight->hunt->target);
 }
 
 /* Whether a command on these bytes should get its whole stack; that spends budget. */
 static inline bool hunt_wants_stack(const struct buffer *buffer, struct range range)
 {
-    return hunt_covers(buffer, range) && (*buffer->hunt->budget)--;
+    return hunt_covers(buffer, range) && (*buffer->flight->hunt->budget)--;
 }
 
 /* `budget` lasts as long as the group; NULL uses the buffer's own. */

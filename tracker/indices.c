@@ -53,7 +53,7 @@ static bool obtain_copy(struct contents *contents)
 
 static bool is_live(const struct buffer *buffer, struct range range)
 {
-    return buffer->mapping.access & GL_MAP_PERSISTENT_BIT && range_contains(buffer->mapping.range, range);
+    return buffer->mapping->access & GL_MAP_PERSISTENT_BIT && range_contains(buffer->mapping->range, range);
 }
 
 static const uint8_t *from_copy(const struct buffer *buffer, struct range range)
@@ -88,15 +88,15 @@ const uint8_t *indices_contents(struct context *context, struct buffer *buffer, 
     if (UNLIKELY(buffer->unknown))
         return NULL;
     if (is_live(buffer, range)) {
-        if (UNLIKELY(buffer->flight.shadows))
-            FOR_EACH_USE (use, &buffer->flight.tree, range)
+        if (UNLIKELY(buffer->flight->shadows))
+            FOR_EACH_USE (use, &buffer->flight->tree, range)
                 if ((use->origin.flags & (USE_UNSETTLED | USE_DOUBTED)) == USE_UNSETTLED)
                     return NULL;
-        if (buffer->mapping.guard)
+        if (buffer->mapping->guard)
             guard_unseal(buffer, range);
-        return buffer->mapping.base + range.begin;
+        return buffer->mapping->base + range.begin;
     }
-    if (buffer->mapping.access && range_overlaps(range, buffer->mapping.range))
+    if (buffer->mapping->access && range_overlaps(range, buffer->mapping->range))
         return NULL;
     if (!from_copy(buffer, range))
         fetch(context, buffer, call);
@@ -124,7 +124,7 @@ bool indices_bounds(struct context *context, struct buffer *buffer, uint64_t off
     if (!indices)
         return false;
     bool live = is_live(buffer, range);
-    bool worth_caching = live ? count >= CACHED_MAPPED_COUNT && !buffer->flight.racy : count >= CACHED_COUNT;
+    bool worth_caching = live ? count >= CACHED_MAPPED_COUNT && !buffer->flight->racy : count >= CACHED_COUNT;
     struct cached_bounds *cached = worth_caching ? cache_slot(buffer, offset, count) : NULL;
     bool hit = cached && cached->offset == offset && cached->count == count &&
                cached->version == buffer->version && index_format_equal(cached->format, format) &&
@@ -153,8 +153,8 @@ void indices_published(struct buffer *buffer, struct range range, const void *da
     if (!data)
         indices_resolve_dependents(buffer);
     buffer->version = ++buffer->group->serial;
-    if (range_overlaps(range, buffer->unflushed))
-        buffer->unflushed = (struct range){0};
+    if (range_overlaps(range, buffer->mapping->unflushed))
+        buffer->mapping->unflushed = (struct range){0};
     struct contents *contents = buffer->contents;
     if (!contents || range_empty(range))
         return;
@@ -227,8 +227,8 @@ static void resolve(struct buffer *buffer, const struct use *use, struct piece *
         /* The mirror still has them as they were drawn, unless protection made a copy needless. */
         guard_unseal(buffer, range);
         bool mirrored =
-            !buffer->mapping.was_guarded && buffer->mapping.window_count && !buffer->flight.shadows;
-        indices = (mirrored ? buffer->flight.mirror : buffer->mapping.base) + range.begin;
+            !buffer->mapping->was_guarded && buffer->mapping->window_count && !buffer->flight->shadows;
+        indices = (mirrored ? buffer->flight->mirror : buffer->mapping->base) + range.begin;
     }
     if (!indices)
         host_unchecked(UNCHECKED_UNKNOWN_RANGE);

@@ -47,32 +47,32 @@ static size_t looked_size(const struct buffer *buffer)
 static struct range whole_blocks(const struct buffer *buffer, struct range range)
 {
     return range_clip((struct range){range.begin / BLOCK * BLOCK, (range.end + BLOCK - 1) / BLOCK * BLOCK},
-                      buffer->mapping.range);
+                      buffer->mapping->range);
 }
 
 void infer_free(struct buffer *buffer)
 {
-    if (!buffer->inference)
+    if (!buffer->flight->inference)
         return;
-    host_free(buffer->inference->looked, looked_size(buffer));
-    host_free(buffer->inference, sizeof *buffer->inference);
-    buffer->inference = NULL;
+    host_free(buffer->flight->inference->looked, looked_size(buffer));
+    host_free(buffer->flight->inference, sizeof *buffer->flight->inference);
+    buffer->flight->inference = NULL;
 }
 
 static struct inference *obtain_inference(struct buffer *buffer)
 {
-    if (buffer->inference)
-        return buffer->inference;
+    if (buffer->flight->inference)
+        return buffer->flight->inference;
     uint64_t *looked = host_try_alloc(looked_size(buffer));
     if (!looked)
         return NULL;
-    if (!buffer->mapping.baseline)
-        guard_open(buffer, buffer->mapping.range);
-    buffer->inference = host_alloc(sizeof *buffer->inference);
-    buffer->inference->looked = looked;
-    buffer->inference->had_baseline = buffer->mapping.baseline;
-    buffer->mapping.baseline = true;
-    return buffer->inference;
+    if (!buffer->mapping->baseline)
+        guard_open(buffer, buffer->mapping->range);
+    buffer->flight->inference = host_alloc(sizeof *buffer->flight->inference);
+    buffer->flight->inference->looked = looked;
+    buffer->flight->inference->had_baseline = buffer->mapping->baseline;
+    buffer->mapping->baseline = true;
+    return buffer->flight->inference;
 }
 
 /* Scattered single writes, with no fence ever, would pile up without end. */
@@ -80,7 +80,7 @@ static void drop_oldest(struct buffer *buffer, uint64_t offset)
 {
     struct use *oldest = NULL;
     unsigned depth = 0;
-    FOR_EACH_USE (use, &buffer->flight.tree, ((struct range){offset, offset + 1}))
+    FOR_EACH_USE (use, &buffer->flight->tree, ((struct range){offset, offset + 1}))
         if (use->origin.flags == USE_INFERRED) {
             depth++;
             oldest = oldest && oldest->serial < use->serial ? oldest : use;
@@ -107,16 +107,16 @@ struct use *infer_add_changes(struct timeline *timeline, struct moment moment, s
         access.piece.mask = mask;
     if (!lanes_is_free(buffer, changes))
         drop_oldest(buffer, changes.begin);
-    buffer->figures.bytes += range_size(changes);
+    buffer->streamed += range_size(changes);
     return flight_insert(timeline, moment, buffer, &access, stack);
 }
 
 static void mark_looked(struct buffer *buffer, struct range range, uint64_t step)
 {
-    struct range mapped = buffer->mapping.range;
+    struct range mapped = buffer->mapping->range;
     uint64_t first = (range.begin + (range.begin > mapped.begin ? BLOCK - 1 : 0)) / BLOCK;
     uint64_t end = (range.end + (range.end == mapped.end ? BLOCK - 1 : 0)) / BLOCK;
-    for (uint64_t *looked = buffer->inference->looked; first < end; first++)
+    for (uint64_t *looked = buffer->flight->inference->looked; first < end; first++)
         if (looked[first])
             looked[first] = step;
 }
@@ -150,9 +150,9 @@ static struct range follow_changes(const struct buffer *buffer, struct range ran
  * their place, or a program that never waits would have each change judged against all its past. */
 static void drop_rewritten(struct buffer *buffer, struct range reported)
 {
-    const struct inference *inference = buffer->inference;
+    const struct inference *inference = buffer->flight->inference;
     struct range blocks = whole_blocks(buffer, reported);
-    FOR_EACH_USE (use, &buffer->flight.tree, reported)
+    FOR_EACH_USE (use, &buffer->flight->tree, reported)
         if (origin_equal(&use->origin, &inference->origin) && use->batch->timeline == inference->timeline &&
             range_contains(blocks, use->range) &&
             finding_count(use, compare_rule(use, use->compared, ACCESS_STORE)))
@@ -161,7 +161,7 @@ static void drop_rewritten(struct buffer *buffer, struct range reported)
 
 static void charge(struct buffer *buffer, struct range changes)
 {
-    struct inference *inference = buffer->inference;
+    struct inference *inference = buffer->flight->inference;
     struct timeline *timeline = inference->timeline;
     struct moment moment = timeline_now(timeline);
     for (uint64_t block = changes.begin / BLOCK; block * BLOCK < changes.end; block++)
@@ -203,7 +203,7 @@ static void look(struct buffer *buffer, struct range range, uint64_t next_step)
 /* What a binding holds at first may be one frame's data or a whole ring's initial values. */
 static void first_look(struct context *context, struct buffer *buffer, struct range range)
 {
-    struct inference *inference = buffer->inference;
+    struct inference *inference = buffer->flight->inference;
     struct range blocks = whole_blocks(buffer, range), fresh = {0};
     for (uint64_t at = blocks.begin, end; at < blocks.end; at = end) {
         end = lesser((at / BLOCK + 1) * BLOCK, blocks.end);
@@ -214,13 +214,13 @@ static void first_look(struct context *context, struct buffer *buffer, struct ra
         fresh = range_hull(fresh, block);
         if (inference->had_baseline)
             continue;
-        if (use_tree_first(&buffer->flight.tree, block))
+        if (use_tree_first(&buffer->flight->tree, block))
             compare_range(buffer, block);
         mirror_take_baseline(buffer, block);
     }
     bool touches = blocks.begin <= inference->seen.end && inference->seen.begin <= blocks.end;
     inference->seen = touches ? range_hull(inference->seen, blocks) : blocks;
-    if (range_empty(range_clip(fresh, range)) || !(buffer->mapping.access & GL_MAP_WRITE_BIT))
+    if (range_empty(range_clip(fresh, range)) || !(buffer->mapping->access & GL_MAP_WRITE_BIT))
         return;
     struct access access = {.origin = inference->origin, .piece = piece_of(mirror_nonzero(buffer, range))};
     access.origin.flags |= USE_WHOLE;
@@ -234,10 +234,10 @@ static void first_look(struct context *context, struct buffer *buffer, struct ra
 /* Steps of another context mean nothing here. */
 static void adopt(struct context *context, struct buffer *buffer)
 {
-    struct inference *inference = buffer->inference;
+    struct inference *inference = buffer->flight->inference;
     if (inference->partial) {
         inference->partial = context->timeline->step;
-        mark_looked(buffer, buffer->mapping.range, 1);
+        mark_looked(buffer, buffer->mapping->range, 1);
     }
     inference->timeline = context->timeline;
     inference->step = 0;
@@ -245,7 +245,7 @@ static void adopt(struct context *context, struct buffer *buffer)
 
 static void look_later(struct context *context, struct buffer *buffer, struct range range)
 {
-    struct inference *inference = buffer->inference;
+    struct inference *inference = buffer->flight->inference;
     if (inference->step != context->timeline->step) {
         inference->step = context->timeline->step;
         inference->bound = (struct range){0};
@@ -270,18 +270,18 @@ static void bind_unmapped(struct context *context, struct buffer *buffer, const 
     struct access access = {.origin = *origin, .piece = piece_of(range)};
     access.origin.flags = USE_INFERRED | USE_WHOLE;
     if (buffer->watch == WATCH_HISTORY) {
-        if (range_contains(range, buffer->written) && !range_empty(buffer->written))
-            access.piece = piece_of(buffer->written);
+        if (range_contains(range, buffer->mapping->written) && !range_empty(buffer->mapping->written))
+            access.piece = piece_of(buffer->mapping->written);
         history_record(context, buffer, &access);
         return;
     }
-    access.piece = piece_of(range_clip(range, buffer->written));
+    access.piece = piece_of(range_clip(range, buffer->mapping->written));
     if (!access.piece.length)
         return;
-    if (range_contains(buffer->written, buffer_range(buffer)))
+    if (range_contains(buffer->mapping->written, buffer_range(buffer)))
         host_unchecked(UNCHECKED_UNKNOWN_RANGE);
-    if (range_contains(range, buffer->written))
-        buffer->written = (struct range){0};
+    if (range_contains(range, buffer->mapping->written))
+        buffer->mapping->written = (struct range){0};
     flight_add(context, buffer, &access);
 }
 
@@ -296,13 +296,13 @@ static ALWAYS_INLINE bool is_put_off(const struct context *context, const struct
 ALWAYS_INLINE bool infer_is_bound(const struct context *context, const struct buffer *buffer,
                                   struct range range)
 {
-    return is_put_off(context, buffer->inference, range) && gpu_write_admits_freely(buffer);
+    return is_put_off(context, buffer->flight->inference, range) && gpu_write_admits_freely(buffer);
 }
 
 OUT_OF_LINE void infer_bind(struct context *context, struct buffer *buffer, const struct origin *origin,
                             struct range range, bool look_now)
 {
-    struct mapping *mapping = &buffer->mapping;
+    struct mapping *mapping = buffer->mapping;
     if (!mapping->window_count) {
         if (buffer->watch != WATCH_NONE)
             bind_unmapped(context, buffer, origin, range);
@@ -312,7 +312,7 @@ OUT_OF_LINE void infer_bind(struct context *context, struct buffer *buffer, cons
     gpu_write_admit(context, buffer, range);
     range = range_clip(range, mapping->range);
     struct inference *inference;
-    if (!look_now && is_put_off(context, buffer->inference, range))
+    if (!look_now && is_put_off(context, buffer->flight->inference, range))
         return;
     if (range_empty(range) || !(inference = obtain_inference(buffer)))
         return;
@@ -346,21 +346,21 @@ OUT_OF_LINE void infer_bind(struct context *context, struct buffer *buffer, cons
 
 void infer_flush(struct context *context, struct buffer *buffer, struct range range)
 {
-    if (buffer->inference && buffer->inference->timeline == context->timeline &&
-        mapping_needs_flush(&buffer->mapping))
+    if (buffer->flight->inference && buffer->flight->inference->timeline == context->timeline &&
+        mapping_needs_flush(buffer->mapping))
         look(buffer, range, context->timeline->step);
 }
 
 static void look_from(struct buffer *buffer, uint64_t offset, uint64_t reach, uint64_t next_step)
 {
-    struct range bound = buffer->inference->bound;
+    struct range bound = buffer->flight->inference->bound;
     if (offset >= bound.begin)
         look_ahead(buffer, (struct range){offset, bound.end}, reach, next_step);
 }
 
 static void look_at_step_end(struct buffer *buffer)
 {
-    struct inference *inference = buffer->inference;
+    struct inference *inference = buffer->flight->inference;
     struct group *group = buffer->group;
     struct range bound = inference->bound;
     uint64_t step = inference->timeline->step;
@@ -392,7 +392,7 @@ void infer_end_step(struct context *context)
 {
     while (context->inferring_count) {
         struct buffer **slot = &context->inferring[--context->inferring_count];
-        struct inference *inference = (*slot)->inference;
+        struct inference *inference = (*slot)->flight->inference;
         if (inference && inference->timeline == context->timeline &&
             inference->step == context->timeline->step)
             look_at_step_end(*slot);
@@ -405,14 +405,14 @@ static bool find_unchanged(struct buffer *buffer, struct range blocks)
 {
     if (mirror_first_change(buffer, blocks) != UINT64_MAX)
         return false;
-    mark_looked(buffer, blocks, buffer->inference->timeline->step);
+    mark_looked(buffer, blocks, buffer->flight->inference->timeline->step);
     return true;
 }
 
 void infer_retire(struct use *use)
 {
     struct buffer *buffer = use->buffer;
-    const struct inference *inference = buffer->inference;
+    const struct inference *inference = buffer->flight->inference;
     bool looks = inference && inference->partial && inference->timeline == use->batch->timeline;
     if (looks && find_unchanged(buffer, whole_blocks(buffer, use->range)))
         return;

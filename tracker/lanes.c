@@ -11,21 +11,21 @@ struct lanes {
 
 static struct lanes *obtain_lanes(struct buffer *buffer)
 {
-    if (!buffer->flight.lanes)
-        buffer->flight.lanes = host_alloc(sizeof(struct lanes));
-    return buffer->flight.lanes;
+    if (!buffer->flight->lanes)
+        buffer->flight->lanes = host_alloc(sizeof(struct lanes));
+    return buffer->flight->lanes;
 }
 
 void lanes_free(struct buffer *buffer)
 {
-    host_free(buffer->flight.lanes, sizeof(struct lanes));
-    buffer->flight.lanes = NULL;
+    host_free(buffer->flight->lanes, sizeof(struct lanes));
+    buffer->flight->lanes = NULL;
 }
 
 void lanes_reset(struct buffer *buffer)
 {
-    if (buffer->flight.lanes)
-        memset(buffer->flight.lanes, 0, sizeof(struct lanes));
+    if (buffer->flight->lanes)
+        memset(buffer->flight->lanes, 0, sizeof(struct lanes));
 }
 
 static ALWAYS_INLINE struct range *stretch_around(struct lanes *lanes, struct range range)
@@ -47,7 +47,7 @@ static ALWAYS_INLINE void take(struct lanes *lanes, struct range *stretch, struc
 
 void lanes_occupy(struct buffer *buffer, struct range range)
 {
-    struct lanes *lanes = buffer->flight.lanes;
+    struct lanes *lanes = buffer->flight->lanes;
     for (size_t i = 0; lanes && i < STRETCHES; i++)
         if (range_overlaps(lanes->stretches[i], range))
             take(lanes, &lanes->stretches[i], range);
@@ -56,10 +56,10 @@ void lanes_occupy(struct buffer *buffer, struct range range)
 static OUT_OF_LINE bool search_gap(struct buffer *buffer, struct range range)
 {
     struct range gap = {range.begin, buffer->size};
-    for (struct use *use = use_tree_first(&buffer->flight.tree, range); use; use = use_tree_next(use, range))
+    for (struct use *use = use_tree_first(&buffer->flight->tree, range); use; use = use_tree_next(use, range))
         if ((gap.end = lesser(gap.end, use_next_run(use, range.begin).begin)) < range.end)
             return false;
-    const struct use *next = use_tree_from(&buffer->flight.tree, range.end);
+    const struct use *next = use_tree_from(&buffer->flight->tree, range.end);
     gap.end = next ? lesser(gap.end, next->range.begin) : gap.end;
 
     /* It replaces what it overlaps, or else a gap that is used up, or else the oldest. */
@@ -78,7 +78,8 @@ static OUT_OF_LINE bool search_gap(struct buffer *buffer, struct range range)
 
 bool lanes_is_free(struct buffer *buffer, struct range range)
 {
-    return (buffer->flight.lanes && stretch_around(buffer->flight.lanes, range)) || search_gap(buffer, range);
+    return (buffer->flight->lanes && stretch_around(buffer->flight->lanes, range)) ||
+           search_gap(buffer, range);
 }
 
 void lanes_open(struct use *use)
@@ -90,7 +91,7 @@ void lanes_open(struct use *use)
 
 void lanes_close(const struct use *use)
 {
-    struct lanes *lanes = use->buffer->flight.lanes;
+    struct lanes *lanes = use->buffer->flight->lanes;
     for (size_t i = 0; lanes && lanes->open[i]; i++)
         if (lanes->open[i] == use) {
             memmove((void *)&lanes->open[i], (void *)&lanes->open[i + 1],
@@ -101,8 +102,8 @@ void lanes_close(const struct use *use)
 
 void lanes_close_all(struct buffer *buffer)
 {
-    if (buffer->flight.lanes)
-        memset((void *)buffer->flight.lanes->open, 0, sizeof buffer->flight.lanes->open);
+    if (buffer->flight->lanes)
+        memset((void *)buffer->flight->lanes->open, 0, sizeof buffer->flight->lanes->open);
 }
 
 static ALWAYS_INLINE struct use *use_to_continue(const struct lanes *lanes, const struct timeline *timeline,
@@ -126,7 +127,7 @@ ALWAYS_INLINE struct range lanes_room(const struct use *use, const struct range 
 ALWAYS_INLINE struct beat lanes_append(struct buffer *buffer, const struct timeline *timeline,
                                        const struct access *access)
 {
-    struct lanes *lanes = buffer->flight.lanes;
+    struct lanes *lanes = buffer->flight->lanes;
     struct range range = piece_range(&access->piece), *stretch;
     struct use *use;
     if (UNLIKELY(!lanes || range.end - range.begin > MAX_APPEND ||
@@ -139,6 +140,6 @@ ALWAYS_INLINE struct beat lanes_append(struct buffer *buffer, const struct timel
     }
     use_tree_grew(use);
     take(lanes, stretch, range);
-    buffer->flight.bytes += range.end - range.begin;
+    buffer->flight->bytes += range.end - range.begin;
     return (struct beat){use, stretch, NULL};
 }

@@ -79,7 +79,7 @@ void mapping_validate(struct context *context, struct map_request *request)
                 ? "the map asks for %s, which the storage flags lack"
                 : "the map asks for %s, which needs storage from glBufferStorage, not glBufferData",
             bit_name(missing));
-    else if (buffer->mapping.gl_access)
+    else if (buffer->mapping->gl_access)
         finding_invalid(context, RULE_ALREADY_MAPPED, call, buffer,
                         "the buffer is mapped already; unmap it first");
     else
@@ -90,9 +90,9 @@ void mapping_validate(struct context *context, struct map_request *request)
 static void visit_flight(struct buffer *buffer, struct range range,
                          void (*visit)(struct buffer *, struct range))
 {
-    for (unsigned i = 0; i < buffer->mapping.window_count; i++) {
-        struct range window = range_clip(range, buffer->mapping.windows[i]), stretch = {0};
-        FOR_EACH_USE (use, &buffer->flight.tree, window) {
+    for (unsigned i = 0; i < buffer->mapping->window_count; i++) {
+        struct range window = range_clip(range, buffer->mapping->windows[i]), stretch = {0};
+        FOR_EACH_USE (use, &buffer->flight->tree, window) {
             if (use->range.begin > stretch.end && !range_empty(stretch)) {
                 visit(buffer, stretch);
                 stretch = (struct range){0};
@@ -106,7 +106,7 @@ static void visit_flight(struct buffer *buffer, struct range range,
 
 void mapping_compare(struct buffer *buffer, struct range range)
 {
-    if (buffer->mapping.access & GL_MAP_WRITE_BIT)
+    if (buffer->mapping->access & GL_MAP_WRITE_BIT)
         visit_flight(buffer, range, compare_range);
     else
         compare_range(buffer, range);
@@ -126,7 +126,7 @@ static void add_window(struct mapping *mapping, struct range window)
 
 static void watch_whole(struct buffer *buffer, bool baseline)
 {
-    struct mapping *mapping = &buffer->mapping;
+    struct mapping *mapping = buffer->mapping;
     if (!mirror_create(buffer))
         return;
     add_window(mapping, mapping->range);
@@ -135,7 +135,7 @@ static void watch_whole(struct buffer *buffer, bool baseline)
         mirror_take_baseline(buffer, mapping->range);
     else
         visit_flight(buffer, mapping->range, mirror_refresh);
-    FOR_EACH_USE (use, &buffer->flight.tree, mapping->range)
+    FOR_EACH_USE (use, &buffer->flight->tree, mapping->range)
         guard_command(use);
 }
 
@@ -143,8 +143,9 @@ static void watch_whole(struct buffer *buffer, bool baseline)
  * budget, watch only where their next write goes, which is at the cursor or back at the start. */
 static void watch_overlap(struct buffer *buffer)
 {
-    struct mapping *mapping = &buffer->mapping;
-    uint64_t cost = lesser(buffer->flight.bytes, range_size(mapping->range)), cursor = buffer->flight.cursor;
+    struct mapping *mapping = buffer->mapping;
+    uint64_t cost = lesser(buffer->flight->bytes, range_size(mapping->range)),
+             cursor = buffer->flight->cursor;
     if (cost <= ALWAYS_WATCHED || group_spend_bytes(buffer->group, cost)) {
         watch_whole(buffer, false);
     } else if (mirror_create(buffer)) {
@@ -157,19 +158,19 @@ static void watch_overlap(struct buffer *buffer)
 
 static void adopt_memory(struct buffer *buffer, struct range range, GLbitfield access, const void *pointer)
 {
-    struct mapping *mapping = &buffer->mapping;
+    struct mapping *mapping = buffer->mapping;
     mapping->base = (uint8_t *)pointer - range.begin;
     mapping->range = range;
     mapping->access = access;
     mapping->flushed = (struct range){0};
-    DL_APPEND(buffer->group->mapped, buffer);
+    DL_APPEND2(buffer->group->mapped, buffer, mapping->prev, mapping->next);
 }
 
 static void begin_persistent(struct context *context, struct buffer *buffer, struct call call)
 {
-    struct mapping *mapping = &buffer->mapping;
+    struct mapping *mapping = buffer->mapping;
     buffer->watch = WATCH_FLIGHT;
-    buffer->figures.persistent = true;
+    buffer->mapping->was_persistent = true;
     history_free(buffer);
     mapping->stack = site_stack(buffer->group, call, false);
     totals_add(&context->totals->persistent_mappings);
@@ -182,7 +183,7 @@ static void begin_persistent(struct context *context, struct buffer *buffer, str
 
 static void begin_short(struct buffer *buffer, struct call call, bool overlaps)
 {
-    struct mapping *mapping = &buffer->mapping;
+    struct mapping *mapping = buffer->mapping;
     bool sampled =
         site_allows(buffer->group, call, SITE_MAPS, host_checks.check_reads ? FREE_PROBED_MAPS : 0);
     mapping->stack = sampled || hunt_wants_stack(buffer, mapping->range) ? host_stack(call.pc, true)
@@ -204,20 +205,20 @@ static void synchronize(struct context *context, struct buffer *buffer, struct r
         bool partial = (access & INVALIDATES) == GL_MAP_INVALIDATE_RANGE_BIT;
         if (!(access & INVALIDATES))
             gpu_write_observed(context, buffer);
-        if (buffer->pinned)
-            mapping_compare(buffer, buffer->mapping.range);
+        if (buffer->mapping->pinned)
+            mapping_compare(buffer, buffer->mapping->range);
         flight_clear(context, buffer, partial ? range : buffer_range(buffer), request->call);
     } else {
         if (UNLIKELY(buffer->watch != WATCH_FLIGHT))
             history_replay(context, buffer, request->call);
-        if (!buffer->pinned)
+        if (!buffer->mapping->pinned)
             gpu_write_settle_unmapped(context, buffer, range, request->call);
         if (access & GL_MAP_INVALIDATE_BUFFER_BIT) {
-            buffer->discard_serial = buffer->group->serial;
+            buffer->flight->discard_serial = buffer->group->serial;
             lanes_close_all(buffer);
         }
     }
-    buffer->figures.orphanings += (access & GL_MAP_INVALIDATE_BUFFER_BIT) != 0;
+    buffer->orphanings += (access & GL_MAP_INVALIDATE_BUFFER_BIT) != 0;
 }
 
 void *mapping_begin(struct context *context, const struct map_request *request, void *pointer)
@@ -225,7 +226,8 @@ void *mapping_begin(struct context *context, const struct map_request *request, 
     struct buffer *buffer = pointer ? buffer_peek(context, request->key) : NULL;
     if (!buffer)
         return pointer;
-    struct mapping *mapping = &buffer->mapping;
+    buffer_expect_maps(buffer);
+    struct mapping *mapping = buffer->mapping;
     if (!request->valid || mapping->gl_access) {
         buffer->stray_map = !mapping->gl_access;
         return pointer;
@@ -237,14 +239,14 @@ void *mapping_begin(struct context *context, const struct map_request *request, 
     buffer->locked = !(request->access & GL_MAP_PERSISTENT_BIT);
     buffer->group->locked_count += buffer->locked;
     totals_add(&context->totals->mappings);
-    if (buffer->pinned)
+    if (buffer->mapping->pinned)
         return pointer;
 
     if (!buffer->locked)
         indices_overwritten(buffer, range, NULL);
     adopt_memory(buffer, range, request->access, pointer);
     if (buffer->locked)
-        begin_short(buffer, request->call, buffer->flight.tree.root && !lanes_is_free(buffer, range));
+        begin_short(buffer, request->call, buffer->flight->tree.root && !lanes_is_free(buffer, range));
     else
         begin_persistent(context, buffer, request->call);
     if (UNLIKELY(host_checks.check_reads) && (mapping->bounce || !buffer->locked))
@@ -257,9 +259,10 @@ void *mapping_begin(struct context *context, const struct map_request *request, 
 
 void mapping_pin(struct context *context, struct buffer *buffer, const void *memory, struct call call)
 {
-    buffer->pinned = true;
+    buffer_expect_maps(buffer);
+    buffer->mapping->pinned = true;
     /* A hardware driver stops its queues whenever the protection of pinned pages changes. */
-    buffer->spare_traps = !context->traits.software;
+    buffer->mapping->spare_traps = !context->traits.software;
     totals_add(&context->totals->mappings);
     adopt_memory(buffer, buffer_range(buffer), NEEDS_STORAGE_FLAG, memory);
     begin_persistent(context, buffer, call);
@@ -272,8 +275,8 @@ static void publish(struct buffer *buffer, struct range range)
                   (range_size(range) <= KIB(256) || group_spend_bytes(buffer->group, range_size(range)));
     if (copied)
         guard_unseal(buffer, range);
-    indices_published(buffer, range, copied ? buffer->mapping.base + range.begin : NULL);
-    buffer->figures.bytes += range_size(range);
+    indices_published(buffer, range, copied ? buffer->mapping->base + range.begin : NULL);
+    buffer->streamed += range_size(range);
 }
 
 void mapping_flush(struct context *context, struct buffer_key key, int64_t offset, int64_t length,
@@ -282,7 +285,7 @@ void mapping_flush(struct context *context, struct buffer_key key, int64_t offse
     struct buffer *buffer = buffer_find(context, key, call);
     if (!buffer || buffer->stray_map)
         return;
-    struct mapping *mapping = &buffer->mapping;
+    struct mapping *mapping = buffer->mapping;
     uint64_t mapped = range_size(mapping->gl_range);
     if (!mapping->gl_access) {
         finding_invalid(context, RULE_NOT_MAPPED, call, buffer,
@@ -296,7 +299,7 @@ void mapping_flush(struct context *context, struct buffer_key key, int64_t offse
                         "the start of the mapping, "
                         "not of the buffer",
                         (long long)offset, (long long)length, (unsigned long long)mapped);
-    } else if (length && !buffer->pinned) {
+    } else if (length && !buffer->mapping->pinned) {
         struct range range = {mapping->gl_range.begin + offset, mapping->gl_range.begin + offset + length};
         infer_flush(context, buffer, range);
         if (mapping->window_count && !lanes_is_free(buffer, range))
@@ -315,7 +318,7 @@ void mapping_flush(struct context *context, struct buffer_key key, int64_t offse
 static void note_unflushed(struct buffer *buffer)
 {
     enum { SAME_BY_CHANCE = 4 };
-    struct range rest = buffer->mapping.range;
+    struct range rest = buffer->mapping->range;
     guard_unseal(buffer, rest);
     uint64_t begin = mirror_first_change(buffer, rest), end = begin;
     if (begin == UINT64_MAX)
@@ -324,7 +327,7 @@ static void note_unflushed(struct buffer *buffer)
          end - begin < MAX_UNFLUSHED &&
          (changed = mirror_last_change(buffer, (struct range){end, end + SAME_BY_CHANCE})) != UINT64_MAX;)
         end = changed + 1;
-    buffer->unflushed = (struct range){begin, end};
+    buffer->mapping->unflushed = (struct range){begin, end};
     buffer->watch = WATCH_FLIGHT;
     history_free(buffer);
 }
@@ -332,11 +335,11 @@ static void note_unflushed(struct buffer *buffer)
 /* Something stored past the end of the buffer. Whose store it was is not known. */
 static void check_padding(struct buffer *buffer)
 {
-    if (!buffer->padding || buffer->mapping.base != buffer->own_pages)
+    if (!buffer->mapping->padding || buffer->mapping->base != buffer->mapping->own_pages)
         return;
-    const uint8_t *padding = buffer->mapping.base + buffer->size;
+    const uint8_t *padding = buffer->mapping->base + buffer->size;
     guard_unseal(buffer, (struct range){buffer->size - 1, buffer->size});
-    if (padding[0] || memcmp(padding, padding + 1, buffer->padding - 1) != 0)
+    if (padding[0] || memcmp(padding, padding + 1, buffer->mapping->padding - 1) != 0)
         host_unchecked(UNCHECKED_PERSISTENT_OVERRUN);
 }
 
@@ -344,7 +347,8 @@ static void end_gl_map(struct buffer *buffer)
 {
     buffer->group->locked_count -= buffer->locked;
     buffer->locked = buffer->stray_map = false;
-    buffer->mapping.gl_access = 0;
+    if (buffer->mapping->gl_access)
+        buffer->mapping->gl_access = 0;
 }
 
 void mapping_unmap(struct context *context, struct buffer_key key, struct call call)
@@ -352,11 +356,11 @@ void mapping_unmap(struct context *context, struct buffer_key key, struct call c
     struct buffer *buffer = buffer_find(context, key, call);
     if (!buffer)
         return;
-    struct mapping *mapping = &buffer->mapping;
+    struct mapping *mapping = buffer->mapping;
     if (!mapping->gl_access && !buffer->stray_map)
         finding_invalid(context, RULE_NOT_MAPPED, call, buffer,
                         "the buffer is not mapped, so there is nothing to unmap");
-    if (!mapping->gl_access || buffer->pinned) {
+    if (!mapping->gl_access || buffer->mapping->pinned) {
         end_gl_map(buffer);
         return;
     }
@@ -368,9 +372,10 @@ void mapping_unmap(struct context *context, struct buffer_key key, struct call c
         bool explicit = mapping->access & GL_MAP_FLUSH_EXPLICIT_BIT;
         if (buffer->locked && !explicit)
             publish(buffer, mapping->range);
-        if (explicit && mapping->baseline && !(mapping->access & GL_MAP_COHERENT_BIT) && !buffer->inference)
+        if (explicit && mapping->baseline && !(mapping->access & GL_MAP_COHERENT_BIT) &&
+            !buffer->flight->inference)
             note_unflushed(buffer);
-        buffer->written = explicit ? mapping->flushed : mapping->range;
+        buffer->mapping->written = explicit ? mapping->flushed : mapping->range;
     }
     bool persistent = !buffer->locked;
     mapping_end(buffer);
@@ -380,7 +385,7 @@ void mapping_unmap(struct context *context, struct buffer_key key, struct call c
 
 void mapping_conclude(struct buffer *buffer)
 {
-    struct mapping *mapping = &buffer->mapping;
+    struct mapping *mapping = buffer->mapping;
     if (!mapping->window_count ||
         !host_is_mapped(mapping->base + mapping->range.begin, range_size(mapping->range)))
         return;
@@ -390,7 +395,7 @@ void mapping_conclude(struct buffer *buffer)
 
 void mapping_end(struct buffer *buffer)
 {
-    struct mapping *mapping = &buffer->mapping;
+    struct mapping *mapping = buffer->mapping;
     end_gl_map(buffer);
     if (!mapping->access)
         return;
@@ -408,6 +413,6 @@ void mapping_end(struct buffer *buffer)
     mapping->access = 0;
     mapping->window_count = 0;
     mapping->baseline = mapping->was_guarded = false;
-    buffer->pinned = buffer->spare_traps = false;
-    DL_DELETE(buffer->group->mapped, buffer);
+    buffer->mapping->pinned = buffer->mapping->spare_traps = false;
+    DL_DELETE2(buffer->group->mapped, buffer, mapping->prev, mapping->next);
 }

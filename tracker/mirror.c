@@ -7,21 +7,21 @@ static const uint8_t zeros[BLOCK];
 
 bool mirror_create(struct buffer *buffer)
 {
-    if (!buffer->flight.mirror)
-        buffer->flight.mirror = host_try_alloc(buffer->size);
-    return buffer->flight.mirror;
+    if (!buffer->flight->mirror)
+        buffer->flight->mirror = host_try_alloc(buffer->size);
+    return buffer->flight->mirror;
 }
 
 void mirror_free(struct buffer *buffer)
 {
-    host_free(buffer->flight.mirror, buffer->size);
-    buffer->flight.mirror = NULL;
+    host_free(buffer->flight->mirror, buffer->size);
+    buffer->flight->mirror = NULL;
 }
 
 /* Takes the first stretch that is compared off the front of `rest`. */
 static inline bool next_part(const struct buffer *buffer, struct range *rest, struct range *part)
 {
-    const struct mapping *mapping = &buffer->mapping;
+    const struct mapping *mapping = buffer->mapping;
     for (unsigned i = 0; i < mapping->window_count; i++) {
         *part = range_clip(*rest, mapping->windows[i]);
         if (UNLIKELY(mapping->guard) && !range_empty(*part))
@@ -37,7 +37,7 @@ static inline bool next_part(const struct buffer *buffer, struct range *rest, st
 void mirror_refresh(struct buffer *buffer, struct range range)
 {
     for (struct range part; next_part(buffer, &range, &part);)
-        memcpy(buffer->flight.mirror + part.begin, buffer->mapping.base + part.begin, range_size(part));
+        memcpy(buffer->flight->mirror + part.begin, buffer->mapping->base + part.begin, range_size(part));
 }
 
 void mirror_take_baseline(struct buffer *buffer, struct range range)
@@ -46,9 +46,9 @@ void mirror_take_baseline(struct buffer *buffer, struct range range)
         for (uint64_t at = part.begin; at < part.end; at += BLOCK) {
             size_t size = lesser(BLOCK, part.end - at);
             /* In this order, a fresh page of the mirror faults once and not for a load as well. */
-            if (memcmp(buffer->mapping.base + at, zeros, size) != 0 ||
-                memcmp(buffer->flight.mirror + at, zeros, size) != 0)
-                memcpy(buffer->flight.mirror + at, buffer->mapping.base + at, size);
+            if (memcmp(buffer->mapping->base + at, zeros, size) != 0 ||
+                memcmp(buffer->flight->mirror + at, zeros, size) != 0)
+                memcpy(buffer->flight->mirror + at, buffer->mapping->base + at, size);
         }
 }
 
@@ -82,8 +82,8 @@ static size_t equal_suffix(const uint8_t *a, const uint8_t *b, size_t size)
 uint64_t mirror_first_change(const struct buffer *buffer, struct range range)
 {
     for (struct range part; next_part(buffer, &range, &part);) {
-        uint64_t at = part.begin + equal_prefix(buffer->flight.mirror + part.begin,
-                                                buffer->mapping.base + part.begin, range_size(part));
+        uint64_t at = part.begin + equal_prefix(buffer->flight->mirror + part.begin,
+                                                buffer->mapping->base + part.begin, range_size(part));
         if (at < part.end)
             return at;
     }
@@ -94,8 +94,8 @@ uint64_t mirror_last_change(const struct buffer *buffer, struct range range)
 {
     uint64_t last = UINT64_MAX;
     for (struct range part; next_part(buffer, &range, &part);) {
-        uint64_t end = part.end - equal_suffix(buffer->flight.mirror + part.begin,
-                                               buffer->mapping.base + part.begin, range_size(part));
+        uint64_t end = part.end - equal_suffix(buffer->flight->mirror + part.begin,
+                                               buffer->mapping->base + part.begin, range_size(part));
         if (end > part.begin)
             last = end - 1;
     }
@@ -112,8 +112,8 @@ struct range mirror_changes(const struct buffer *buffer, struct range range)
 
 bool mirror_take_changes(struct buffer *buffer, struct range range, uint8_t *mask)
 {
-    uint8_t *old = buffer->flight.mirror + range.begin;
-    const uint8_t *new = buffer->mapping.base + range.begin;
+    uint8_t *old = buffer->flight->mirror + range.begin;
+    const uint8_t *new = buffer->mapping->base + range.begin;
     uint64_t origin = range.begin, size = range_size(range), compared = 0;
     bool all = true;
     for (struct range part; next_part(buffer, &range, &part); compared += range_size(part))
@@ -123,7 +123,7 @@ bool mirror_take_changes(struct buffer *buffer, struct range range, uint8_t *mas
 
 struct range mirror_nonzero(const struct buffer *buffer, struct range range)
 {
-    const uint8_t *mirror = buffer->flight.mirror;
+    const uint8_t *mirror = buffer->flight->mirror;
     size_t size, equal;
     do {
         size = lesser(BLOCK, range_size(range));

@@ -14,9 +14,9 @@ void mirror_refresh(struct buffer *buffer, struct range range);
 /* The same for bytes that no use holds, in a mapping with no baseline. Such bytes lie on no guarded page. */
 static inline void mirror_take_free(struct buffer *buffer, struct range range)
 {
-    const struct mapping *mapping = &buffer->mapping;
+    const struct mapping *mapping = buffer->mapping;
     if (LIKELY(range_contains(mapping->windows[0], range)))
-        memcpy(buffer->flight.mirror + range.begin, mapping->base + range.begin, range.end - range.begin);
+        memcpy(buffer->flight->mirror + range.begin, mapping->base + range.begin, range.end - range.begin);
     else
         mirror_refresh(buffer, range);
 }

@@ -34,7 +34,7 @@ static void blur(struct use *use)
     struct timeline *timeline = use->batch->timeline;
     struct range hull = {0};
     struct use newest = {0};
-    FOR_EACH_USE (old, &buffer->flight.tree, ((struct range){use->range.begin, use->range.begin + 1})) {
+    FOR_EACH_USE (old, &buffer->flight->tree, ((struct range){use->range.begin, use->range.begin + 1})) {
         if (old == use || old->batch->timeline != timeline || use_is_shadow(old))
             continue;
         compare_use(old);
@@ -67,7 +67,7 @@ static bool trim(const struct use *use, struct use *old)
         (shape && shape->width != stride) || old->range.begin >= use->range.begin ||
         old->range.end > use->range.end || (use->range.begin - old->range.begin) % stride)
         return false;
-    struct flight *flight = &old->buffer->flight;
+    struct flight *flight = old->buffer->flight;
     use_tree_remove(&flight->tree, old);
     flight->bytes -= old->range.end - use->range.begin;
     old->bytes = old->pieces->length = use->range.begin - old->range.begin;
@@ -79,7 +79,7 @@ static bool trim(const struct use *use, struct use *old)
 void overlap_thin_out(struct use *use)
 {
     unsigned depth = 0, overlaps = 0;
-    FOR_EACH_USE (old, &use->buffer->flight.tree, use->range) {
+    FOR_EACH_USE (old, &use->buffer->flight->tree, use->range) {
         if (old == use)
             continue;
         if (supersedes(use, old))
@@ -93,7 +93,7 @@ void overlap_thin_out(struct use *use)
 
 OUT_OF_LINE bool overlap_make_way(struct buffer *buffer, struct range range)
 {
-    FOR_EACH_USE (use, &buffer->flight.tree, range) {
+    FOR_EACH_USE (use, &buffer->flight->tree, range) {
         if (use->origin.flags || !finding_is_common(use, compare_rule(use, use->compared, ACCESS_STORE)))
             continue;
         if (use->piece_count == 1 && use->pieces->repeat == 1)

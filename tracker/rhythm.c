@@ -38,12 +38,12 @@ static uint64_t room_of(const struct beat *beat, int64_t step)
     const struct buffer *buffer = use->buffer;
     const struct piece *piece = use->last_piece;
     const struct shape *shape = use->origin.shape;
-    if (!piece->period || buffer->mapping.window_count != 1)
+    if (!piece->period || buffer->mapping->window_count != 1)
         return 0;
     if (beat->binding ? piece->length != shape->width
                       : use->origin.role != ROLE_VERTEX || step * shape->stride != piece->period)
         return 0;
-    struct range room = range_clip(lanes_room(use, beat->stretch), buffer->mapping.windows[0]);
+    struct range room = range_clip(lanes_room(use, beat->stretch), buffer->mapping->windows[0]);
     uint64_t next_end = use->range.end + piece->period;
     return range_contains(room, (struct range){next_end - piece->length, next_end})
                ? (room.end - use->range.end) / piece->period
@@ -93,12 +93,12 @@ static ALWAYS_INLINE void strike(const struct beat *beat)
     struct piece *piece = use->last_piece;
     uint64_t length = piece->length, end = use->range.end + piece->period;
     piece->repeat++;
-    beat->stretch->begin = buffer->flight.cursor = use->range.end = end;
+    beat->stretch->begin = buffer->flight->cursor = use->range.end = end;
     use->bytes += length;
-    buffer->flight.bytes += length;
-    buffer->figures.bytes += length;
+    buffer->flight->bytes += length;
+    buffer->streamed += length;
     use_tree_grew(use);
-    memcpy(buffer->flight.mirror + (end - length), buffer->mapping.base + (end - length), length);
+    memcpy(buffer->flight->mirror + (end - length), buffer->mapping->base + (end - length), length);
 }
 
 static OUT_OF_LINE bool keep_time(struct context *context, GLint first)

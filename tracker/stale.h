@@ -12,7 +12,7 @@ void stale_release(struct buffer *buffer);
 /* Call before the driver maps, writes or frees the storage. */
 static inline void stale_end(struct buffer *buffer)
 {
-    if (UNLIKELY(buffer->stale))
+    if (UNLIKELY(buffer->mapping->stale))
         stale_release(buffer);
 }
 

@@ -26,18 +26,24 @@ static void drop_store(struct buffer *buffer)
     mapping_conclude(buffer);
     mapping_end(buffer);
     flight_clear_all(buffer);
-    buffer->flight.cursor = 0;
-    buffer->unflushed = buffer->written = buffer->shader_written = (struct range){0};
+    if (!buffer_expects_maps(buffer))
+        return;
+    buffer->flight->cursor = 0;
+    buffer->mapping->unflushed = buffer->mapping->written = buffer->flight->shader_written =
+        (struct range){0};
 }
 
 void storage_release(struct buffer *buffer)
 {
     drop_store(buffer);
-    mirror_free(buffer);
     history_free(buffer);
-    lanes_free(buffer);
     indices_free(buffer);
+    if (!buffer_expects_maps(buffer))
+        return;
+    mirror_free(buffer);
+    lanes_free(buffer);
     hunt_free(buffer);
+    buffer->group->paged_buffers -= buffer->mapping->own_pages != NULL;
 }
 
 static void specify(struct context *context, struct buffer *buffer, uint64_t size, const void *data,
@@ -46,17 +52,17 @@ static void specify(struct context *context, struct buffer *buffer, uint64_t siz
     struct group *group = context->group;
     bool first_indices = !buffer->creation && data && size && buffer == context->vertex_array->elements;
     drop_store(buffer);
-    if (size != buffer->size)
+    if (size != buffer->size && buffer->flight->mirror)
         mirror_free(buffer);
     if (buffer->creation) {
-        buffer->figures.orphanings += buffer->size != 0;
+        buffer->orphanings += buffer->size != 0;
     } else {
         buffer->creation = site_stack(group, call, false);
         buffer->creation_pc = call.pc;
-        buffer->figures.first_frame = group->frame;
-        buffer->figures.first_fence = group->fences;
+        buffer->first_frame = group->frame;
+        buffer->first_fence = group->fences;
     }
-    buffer->figures.bytes += data ? size : 0;
+    buffer->streamed += data ? size : 0;
     buffer->size = size;
     buffer->flags = flags;
     if (!(flags & READ_WRITE))
@@ -169,17 +175,26 @@ void storage_mutable(struct context *context, struct buffer_key key, int64_t siz
     pin_if_asked(context, buffer, key, data, call);
 }
 
+bool storage_wants_pages(const struct context *context, int64_t size, GLbitfield flags)
+{
+    enum { MAX_PAGED_BUFFERS = 1024 }; /* each wastes up to two pages */
+    return context->traits.software && flags & GL_MAP_PERSISTENT_BIT && size > 0 &&
+           (context->group->paged_buffers < MAX_PAGED_BUFFERS || (uint64_t)size >= ALWAYS_GUARDED);
+}
+
 void storage_has_pages(struct buffer *buffer, const void *pages, size_t size)
 {
-    if (!buffer || !buffer->immutable || buffer->own_pages || size < buffer->size)
+    if (!buffer || !buffer->immutable || buffer->mapping->own_pages || size < buffer->size)
         return;
-    buffer->own_pages = pages;
-    buffer->padding = size - buffer->size;
+    buffer_expect_maps(buffer);
+    buffer->group->paged_buffers++;
+    buffer->mapping->own_pages = pages;
+    buffer->mapping->padding = size - buffer->size;
 }
 
 void storage_share(struct buffer *buffer)
 {
-    if (!buffer || buffer->mapping.bounce) /* the program is still writing to that */
+    if (!buffer || buffer->mapping->bounce) /* the program is still writing to that */
         return;
     drop_store(buffer);
     buffer->watch = WATCH_NONE;
@@ -204,7 +219,7 @@ bool storage_check_unlocked(struct context *context, struct buffer *buffer, stru
     if (LIKELY(!buffer->locked))
         return true;
     /* Drivers often let this pass, and then the command must find what the program wrote. */
-    bounce_copy_back(buffer, buffer->mapping.range);
+    bounce_copy_back(buffer, buffer->mapping->range);
     finding_invalid(context, RULE_USE_WHILE_MAPPED, call, buffer,
                     "the buffer is mapped without PERSISTENT; unmap it before GL uses it");
     return false;
@@ -215,7 +230,7 @@ static bool check_part(struct context *context, struct buffer *buffer, int64_t o
                        struct call call)
 {
     return storage_check_range(context, buffer, offset, size, call) &&
-           (!range_overlaps((struct range){offset, offset + size}, buffer->mapping.gl_range) ||
+           (!range_overlaps((struct range){offset, offset + size}, buffer->mapping->gl_range) ||
             storage_check_unlocked(context, buffer, call));
 }
 
@@ -252,7 +267,7 @@ void storage_upload(struct context *context, struct buffer_key key, int64_t offs
     if (!data)
         return;
     context_count_command(context);
-    buffer->figures.bytes += size;
+    buffer->streamed += size;
     indices_overwritten(buffer, (struct range){offset, offset + size}, data);
     record(context, buffer, offset, size, context_origin(context, call, ROLE_UPLOAD, USE_WRITES));
 }

@@ -18,7 +18,8 @@
     SETTING(vertices, 0, "vertices of 16 bytes in a draw")                                  \
     SETTING(ring_kib, 0, "least size of the ring")                                          \
     SETTING(fences, 3, "frames in flight")                                                  \
-    SETTING(buffers, 0, "further live buffers, every other one mapped")                     \
+    SETTING(buffers, 0, "further live buffers of 256 bytes")                                \
+    SETTING(mapped, 0, "how many of those are mapped")                                      \
     SETTING(threads, 1, "contexts, each on a thread")                                       \
     SETTING(shared, 0, "1 puts the contexts in one share group")                            \
     SETTING(explicit_flush, 0, "1 maps with FLUSH_EXPLICIT instead of COHERENT")            \

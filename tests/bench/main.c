@@ -48,8 +48,8 @@ static void idle_buffers_create(void)
     for (size_t i = 0; i < settings.buffers; i++) {
         GLuint buffer;
         glCreateBuffers(1, &buffer);
-        glNamedBufferStorage(buffer, 256, NULL, i % 2 ? flags : 0);
-        if (i % 2)
+        glNamedBufferStorage(buffer, 256, NULL, i < settings.mapped ? flags : 0);
+        if (i < settings.mapped)
             checked(glMapNamedBufferRange(buffer, 0, 256, flags), "glMapNamedBufferRange");
     }
 }

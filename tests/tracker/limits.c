@@ -88,6 +88,42 @@ START_TEST(a_finished_context_leaves_little_behind)
     ck_assert_uint_lt(fake_live_bytes - before, WORKERS * KIB(1));
 }
 
+/* 100,000 of them must fit 16 MiB. */
+START_TEST(a_buffer_that_is_never_mapped_is_small)
+{
+    enum { FIRST = 100, COUNT = 30000 };
+    uint64_t before = fake_live_bytes;
+    for (GLuint name = FIRST; name < FIRST + COUNT; name++) {
+        TRACK(buffers_generate(context, 1, &name, true));
+        TRACK(storage_mutable(context, NAMED(name), SIZE, NULL, GL_STATIC_DRAW, HERE));
+    }
+    ck_assert_uint_le((fake_live_bytes - before) / COUNT, 140);
+}
+
+static bool give_pages(GLuint name, size_t size, const uint8_t *pages)
+{
+    bool wanted;
+    TRACK(buffers_generate(context, 1, &name, true));
+    TRACK(storage_immutable(context, NAMED(name), size, NULL, STREAMING, HERE);
+          wanted = storage_wants_pages(context, size, STREAMING));
+    if (wanted)
+        TRACK(storage_has_pages(buffer_peek(context, NAMED(name)), pages, whole_pages(size)));
+    return wanted;
+}
+
+START_TEST(few_small_buffers_get_whole_pages)
+{
+    const uint8_t *pages = fake_pages(PAGE);
+    context->traits.software = true;
+    GLuint name = 1;
+    while (name < 5000 && give_pages(name, 256, pages))
+        name++;
+    ck_assert_uint_eq(name, 1025);
+    TRACK(buffers_delete(context, 1, &(GLuint){1}));
+    ck_assert(give_pages(1, 256, pages));
+    ck_assert(give_pages(name + 1, KIB(256), pages));
+}
+
 /* A correct program whose mirror, index copy, index mask and bounce buffer are all large. */
 static void run_large_program(void)
 {
@@ -130,5 +166,7 @@ void add_limit_tests(Suite *suite)
     tcase_add_loop_test(tests, state_is_bounded_with_no_proof, 0, COUNT_OF(frames));
     tcase_add_test(tests, an_overflow_is_owned_up_to_and_still_warns);
     tcase_add_test(tests, a_finished_context_leaves_little_behind);
+    tcase_add_test(tests, a_buffer_that_is_never_mapped_is_small);
+    tcase_add_test(tests, few_small_buffers_get_whole_pages);
     tcase_add_test(tests, each_large_allocation_may_fail);
 }

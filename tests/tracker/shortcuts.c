@@ -8,7 +8,7 @@ static size_t count_uses(void)
 {
     const struct buffer *buffer = names_find(&context->group->buffers, RING);
     size_t count = 0;
-    FOR_EACH_USE (use, &buffer->flight.tree, buffer_range(buffer))
+    FOR_EACH_USE (use, &buffer->flight->tree, buffer_range(buffer))
         count++;
     return count;
 }

@@ -5,6 +5,10 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
+
 enum { CHUNK = 1 << 20, GRAIN = 64, CLASSES = 40 };
 
 static struct lock lock;
@@ -40,6 +44,14 @@ void host_discard(void *pages, size_t size)
     int saved = errno;
     madvise(pages, size, MADV_DONTNEED);
     errno = saved;
+}
+
+bool host_gather(void *pages)
+{
+    int saved = errno;
+    bool gathered = !madvise(pages, HOST_HUGE_PAGE, MADV_COLLAPSE);
+    errno = saved;
+    return gathered;
 }
 
 bool host_is_mapped(const void *bytes, size_t size)

@@ -116,7 +116,7 @@ void group_earn_traps(struct group *group, bool swap)
 
 bool group_spend_traps(struct group *group, uint64_t traps)
 {
-    return spend(&group->trap_credit, traps * TRAP_PRICE);
+    return spend(&group->trap_credit, lesser(traps * TRAP_PRICE, MAX_TRAP_CREDIT));
 }
 
 bool group_spend_bytes(struct group *group, uint64_t bytes)

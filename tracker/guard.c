@@ -30,6 +30,7 @@ struct guard {
     size_t count;
     size_t census[PAGE_STATES];
     uint32_t armed_uses;
+    uintptr_t gathered; /* huge pages were asked for up to this address */
     uint8_t *states;
 };
 
@@ -173,11 +174,25 @@ static void open_pages(struct buffer *buffer, struct range pages, unsigned state
     }
 }
 
+/* The kernel protects the parts of a huge page at half the cost. Device memory refuses, and is asked once. */
+static void gather(struct guard *guard, struct range pages)
+{
+    uintptr_t first = (uintptr_t)guard->pages, end = first + ((guard->count - 1) << page_shift());
+    if (guard->count <= KEPT_PAGES || range_size(pages) << page_shift() < ALWAYS_GUARDED / 2)
+        return;
+    uintptr_t at = (first + (pages.begin << page_shift())) & -HOST_HUGE_PAGE;
+    for (at = greater(at > first ? at : at + HOST_HUGE_PAGE, guard->gathered);
+         at < first + (pages.end << page_shift()) && at + HOST_HUGE_PAGE <= end; at = guard->gathered)
+        guard->gathered = host_gather((void *)at) ? at + HOST_HUGE_PAGE : end;
+}
+
 /* Raises the weaker of these pages to `state`. Returns how many of them have it or a stronger one. */
 static uint64_t raise_pages(struct buffer *buffer, struct range pages, enum page_state state)
 {
     struct guard *guard = range_empty(pages) ? NULL : obtain_guard(buffer);
     uint64_t raised = 0;
+    if (guard)
+        gather(guard, pages);
     for (struct range run; guard && !range_empty(pages); pages.begin = run.end) {
         run = run_of(guard, pages);
         if (guard->states[run.begin] < state) {
@@ -240,16 +255,18 @@ static bool may_guard(const struct use *use)
            guard_has_page(buffer, use->range);
 }
 
-/* Samples leave room for the ranges that are always protected, and buffers do not all get their chance at
- * once. */
-static bool afford(struct buffer *buffer, uint64_t cost)
+/* Samples leave room for the ranges that are always protected. */
+static bool has_room(const struct group *group)
 {
-    if (buffer->group->armed_uses >= MAX_ARMED_USES / 2)
-        return false;
-    if (group_spend_traps(buffer->group, cost))
-        return true;
-    buffer->mapping->trap_chances = (buffer->mapping->trap_chances + 1) % FAIR_CHANCE;
-    return buffer->mapping->trap_chances == buffer->name % FAIR_CHANCE;
+    return group->armed_uses < MAX_ARMED_USES / 2;
+}
+
+/* Buffers do not all get their chance at once. */
+static bool has_chance(struct buffer *buffer)
+{
+    uint8_t *chances = &buffer->mapping->trap_chances;
+    *chances = (*chances + 1) % FAIR_CHANCE;
+    return *chances == buffer->name % FAIR_CHANCE;
 }
 
 /* Finding out which vertices are named costs about as much for each index as copying this many bytes. */
@@ -267,7 +284,8 @@ void guard_use(struct use *use)
     if (!may_guard(use))
         return;
     uint64_t cost = (use->bytes < ALWAYS_GUARDED) + resolving_cost(use);
-    if (!cost || afford(use->buffer, cost))
+    struct group *group = use->buffer->group;
+    if (!cost || (has_room(group) && (group_spend_traps(group, cost) || has_chance(use->buffer))))
         arm(use);
 }
 
@@ -276,16 +294,25 @@ bool guard_write(struct use *use)
     return !host_checks.no_traps && !use->buffer->mapping->spare_traps && arm(use);
 }
 
+/* Runs take turns at the credit. One that cannot pay saves up, or cheaper ones would always leave it none. */
 void guard_runs(struct context *context)
 {
+    struct group *group = context->group;
     const struct batch *batch = context->timeline->open_batch;
-    for (struct use *use = batch ? batch->uses : NULL; use; use = use->next) {
-        if ((use->piece_count == 1 && use->pieces->repeat == 1) || !may_guard(use) ||
-            !afford(use->buffer, 1 + use->bytes / BYTES_PER_CREDIT + resolving_cost(use)))
+    uint32_t number = 0;
+    for (struct use *use = batch ? batch->uses : NULL; use && has_room(group); use = use->next) {
+        if ((use->piece_count == 1 && use->pieces->repeat == 1) || !may_guard(use))
             continue;
-        compare_use(use);
-        arm(use);
+        bool paid = number++ == context->run_turn &&
+                    group_spend_traps(group, 1 + use->bytes / BYTES_PER_CREDIT + resolving_cost(use));
+        context->run_turn += paid;
+        if (paid || has_chance(use->buffer)) {
+            compare_use(use);
+            arm(use);
+        }
     }
+    if (number && context->run_turn >= number)
+        context->run_turn = 0;
 }
 
 static void unmark(struct use *use)

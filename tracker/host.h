@@ -65,6 +65,9 @@ struct region *host_region_add(struct group *group, void *pages, size_t size, fa
                                void *owner);
 void host_region_remove(struct region *region);
 bool host_protect(void *pages, size_t size, enum protection protection);
+/* Asks for one huge page in the place of these, with the same contents. False where none can be had. */
+#define HOST_HUGE_PAGE MIB(2)
+bool host_gather(void *pages);
 /* Zeroed pages, or NULL. They are never unmapped, since a stale pointer may still lead there; discarding
  * gives their memory back. */
 void *host_pages(size_t size);

@@ -200,6 +200,15 @@ bool host_protect(void *pages, size_t size, enum protection protection)
     return true;
 }
 
+bool host_gather(void *pages)
+{
+    REQUIRE((uintptr_t)pages % HOST_HUGE_PAGE == 0, "a huge page was asked for at an odd address");
+    for (size_t at = 0; at < HOST_HUGE_PAGE; at += host_page_size)
+        (void)fake_protection((uint8_t *)pages + at); /* fails outside the host's pages */
+    ADD(fake.gatherings, 1);
+    return !fake.refuse_gathering;
+}
+
 void host_discard(void *pages, size_t size)
 {
     memset(pages, 0, size);

@@ -26,11 +26,11 @@ struct fake {
     uint64_t occurrences;
     uint64_t unchecked[UNCHECKED_COUNT];
     uint64_t faults; /* of the program's accesses */
-    uint64_t protections, finishes, large_allocations;
+    uint64_t protections, gatherings, finishes, large_allocations;
     int live_mappings, live_bounces;
 
     /* A test sets these. */
-    bool refuse_regions, refuse_protection;
+    bool refuse_regions, refuse_protection, refuse_gathering;
     uint64_t failing_allocation; /* which large allocation fails, from 1 */
     void (*inspect)(struct group *group, struct program *program);
 };

@@ -58,6 +58,41 @@ START_TEST(a_correct_ring_never_faults)
     ck_assert_uint_ge(fake.protections, 20);
 }
 
+START_TEST(huge_pages_are_asked_for_once_and_only_where_draws_reach)
+{
+    fake.refuse_gathering = _i;
+    uintptr_t ring = (uintptr_t)gl_ring(MIB(12), STREAMING), lead = -ring % HOST_HUGE_PAGE;
+    for (int lap = 0; lap < 2; lap++) {
+        for (size_t at = 0; at < MIB(6); at += MIB(1))
+            gl_draw_bytes(lead + HOST_HUGE_PAGE + at, MIB(1));
+        gl_finish();
+    }
+    ck_assert_uint_eq(fake.gatherings, _i ? 1 : 3);
+    gl_draw_bytes(0, MIB(12));
+    ck_assert_uint_eq(fake.gatherings, _i ? 1 : 4);
+}
+
+/* Both cost more than a frame earns, and the first far more than the second. */
+START_TEST(a_cheap_run_does_not_starve_a_costly_one)
+{
+    enum { FRAMES = 60, DRAW = 2048 };
+    const size_t sizes[] = {KIB(448), KIB(128)};
+    uint8_t *ring = gl_ring(MIB(1), STREAMING);
+    unsigned protected[2] = {0};
+    context->group->trap_credit = 0;
+    for (int frame = 0; frame < FRAMES; frame++) {
+        for (size_t run = 0; run < 2; run++)
+            for (size_t at = 0; at < sizes[run ^ _i]; at += DRAW)
+                gl_draw_bytes(run * KIB(576) + at, DRAW);
+        gl_swap();
+        for (size_t run = 0; run < 2; run++)
+        protected[run] += fake_protection(ring + run * KIB(576)) != PROTECT_OPEN;
+        gl_finish();
+    }
+    ck_assert_uint_ge(lesser(protected[0], protected[1]), FRAMES / 7);
+    ck_assert_uint_le(greater(protected[0], protected[1]), FRAMES / 4);
+}
+
 START_TEST(a_trap_and_its_comparison_are_one_occurrence)
 {
     uint8_t *ring = gl_ring(SIZE, STREAMING);
@@ -206,6 +241,8 @@ void add_guard_tests(Suite *suite)
     tcase_add_test(tests, only_whole_pages_in_flight_are_protected);
     tcase_add_test(tests, stride_gaps_stay_writable);
     tcase_add_loop_test(tests, a_correct_ring_never_faults, 0, 2);
+    tcase_add_loop_test(tests, huge_pages_are_asked_for_once_and_only_where_draws_reach, 0, 2);
+    tcase_add_loop_test(tests, a_cheap_run_does_not_starve_a_costly_one, 0, 2);
     tcase_add_test(tests, a_trap_and_its_comparison_are_one_occurrence);
     tcase_add_test(tests, a_trap_sees_a_store_that_changes_nothing);
     tcase_add_test(tests, a_page_stays_protected_for_the_later_of_two_commands);

@@ -11,7 +11,7 @@ struct entry {
 };
 
 /* Never NULL: where no library defines the name, a function that does nothing. */
-void *entry_resolve(struct entry *entry);
+__attribute__((cold)) void *entry_resolve(struct entry *entry);
 
 static inline void *entry_next(struct entry *entry)
 {

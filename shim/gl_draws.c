@@ -15,25 +15,35 @@
 #define MULTI(...) DRAW_AS(multi_draw, draw_multi, __VA_ARGS__)
 #define INDIRECT(...) DRAW_AS(indirect_draw, indirect_record, __VA_ARGS__)
 
-/* The tracking is a function apart, so that a repeated draw does not pay for its frame. */
-#define TRACKED(names) HOOK_JOIN(tracked_, HOOK_FIRST names)
-#define DRAW(names, description, arguments, ...)                                                           \
-    static OUT_OF_LINE void TRACKED(names)(struct call call,                                               \
-                                           void (*forward)(GLenum HOOK_EACH(HOOK_DECLARE, , __VA_ARGS__)), \
-                                           GLenum mode HOOK_EACH(HOOK_DECLARE, , __VA_ARGS__))             \
-    {                                                                                                      \
-        COMMAND((mode, HOOK_OPEN arguments),                                                               \
-                draw_direct(context, mode, &(struct draw){HOOK_OPEN description}, call));                  \
-    }                                                                                                      \
-    HOOK(void, names, (GLenum, mode), __VA_ARGS__)                                                         \
-    {                                                                                                      \
-        struct context *context = current_context();                                                       \
-        const struct draw draw = {HOOK_OPEN description};                                                  \
-        if (context &&                                                                                     \
-            (repeat_passes(context, mode, &draw, call) || rhythm_continues(context, mode, &draw, call)))   \
-            forward(mode, HOOK_OPEN arguments);                                                            \
-        else                                                                                               \
-            TRACKED(names)(call, forward, mode, HOOK_OPEN arguments);                                      \
+/* Each way is a function apart, so that a draw does not pay for the frames of the slower ones. */
+#define NAMED(prefix, names) HOOK_JOIN(prefix, HOOK_FIRST names)
+#define WAY(prefix, names, ...)                             \
+    static OUT_OF_LINE void NAMED(prefix, names)(           \
+        GLenum mode HOOK_EACH(HOOK_DECLARE, , __VA_ARGS__), \
+        void (*forward)(GLenum HOOK_EACH(HOOK_DECLARE, , __VA_ARGS__)), struct call call)
+#define DRAW(names, description, arguments, ...)                                          \
+    WAY(tracked_, names, __VA_ARGS__)                                                     \
+    {                                                                                     \
+        COMMAND((mode, HOOK_OPEN arguments),                                              \
+                draw_direct(context, mode, &(struct draw){HOOK_OPEN description}, call)); \
+    }                                                                                     \
+    WAY(rhythmic_, names, __VA_ARGS__)                                                    \
+    {                                                                                     \
+        if (LIKELY(rhythm_strike(thread_context, &(struct draw){HOOK_OPEN description}))) \
+            forward(mode, HOOK_OPEN arguments);                                           \
+        else                                                                              \
+            NAMED(tracked_, names)(mode, HOOK_OPEN arguments, forward, call);             \
+    }                                                                                     \
+    HOOK(void, names, (GLenum, mode), __VA_ARGS__)                                        \
+    {                                                                                     \
+        struct context *context = current_context();                                      \
+        const struct draw draw = {HOOK_OPEN description};                                 \
+        if (LIKELY(context) && repeat_passes(context, mode, &draw, call))                 \
+            forward(mode, HOOK_OPEN arguments);                                           \
+        else if (LIKELY(context && rhythm_follows(context, mode, &draw, call)))           \
+            NAMED(rhythmic_, names)(mode, HOOK_OPEN arguments, forward, call);            \
+        else                                                                              \
+            NAMED(tracked_, names)(mode, HOOK_OPEN arguments, forward, call);             \
     }
 
 #define ARRAYS (GLint, first), (GLsizei, count)

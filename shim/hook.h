@@ -71,9 +71,9 @@ void hook_after_command(struct call call);
     HOOK_DEFINE(table, type, HOOK_FIRST names, names, (HOOK_EACH(HOOK_DECLARE, , __VA_ARGS__)), \
                 (HOOK_EACH(HOOK_PASS, , __VA_ARGS__)))
 #define HOOK_DEFINE(table, type, first, names, parameters, arguments)                   \
-    static inline HOOK_BODY(type, first, parameters);                                   \
+    static ALWAYS_INLINE HOOK_BODY(type, first, parameters);                            \
     HOOK_EACH(HOOK_ALIAS, (table, type, first, parameters, arguments), HOOK_OPEN names) \
-    static inline HOOK_BODY(type, first, parameters)
+    static ALWAYS_INLINE HOOK_BODY(type, first, parameters)
 #define HOOK_BODY(type, first, parameters)                                    \
     type HOOK_JOIN(body_of_, first)(__attribute__((unused)) struct call call, \
                                     type(*forward)(HOOK_LIST parameters) HOOK_OPEN parameters)

@@ -150,12 +150,13 @@ void buffer_bind_range(struct context *context, GLenum target, GLuint index, GLu
 static inline bool buffer_slide_uniforms(struct context *context, GLuint index, GLuint name, int64_t offset,
                                          int64_t size)
 {
-    if (index >= MAX_BINDINGS || offset < 0 || size <= 0 || offset & (context->traits.uniform_alignment - 1))
+    if (UNLIKELY(index >= MAX_BINDINGS || size <= 0 ||
+                 offset & (INT64_MIN | (context->traits.uniform_alignment - 1))))
         return false;
     struct binding *binding = &context->uniforms[index];
     const struct buffer *buffer = binding->buffer;
-    if (!buffer || buffer != context->bound[TARGET_UNIFORM] || buffer->name != name ||
-        __atomic_load_n(&buffer->deleted, __ATOMIC_RELAXED))
+    if (UNLIKELY(!buffer || buffer != context->bound[TARGET_UNIFORM] || buffer->name != name ||
+                 __atomic_load_n(&buffer->deleted, __ATOMIC_RELAXED)))
         return false;
     binding->offset = offset;
     binding->size = size;

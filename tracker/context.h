@@ -74,7 +74,6 @@ struct last_draw {
 struct beat {
     struct use *use;
     struct range *stretch;
-    const struct binding *binding; /* that moves it, unless the vertices do */
 };
 
 /* See rhythm.h. */
@@ -82,10 +81,18 @@ enum { MAX_BEATS = 4 };
 struct rhythm {
     struct last_draw draw;
     const struct vertex_array *array;
-    uint64_t uniforms; /* a bit for each binding that has a beat */
-    uint64_t room;     /* for so many more draws; 0 until it is worked out */
-    int64_t step;      /* of the first vertex */
+    uint64_t uniforms;      /* a bit for each binding that has a beat */
+    uint64_t room, granted; /* for so many more draws, of those that it had at first */
+    int64_t step;           /* of the first vertex */
     uint32_t count;
+    /* What each beat copies next. */
+    struct stroke {
+        const struct binding *binding; /* that moves it, unless the vertices do */
+        const uint8_t *mapping;
+        uint8_t *mirror;
+        uint64_t offset;
+        uint32_t length, period;
+    } strokes[MAX_BEATS];
     struct beat beats[MAX_BEATS];
 };
 

@@ -133,13 +133,28 @@ ALWAYS_INLINE struct beat lanes_append(struct buffer *buffer, const struct timel
     if (UNLIKELY(!lanes || range.end - range.begin > MAX_APPEND ||
                  !(stretch = stretch_around(lanes, range)) ||
                  !(use = use_to_continue(lanes, timeline, access))))
-        return (struct beat){NULL, NULL, NULL};
+        return (struct beat){NULL, NULL};
     if (UNLIKELY(range.end > lanes_room(use, stretch).end || !use_append(use, &access->piece))) {
         lanes_close(use);
-        return (struct beat){NULL, NULL, NULL};
+        return (struct beat){NULL, NULL};
     }
     use_tree_grew(use);
     take(lanes, stretch, range);
     buffer->flight->bytes += range.end - range.begin;
-    return (struct beat){use, stretch, NULL};
+    return (struct beat){use, stretch};
+}
+
+void lanes_repeat(struct beat beat, uint32_t count)
+{
+    struct use *use = beat.use;
+    struct buffer *buffer = use->buffer;
+    uint64_t bytes = count * use->last_piece->length;
+    if (!count)
+        return;
+    use->last_piece->repeat += count;
+    beat.stretch->begin = buffer->flight->cursor = use->range.end = piece_range(use->last_piece).end;
+    use->bytes += bytes;
+    buffer->flight->bytes += bytes;
+    buffer->streamed += bytes;
+    use_tree_grew(use);
 }

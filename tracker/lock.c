@@ -9,7 +9,7 @@
 static __thread struct lock_pass *carried __attribute__((tls_model("initial-exec")));
 /* A pass that a signal handler put down, or a jump left behind, while the thread was inside. */
 static __thread struct lock_pass *stranded __attribute__((tls_model("initial-exec")));
-static bool favours_ended;
+static uint64_t needed_streak = LOCK_STREAK;
 
 void lock_carry(struct lock_pass *pass)
 {
@@ -35,16 +35,17 @@ static void back_off(unsigned attempt)
 }
 
 /* The carrier's store may not be visible yet. membarrier would make it so, but a sandbox may kill the process
- * for that, or for asking whether there is a sandbox. So watch the clock for two of the slowest timer ticks,
- * far longer than a processor holds a store back. That is too slow to do often, so no pass is favoured
- * afterwards. */
+ * for that, or for asking whether there is a sandbox. So watch the clock: a processor drains its stores
+ * without pause, in microseconds, and before it runs anything else. To keep such waits rare, each makes
+ * the next favour harder to earn. */
 static void withdraw_favour(struct lock_pass *pass)
 {
-    enum { TWO_TICKS_NS = 20 * 1000 * 1000 };
+    enum { DRAIN_NS = 2 * 1000 * 1000, SECOND_STREAK = 1 << 20 };
     if (!__atomic_exchange_n(&pass->favoured, false, __ATOMIC_SEQ_CST))
         return;
-    __atomic_store_n(&favours_ended, true, __ATOMIC_RELAXED);
-    for (uint64_t start = clock_ns(); clock_ns() - start < TWO_TICKS_NS;)
+    uint64_t needed = __atomic_load_n(&needed_streak, __ATOMIC_RELAXED);
+    __atomic_store_n(&needed_streak, greater(2 * needed, SECOND_STREAK), __ATOMIC_RELAXED);
+    for (uint64_t start = clock_ns(); clock_ns() - start < DRAIN_NS;)
         continue;
     for (unsigned attempt = 0; __atomic_load_n(&pass->inside, __ATOMIC_ACQUIRE); attempt++)
         back_off(attempt);
@@ -78,18 +79,22 @@ OUT_OF_LINE bool lock_take(struct lock *lock)
         pass->entries++;
         if (pass->inside)
             return false;
-        if (lock_slip_in(pass))
+        if (lock_slip_in(pass)) {
+            lock_catch_up(pass);
             return true;
+        }
     }
     if (!become_owner(lock))
         return false;
-    if (lock->pass != pass) {
-        if (lock->pass)
-            withdraw_favour(lock->pass);
-        if (pass)
-            pass->streak = 0;
-        lock->pass = pass;
-    } else if (pass && ++pass->streak >= LOCK_STREAK && !__atomic_load_n(&favours_ended, __ATOMIC_RELAXED)) {
+    struct lock_pass *last = lock->pass;
+    if (last && last != pass)
+        withdraw_favour(last);
+    if (last)
+        lock_catch_up(last);
+    lock->pass = pass;
+    if (pass && last != pass) {
+        pass->streak = 0;
+    } else if (pass && ++pass->streak >= __atomic_load_n(&needed_streak, __ATOMIC_RELAXED)) {
         __atomic_store_n(&pass->inside, true, __ATOMIC_RELAXED);
         __atomic_store_n(&pass->favoured, true, __ATOMIC_RELEASE);
         __atomic_store_n(&lock->owner, NULL, __ATOMIC_RELEASE);

@@ -3,7 +3,7 @@
  *
  * An atomic instruction waits for the program's own stores, at every call. So a thread may carry a pass for
  * one lock. After a long streak with no other taker the pass is favoured, and enters by a plain store. The
- * next other taker withdraws the favour for good, and waits for the carrier to leave. */
+ * next other taker withdraws the favour, and waits for the carrier to leave. */
 #ifndef TRACKER_LOCK_H
 #define TRACKER_LOCK_H
 
@@ -20,8 +20,10 @@ struct lock {
 struct lock_pass {
     struct lock *lock;
     bool favoured, inside;
-    uint32_t streak;
+    uint64_t streak;
     uint64_t entries; /* grows each time that its carrier takes the lock */
+    /* Work that the carrier put off after lock_slip_in. The next to take the lock does it first. */
+    void (*catch_up)(struct lock_pass *pass);
 };
 
 /* Makes this the one pass that the calling thread carries; NULL for none. No other thread may carry it. */
@@ -31,6 +33,11 @@ void lock_carry(struct lock_pass *pass);
 bool lock_take(struct lock *lock);
 void lock_drop(struct lock *lock);
 
+static ALWAYS_INLINE void lock_slip_out(struct lock_pass *pass)
+{
+    __atomic_store_n(&pass->inside, false, __ATOMIC_RELEASE);
+}
+
 static ALWAYS_INLINE bool lock_slip_in(struct lock_pass *pass)
 {
     if (UNLIKELY(pass->inside))
@@ -39,21 +46,30 @@ static ALWAYS_INLINE bool lock_slip_in(struct lock_pass *pass)
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if (LIKELY(__atomic_load_n(&pass->favoured, __ATOMIC_ACQUIRE)))
         return true;
-    __atomic_store_n(&pass->inside, false, __ATOMIC_RELEASE);
+    lock_slip_out(pass);
     return false;
+}
+
+static ALWAYS_INLINE void lock_catch_up(struct lock_pass *pass)
+{
+    if (UNLIKELY(pass->catch_up))
+        pass->catch_up(pass);
 }
 
 /* lock_take and lock_drop, inline, for the pass that this thread carries. */
 static ALWAYS_INLINE bool lock_enter(struct lock_pass *pass)
 {
     pass->entries++;
-    return LIKELY(lock_slip_in(pass)) || lock_take(pass->lock);
+    if (UNLIKELY(!lock_slip_in(pass)))
+        return lock_take(pass->lock);
+    lock_catch_up(pass);
+    return true;
 }
 
 static ALWAYS_INLINE void lock_leave(struct lock_pass *pass)
 {
     if (LIKELY(pass->inside))
-        __atomic_store_n(&pass->inside, false, __ATOMIC_RELEASE);
+        lock_slip_out(pass);
     else
         __atomic_store_n(&pass->lock->owner, NULL, __ATOMIC_RELEASE);
 }

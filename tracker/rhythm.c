@@ -11,11 +11,9 @@ ALWAYS_INLINE void rhythm_begin(struct context *context)
 ALWAYS_INLINE void rhythm_add_beat(struct context *context, struct beat beat, const struct origin *origin)
 {
     struct rhythm *rhythm = &context->rhythm;
-    if (origin->role == ROLE_UNIFORM && origin->slot < 64) {
-        beat.binding = &context->uniforms[origin->slot];
+    rhythm->beats[rhythm->count++ % MAX_BEATS] = (struct beat){beat.use, beat.stretch};
+    if (origin->role == ROLE_UNIFORM && origin->slot < 64)
         rhythm->uniforms |= UINT64_C(1) << origin->slot;
-    }
-    rhythm->beats[rhythm->count++ % MAX_BEATS] = (struct beat){beat.use, beat.stretch, beat.binding};
 }
 
 ALWAYS_INLINE void rhythm_remember(struct context *context, uint64_t entries, GLenum mode,
@@ -32,7 +30,7 @@ ALWAYS_INLINE void rhythm_remember(struct context *context, uint64_t entries, GL
 }
 
 /* How many more runs the use can take, if the vertices move by `step` each time. */
-static uint64_t room_of(const struct beat *beat, int64_t step)
+static uint64_t room_of(const struct beat *beat, const struct stroke *stroke, int64_t step)
 {
     const struct use *use = beat->use;
     const struct buffer *buffer = use->buffer;
@@ -40,8 +38,8 @@ static uint64_t room_of(const struct beat *beat, int64_t step)
     const struct shape *shape = use->origin.shape;
     if (!piece->period || buffer->mapping->window_count != 1)
         return 0;
-    if (beat->binding ? piece->length != shape->width
-                      : use->origin.role != ROLE_VERTEX || step * shape->stride != piece->period)
+    if (stroke->binding ? piece->length != shape->width
+                        : use->origin.role != ROLE_VERTEX || step * shape->stride != piece->period)
         return 0;
     struct range room = range_clip(lanes_room(use, beat->stretch), buffer->mapping->windows[0]);
     uint64_t next_end = use->range.end + piece->period;
@@ -57,76 +55,91 @@ static bool may_move(const struct stream *stream)
            (stream->buffer->watch == WATCH_FLIGHT && stream_is_per_vertex(stream));
 }
 
-static OUT_OF_LINE void prepare(struct rhythm *rhythm, int64_t step)
+_Static_assert(offsetof(struct context, pass) == 0, "a pass leads to its context");
+
+static void catch_up(struct lock_pass *pass)
 {
-    const struct vertex_array *array = rhythm->array;
-    uint64_t room = UINT64_MAX;
-    for (uint32_t i = 0; step && i < array->stream_count; i++)
-        if (!may_move(&array->streams[i]))
-            return;
-    for (uint32_t i = 0; i < rhythm->count; i++) {
-        room = lesser(room, room_of(&rhythm->beats[i], step));
-        for (uint32_t j = 0; j < i; j++)
-            if (rhythm->beats[j].stretch == rhythm->beats[i].stretch) /* one could run into the other */
-                return;
-    }
-    rhythm->room = room;
-    rhythm->step = step;
+    struct rhythm *rhythm = &((struct context *)pass)->rhythm;
+    for (const struct beat *beat = rhythm->beats; beat < rhythm->beats + rhythm->count; beat++)
+        lanes_repeat(*beat, rhythm->granted - rhythm->room);
+    rhythm->room = 0;
+    pass->catch_up = NULL;
 }
 
-static ALWAYS_INLINE bool uniforms_keep_time(const struct rhythm *rhythm)
+static struct stroke first_stroke(const struct context *context, const struct use *use)
 {
-    for (const struct beat *beat = rhythm->beats; beat < rhythm->beats + rhythm->count; beat++) {
-        const struct binding *binding = beat->binding;
-        const struct piece *piece = beat->use->last_piece;
-        if (binding && (binding->offset + piece->length != beat->use->range.end + piece->period ||
-                        binding->size < piece->length))
+    const struct piece *piece = use->last_piece;
+    bool bound = use->origin.role == ROLE_UNIFORM && use->origin.slot < 64;
+    return (struct stroke){bound ? &context->uniforms[use->origin.slot] : NULL,
+                           use->buffer->mapping->base,
+                           use->buffer->flight->mirror,
+                           use->range.end - piece->length + piece->period,
+                           piece->length,
+                           piece->period};
+}
+
+static OUT_OF_LINE bool prepare(struct context *context, int64_t step)
+{
+    struct rhythm *rhythm = &context->rhythm;
+    const struct vertex_array *array = rhythm->array;
+    uint64_t room = UINT64_MAX;
+    lock_catch_up(&context->pass);
+    for (uint32_t i = 0; step && i < array->stream_count; i++)
+        if (!may_move(&array->streams[i]))
             return false;
+    for (uint32_t i = 0; i < rhythm->count; i++) {
+        rhythm->strokes[i] = first_stroke(context, rhythm->beats[i].use);
+        room = lesser(room, room_of(&rhythm->beats[i], &rhythm->strokes[i], step));
+        for (uint32_t j = 0; j < i; j++)
+            if (rhythm->beats[j].stretch == rhythm->beats[i].stretch) /* one could run into the other */
+                return false;
     }
+    rhythm->room = rhythm->granted = room;
+    rhythm->step = step;
+    context->pass.catch_up = catch_up;
+    return room;
+}
+
+static ALWAYS_INLINE bool strike(struct context *context, GLint first)
+{
+    struct rhythm *rhythm = &context->rhythm;
+    struct stroke *stroke, *end = rhythm->strokes + rhythm->count;
+    int64_t step = (int64_t)first - rhythm->draw.first;
+    if (UNLIKELY(rhythm->draw.entries != context->pass.entries) || /* a signal handler may have faulted */
+        (UNLIKELY(!rhythm->room) && !prepare(context, step)) || step != rhythm->step)
+        return false;
+    stroke = rhythm->strokes;
+    do {
+        if (stroke->binding &&
+            (stroke->binding->offset != stroke->offset || stroke->binding->size < stroke->length))
+            return false;
+    } while (++stroke < end);
+    rhythm->room--;
+    rhythm->draw.first = first;
+    totals_add(&context->totals->gpu_commands);
+    stroke = rhythm->strokes;
+    do {
+        uint64_t offset = stroke->offset;
+        stroke->offset += stroke->period;
+        memcpy(stroke->mirror + offset, stroke->mapping + offset, stroke->length);
+    } while (++stroke < end);
     return true;
 }
 
-static ALWAYS_INLINE void strike(const struct beat *beat)
-{
-    struct use *use = beat->use;
-    struct buffer *buffer = use->buffer;
-    struct piece *piece = use->last_piece;
-    uint64_t length = piece->length, end = use->range.end + piece->period;
-    piece->repeat++;
-    beat->stretch->begin = buffer->flight->cursor = use->range.end = end;
-    use->bytes += length;
-    buffer->flight->bytes += length;
-    buffer->streamed += length;
-    use_tree_grew(use);
-    memcpy(buffer->flight->mirror + (end - length), buffer->mapping->base + (end - length), length);
-}
-
-static OUT_OF_LINE bool keep_time(struct context *context, GLint first)
-{
-    struct rhythm *rhythm = &context->rhythm;
-    int64_t step = (int64_t)first - rhythm->draw.first;
-    if (!lock_slip_in(&context->pass))
-        return false;
-    bool unchanged = rhythm->draw.entries == context->pass.entries; /* a signal handler may have faulted */
-    if (UNLIKELY(!rhythm->room) && unchanged)
-        prepare(rhythm, step);
-    bool in_rhythm = unchanged && rhythm->room && step == rhythm->step && uniforms_keep_time(rhythm);
-    if (LIKELY(in_rhythm)) {
-        rhythm->room--;
-        rhythm->draw.first = first;
-        totals_add(&context->totals->gpu_commands);
-        for (const struct beat *beat = rhythm->beats, *end = beat + rhythm->count; beat < end; beat++)
-            strike(beat);
-    }
-    lock_leave(&context->pass);
-    return in_rhythm;
-}
-
-ALWAYS_INLINE bool rhythm_continues(struct context *context, GLenum mode, const struct draw *draw,
-                                    struct call call)
+ALWAYS_INLINE bool rhythm_follows(const struct context *context, GLenum mode, const struct draw *draw,
+                                  struct call call)
 {
     const struct last_draw *last = &context->rhythm.draw;
     return !draw->index_type && repeat_follows(context, last, mode, draw, call) &&
            repeat_has_counts(last, draw) && context->rhythm.array == context->vertex_array &&
-           draw->first >= 0 && keep_time(context, draw->first);
+           draw->first >= 0;
+}
+
+ALWAYS_INLINE bool rhythm_strike(struct context *context, const struct draw *draw)
+{
+    if (!lock_slip_in(&context->pass))
+        return false;
+    bool in_rhythm = strike(context, draw->first);
+    lock_slip_out(&context->pass);
+    return in_rhythm;
 }

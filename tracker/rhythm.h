@@ -7,6 +7,7 @@
  *     bind uniforms at 128, draw vertices 12..17     in rhythm; works out how many more such draws have room
  *     bind uniforms at 192, draw vertices 18..23     in rhythm
  *
+ * A draw in rhythm only copies its bytes; the uses grow when the lock is next taken.
  * Moving a uniform binding that has a beat is the one change that the rhythm survives. */
 #ifndef TRACKER_RHYTHM_H
 #define TRACKER_RHYTHM_H
@@ -20,7 +21,9 @@ void rhythm_remember(struct context *context, uint64_t entries, GLenum mode, con
 /* An access was appended, with nothing else to do for it. */
 void rhythm_add_beat(struct context *context, struct beat beat, const struct origin *origin);
 
-/* Needs no lock. Records the draw and returns true if it is in rhythm. */
-bool rhythm_continues(struct context *context, GLenum mode, const struct draw *draw, struct call call);
+/* These need no lock. If a draw follows the last, the second records it and returns true if it is in rhythm.
+ */
+bool rhythm_follows(const struct context *context, GLenum mode, const struct draw *draw, struct call call);
+bool rhythm_strike(struct context *context, const struct draw *draw);
 
 #endif

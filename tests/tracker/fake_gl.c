@@ -132,7 +132,7 @@ void gl_draw(struct draw draw, struct call call)
     draw.instances += !draw.instances;
     if (repeat_passes(context, GL_POINTS, &draw, call))
         gl_repeats++;
-    else if (rhythm_continues(context, GL_POINTS, &draw, call))
+    else if (rhythm_follows(context, GL_POINTS, &draw, call) && rhythm_strike(context, &draw))
         gl_beats++;
     else
         COMMAND(draw_direct(context, GL_POINTS, &draw, call));

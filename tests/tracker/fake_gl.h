@@ -32,14 +32,15 @@ extern uint8_t *gl_stores[MAX_BUFFERS];
 /* How many of this thread's draws were passed as repeats, and how many were in rhythm. */
 extern __thread uint64_t gl_repeats, gl_beats;
 
-/* Runs statements with the lock held, as a hook does. The pass needs no long streak to be favoured. */
-#define TRACK(...)                          \
-    do {                                    \
-        lock_carry(&context->pass);         \
-        context->pass.streak = LOCK_STREAK; \
-        lock_enter(&context->pass);         \
-        __VA_ARGS__;                        \
-        lock_leave(&context->pass);         \
+/* Runs statements with the lock held, as a hook does. The pass needs no long streak to be favoured, until a
+ * few favours have been withdrawn. */
+#define TRACK(...)                                \
+    do {                                          \
+        lock_carry(&context->pass);               \
+        context->pass.streak = LOCK_STREAK << 12; \
+        lock_enter(&context->pass);               \
+        __VA_ARGS__;                              \
+        lock_leave(&context->pass);               \
     } while (0)
 
 void gl_after_command(void);

@@ -31,21 +31,21 @@ static bool take_words(uint8_t *old, const uint8_t *new, size_t at, size_t end, 
 
 enum { CHUNK = 64 };
 
-__attribute__((target("avx2"))) static inline uint64_t take_vector(void *old, const void *new)
-{
-    __m256i bytes = _mm256_loadu_si256(new), equal = _mm256_cmpeq_epi8(_mm256_loadu_si256(old), bytes);
-    _mm256_storeu_si256(old, bytes);
-    return ~(uint32_t)_mm256_movemask_epi8(equal);
-}
-
 __attribute__((target("avx2"))) static bool take_wide(uint8_t *old, const uint8_t *new, size_t at, size_t end,
                                                       uint8_t *mask)
 {
     uint64_t all = UINT64_MAX;
-    for (; at < end; at += CHUNK) {
-        uint64_t changed = take_vector(old + at, new + at) | take_vector(old + at + 32, new + at + 32) << 32;
+    for (mask += at / 8; at < end; at += CHUNK, mask += CHUNK / 8) {
+        const __m256i_u *from = (const void *)(new + at);
+        __m256i_u *to = (void *)(old + at);
+        __m256i low = from[0], high = from[1];
+        __asm__("" : "+x"(low), "+x"(high)); /* or the compiler loads them twice */
+        uint64_t changed = ~((uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(low, to[0])) |
+                             (uint64_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(high, to[1])) << 32);
+        to[0] = low;
+        to[1] = high;
         all &= changed;
-        memcpy(mask + at / 8, &changed, sizeof changed);
+        memcpy(mask, &changed, sizeof changed);
     }
     return all == UINT64_MAX;
 }

@@ -9,10 +9,14 @@
 #define MADV_COLLAPSE 25
 #endif
 
-enum { CHUNK = 1 << 20, GRAIN = 64, CLASSES = 40 };
+enum { CHUNK = 1 << 20, GRAIN = 64, CLASSES = 52 };
+/* Larger blocks than HOST_SMALL are mapped singly. A few are kept when freed: a frame may need the same
+ * again. */
+enum { MAX_KEPT_SIZE = 1 << 20, MAX_KEPT_BYTES = 4 << 20 };
 
 static struct lock lock;
 static void *free_lists[CLASSES];
+static size_t kept_bytes;
 /* Copies lie apart from records, so that one that is never written takes no memory. */
 static struct chunk {
     char *begin, *end;
@@ -85,13 +89,15 @@ static void *allocate(struct chunk *chunk, size_t size)
 {
     size_t rounded = size;
     void **list = &free_lists[class_of(&rounded)];
-    bool locked = lock_take(&lock);
-    void *recycled = *list, *memory = recycled ? recycled : carve(chunk, rounded);
-    if (recycled)
+    bool small = size <= HOST_SMALL, locked = lock_take(&lock);
+    void *recycled = *list, *fresh = !recycled && small ? carve(chunk, rounded) : NULL;
+    if (recycled) {
         *list = *(void **)recycled;
+        kept_bytes -= small ? 0 : rounded;
+    }
     if (locked)
         lock_drop(&lock);
-    return recycled ? memset(memory, 0, size) : memory;
+    return recycled ? memset(recycled, 0, size) : small ? fresh : host_pages(rounded);
 }
 
 void *host_alloc(size_t size)
@@ -101,36 +107,44 @@ void *host_alloc(size_t size)
 
 void *host_try_alloc(uint64_t size)
 {
-    if (size <= HOST_SMALL)
-        return allocate(&copies, size);
-    void *memory = size == (size_t)size ? host_pages(size) : NULL;
+    void *memory = size <= MAX_KEPT_SIZE  ? allocate(&copies, size)
+                   : size == (size_t)size ? host_pages(size)
+                                          : NULL;
     if (!memory)
         process_out_of_memory();
     return memory;
 }
 
-void host_free(void *memory, size_t size)
+/* Rounds `size` up to what was allocated. */
+static bool keep(void *memory, size_t *size)
 {
-    if (!memory)
-        return;
-    if (size > HOST_SMALL) {
-        int saved = errno;
-        munmap(memory, size);
-        errno = saved;
-        return;
+    bool small = *size <= HOST_SMALL;
+    void **list = &free_lists[class_of(size)];
+    bool locked = lock_take(&lock), kept = small || kept_bytes + *size <= MAX_KEPT_BYTES;
+    if (kept) {
+        *(void **)memory = *list;
+        *list = memory;
+        kept_bytes += small ? 0 : *size;
     }
-    void **list = &free_lists[class_of(&size)];
-    bool locked = lock_take(&lock);
-    *(void **)memory = *list;
-    *list = memory;
     if (locked)
         lock_drop(&lock);
+    return kept;
+}
+
+void host_free(void *memory, size_t size)
+{
+    if (!memory || (size <= MAX_KEPT_SIZE && keep(memory, &size)))
+        return;
+    int saved = errno;
+    munmap(memory, size);
+    errno = saved;
 }
 
 void memory_after_fork(void)
 {
     if (lock.owner) {
         memset((void *)free_lists, 0, sizeof free_lists);
+        kept_bytes = 0;
         records = copies = (struct chunk){0};
     }
     lock = (struct lock){0};

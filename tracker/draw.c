@@ -47,8 +47,8 @@ static const struct program *vertex_program(const struct context *context)
 
 bool draw_reads_flight(const struct vertex_array *array)
 {
-    for (uint32_t i = 0; i < array->stream_count; i++)
-        if (array->streams[i].buffer->watch == WATCH_FLIGHT)
+    for (uint32_t i = 0; i < array->plan.stream_count; i++)
+        if (array->plan.streams[i].buffer->watch == WATCH_FLIGHT)
             return true;
     return false;
 }
@@ -56,8 +56,8 @@ bool draw_reads_flight(const struct vertex_array *array)
 static OUT_OF_LINE bool check_unlocked(struct context *context, bool indexed, struct call call)
 {
     const struct vertex_array *array = context->vertex_array;
-    for (uint32_t i = 0; i < array->stream_count; i++)
-        if (!storage_check_unlocked(context, array->streams[i].buffer, call))
+    for (uint32_t i = 0; i < array->plan.stream_count; i++)
+        if (!storage_check_unlocked(context, array->plan.streams[i].buffer, call))
             return false;
     return (!indexed || !array->elements || storage_check_unlocked(context, array->elements, call)) &&
            resources_check(context, DRAW_STAGES, call);
@@ -85,7 +85,7 @@ static ALWAYS_INLINE bool prepare(struct context *context, GLenum mode, GLenum i
         resources_inspect(context);
     const struct program *program = vertex_program(context);
     uint64_t key = program ? program->key : 1U + context->assembly_vertex_program;
-    if (UNLIKELY(context->vertex_array->plan_key != key))
+    if (UNLIKELY(context->vertex_array->plan.key != key))
         vertex_array_plan(context, program, key);
     context_count_command(context);
     return LIKELY(!context->group->locked_count) || check_unlocked(context, index_type, call);
@@ -218,8 +218,8 @@ static ALWAYS_INLINE bool check_streams(struct context *context, uint32_t from, 
                                         struct vertices vertices, struct call call)
 {
     const struct vertex_array *array = context->vertex_array;
-    for (uint32_t i = from; i < array->stream_count; i++) {
-        const struct stream *stream = &array->streams[i];
+    for (uint32_t i = from; i < array->plan.stream_count; i++) {
+        const struct stream *stream = &array->plan.streams[i];
         if (stream->buffer->watch != WATCH_FLIGHT)
             continue;
         struct range range = stream_range(stream, draw, vertices.first, vertices.count);
@@ -236,8 +236,8 @@ static ALWAYS_INLINE bool record_arrays(struct context *context, const struct dr
     struct vertices vertices = {(GLuint)draw->first, draw->count, NULL};
     if (!check_streams(context, 1, draw, vertices, call)) /* recording the first checks it */
         return false;
-    for (uint32_t i = 0; i < array->stream_count; i++)
-        if (!record_stream(context, &array->streams[i], draw, vertices, 0, call))
+    for (uint32_t i = 0; i < array->plan.stream_count; i++)
+        if (!record_stream(context, &array->plan.streams[i], draw, vertices, 0, call))
             return false;
     return true;
 }
@@ -246,9 +246,9 @@ static ALWAYS_INLINE bool record_arrays(struct context *context, const struct dr
 static ALWAYS_INLINE bool needs_vertices(const struct context *context)
 {
     const struct vertex_array *array = context->vertex_array;
-    for (uint32_t i = 0; i < array->stream_count; i++)
-        if (array->streams[i].buffer->watch == WATCH_FLIGHT &&
-            (stream_is_per_vertex(&array->streams[i]) || context->restart || context->fixed_restart))
+    for (uint32_t i = 0; i < array->plan.stream_count; i++)
+        if (array->plan.streams[i].buffer->watch == WATCH_FLIGHT &&
+            (stream_is_per_vertex(&array->plan.streams[i]) || context->restart || context->fixed_restart))
             return true;
     return false;
 }
@@ -289,8 +289,8 @@ static ALWAYS_INLINE bool record_elements(struct context *context, const struct 
         return false;
     if (elements && elements->watch != WATCH_NONE && (fits || fit(&access.piece, shape, elements->size)))
         flight_read(context, elements, &access);
-    for (uint32_t i = 0; fetches && i < array->stream_count; i++)
-        record_stream(context, &array->streams[i], draw, vertices, shape->stride, call);
+    for (uint32_t i = 0; fetches && i < array->plan.stream_count; i++)
+        record_stream(context, &array->plan.streams[i], draw, vertices, shape->stride, call);
     return true;
 }
 
@@ -349,8 +349,8 @@ void draw_multi(struct context *context, GLenum mode, const struct multi_draw *m
 void draw_record_unknown(struct context *context, bool indexed, struct call call)
 {
     const struct vertex_array *array = context->vertex_array;
-    for (const struct stream *stream = array->streams; stream < array->streams + array->stream_count;
-         stream++)
+    for (const struct stream *stream = array->plan.streams;
+         stream < array->plan.streams + array->plan.stream_count; stream++)
         bind_stream(context, stream, (struct range){stream->offset, UINT64_MAX}, call);
     if (indexed && array->elements)
         bind_stream(context, &(struct stream){.buffer = array->elements}, buffer_range(array->elements),

@@ -12,11 +12,11 @@
 #include "tracker/mirror.h"
 #include "tracker/overlap.h"
 #include "tracker/rhythm.h"
+#include "tracker/twins.h"
 
 enum {
     ALWAYS_COMPARED = 256,     /* bytes that are compared at every reuse */
     COMPARED_EACH_STEP = 4096, /* and at the first reuse in each step */
-    MAX_TWINS = 2 * MAX_DEPTH,
 };
 
 struct use *flight_insert(struct timeline *timeline, struct moment moment, struct buffer *buffer,
@@ -96,40 +96,6 @@ void flight_retire(struct use *use, uint64_t step)
     guard_tidy(buffer);
 }
 
-static inline bool is_twin(const struct use *use, const struct timeline *timeline,
-                           const struct access *access)
-{
-    return use->piece_count == 1 && piece_equal(use->pieces, &access->piece) &&
-           origin_equal(&use->origin, &access->origin) && use->batch->timeline == timeline &&
-           use_has_indices_of(use, access);
-}
-
-/* The use that an earlier issue of this very command left in flight. */
-static OUT_OF_LINE struct use *find_twin(const struct flight *flight, const struct timeline *timeline,
-                                         const struct access *access)
-{
-    struct use *use = use_tree_from(&flight->tree, access->piece.begin);
-    for (unsigned tried = 0; use && use->range.begin == access->piece.begin && tried < MAX_TWINS; tried++) {
-        if (is_twin(use, timeline, access))
-            return use;
-        use = use_tree_after(use);
-    }
-    return NULL;
-}
-
-/* The same where it is likely: the last use again, or any if that one was itself a reissue. */
-static struct use *likely_twin(const struct flight *flight, const struct timeline *timeline,
-                               const struct access *access)
-{
-    struct use *use = flight->recent;
-    if (!use || is_twin(use, timeline, access))
-        return use;
-    if (!use->reuses)
-        return NULL;
-    use = use_tree_after(use);
-    return use && is_twin(use, timeline, access) ? use : find_twin(flight, timeline, access);
-}
-
 /* A footprint that is in flight already only moves to the present step, and is compared ever more rarely. */
 static void reissue(struct context *context, struct use *use)
 {
@@ -199,11 +165,11 @@ static OUT_OF_LINE struct use *place(struct context *context, struct buffer *buf
     struct range range = piece_range(&access->piece);
     gpu_write_admit(context, buffer, range);
 
-    struct use *use = buffer->flight->racy ? NULL : likely_twin(buffer->flight, context->timeline, access);
+    struct use *use = buffer->flight->racy ? NULL : twins_guess(buffer, context->timeline, access);
     bool free = !use && lanes_is_free(buffer, range);
     if (UNLIKELY(buffer->flight->racy) && !free)
         free = overlap_make_way(buffer, range);
-    if (use || (!free && (use = find_twin(buffer->flight, context->timeline, access)))) {
+    if (use || (!free && (use = twins_search(buffer, context->timeline, access)))) {
         reissue(context, use);
         return buffer->flight->recent = use;
     }

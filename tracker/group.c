@@ -7,6 +7,7 @@
 #include "tracker/sync.h"
 #include "tracker/texture.h"
 #include "tracker/timeline.h"
+#include "tracker/twins.h"
 
 /* A frame with one fence earns two traps. The fence earns little of that: there may be one for each draw. */
 enum {
@@ -74,6 +75,7 @@ void group_release(struct group *group)
     bounce_free_all(group);
     while (group->timelines)
         timeline_free(group->timelines);
+    twins_forget(group);
     use_free_spares(group);
     finding_forget_all(group);
 

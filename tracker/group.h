@@ -52,7 +52,7 @@ struct group {
     struct bounce *bounces; /* in quarantine, oldest first */
     uint32_t bounce_count;
     struct timeline *timelines;
-    struct use *spare_uses;
+    struct use *spare_uses, **twins;
     struct site *sites, *recent_sites[64];
     struct interned *interned;
     uint32_t interned_paths;

@@ -63,8 +63,8 @@ static ALWAYS_INLINE void repeat_remember(struct context *context, uint64_t entr
         return;
     struct vertex_array *array = context->vertex_array;
     unsigned watch = draw->index_type && array->elements ? array->elements->watch : WATCH_NONE;
-    for (uint32_t i = 0; i < array->stream_count; i++)
-        watch = greater(watch, array->streams[i].buffer->watch);
+    for (uint32_t i = 0; i < array->plan.stream_count; i++)
+        watch = greater(watch, array->plan.streams[i].buffer->watch);
     if (watch == WATCH_FLIGHT)
         return;
     array->last_draw = repeat_note(context, mode, draw, call);

@@ -84,8 +84,8 @@ static OUT_OF_LINE bool prepare(struct context *context, int64_t step)
     const struct vertex_array *array = rhythm->array;
     uint64_t room = UINT64_MAX;
     lock_catch_up(&context->pass);
-    for (uint32_t i = 0; step && i < array->stream_count; i++)
-        if (!may_move(&array->streams[i]))
+    for (uint32_t i = 0; step && i < array->plan.stream_count; i++)
+        if (!may_move(&array->plan.streams[i]))
             return false;
     for (uint32_t i = 0; i < rhythm->count; i++) {
         rhythm->strokes[i] = first_stroke(context, rhythm->beats[i].use);

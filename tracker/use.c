@@ -93,6 +93,7 @@ void use_free(struct group *group, struct use *use)
             host_free(piece->mask, piece_mask_size(piece, use->origin.shape));
     if (use->piece_capacity)
         ARRAY_FREE(use->pieces, use->piece_capacity);
+    use->buffer = NULL;
     use->next = group->spare_uses;
     group->spare_uses = use;
 }

@@ -124,7 +124,7 @@ struct use {
     struct piece only_piece;
     uint64_t bytes;
 
-    struct buffer *buffer;
+    struct buffer *buffer; /* NULL once it is spare */
     struct batch *batch;
     struct use *prev, *next; /* in the batch */
     struct moment compared;  /* the issue that the last comparison saw: a change came after it */

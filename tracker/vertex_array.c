@@ -1,6 +1,8 @@
 #include "tracker/vertex_array.h"
 #include "tracker/program.h"
 
+enum { OLD_PLANS = 2 };
+
 #define BIT(slot) (UINT64_C(1) << (slot))
 #ifndef GL_HALF_FLOAT_OES
 #define GL_HALF_FLOAT_OES 0x8D61
@@ -19,18 +21,23 @@ void vertex_arrays_generate(struct context *context, GLsizei count, const GLuint
         vertex_array_obtain(context, names[i]);
 }
 
-/* The slot, which the caller is about to change. */
-static struct slot *edit_slot(struct vertex_array *array, unsigned slot)
+static OUT_OF_LINE bool add_slots(struct vertex_array *array, unsigned slot)
 {
-    if (!array || slot >= SLOTS)
-        return NULL;
     uint32_t old_count = array->slot_count;
-    if (!ARRAY_RESERVE(array->slots, array->slot_count, slot + 1))
-        return NULL;
+    if (slot >= SLOTS || !ARRAY_RESERVE(array->slots, array->slot_count, slot + 1))
+        return false;
     for (uint32_t i = old_count; i < array->slot_count; i++)
         array->slots[i] = (struct slot){
             .format = {.size = 16, .type = GL_FLOAT, .components = 4}, .binding = i, .stride = 16};
-    array->plan_key = 0;
+    return true;
+}
+
+/* The slot, which the caller is about to change. */
+static ALWAYS_INLINE struct slot *edit_slot(struct vertex_array *array, unsigned slot)
+{
+    if (!array || (UNLIKELY(slot >= lesser(array->slot_count, SLOTS)) && !add_slots(array, slot)))
+        return NULL;
+    array->plan.key = 0;
     return &array->slots[slot];
 }
 
@@ -41,7 +48,7 @@ void vertex_array_enable(struct vertex_array *array, unsigned slot, bool enabled
 }
 
 /* False for a format that GL refuses. */
-static bool make_format(struct field *format, GLint size, GLenum type)
+static ALWAYS_INLINE bool make_format(struct field *format, GLint size, GLenum type)
 {
     unsigned components = size == GL_BGRA ? 4 : size, bytes;
     switch (type) {
@@ -181,7 +188,7 @@ static void release_slots(struct vertex_array *array)
     ARRAY_FREE(array->slots, array->slot_count);
     array->slots = NULL;
     array->slot_count = 0;
-    array->plan_key = 0;
+    array->plan.key = 0;
 }
 
 void vertex_array_copy(struct vertex_array *to, const struct vertex_array *from)
@@ -203,7 +210,10 @@ void vertex_array_free(void *object, void *unused)
     struct vertex_array *array = object;
     release_slots(array);
     buffer_refer(&array->elements, NULL);
-    ARRAY_FREE(array->streams, array->stream_capacity);
+    ARRAY_FREE(array->plan.streams, array->plan.stream_capacity);
+    for (size_t i = 0; array->old_plans && i < OLD_PLANS; i++)
+        ARRAY_FREE(array->old_plans[i].streams, array->old_plans[i].stream_capacity);
+    host_free(array->old_plans, OLD_PLANS * sizeof *array->old_plans);
     host_free(array, sizeof *array);
 }
 
@@ -273,19 +283,41 @@ static size_t list_fetches(const struct context *context, const struct program *
     return count;
 }
 
+/* Puts the plan aside. Returns true if it found the one for `key`, and else leaves one to overwrite. */
+static bool recall_plan(struct vertex_array *array, uint64_t key)
+{
+    struct plan *old = array->old_plans;
+    if (!array->plan.key) { /* the array has changed */
+        for (size_t i = 0; old && i < OLD_PLANS; i++)
+            old[i].key = 0;
+        return false;
+    }
+    if (!old)
+        old = array->old_plans = host_alloc(OLD_PLANS * sizeof *old);
+    while (old < array->old_plans + OLD_PLANS - 1 && old->key && old->key != key)
+        old++;
+    struct plan recalled = *old;
+    *old = array->plan;
+    array->plan = recalled;
+    return recalled.key == key;
+}
+
 void vertex_array_plan(struct context *context, const struct program *program, uint64_t key)
 {
     struct vertex_array *array = context->vertex_array;
+    if (recall_plan(array, key))
+        return;
     struct fetch fetches[SLOTS];
     size_t count = list_fetches(context, program, fetches);
     _Alignas(struct shape) uint8_t room[sizeof(struct shape) + SLOTS * sizeof(struct field)];
     struct shape *shape = (struct shape *)room;
-    array->stream_count = 0;
-    array->plan_key = key;
+    array->plan.stream_count = 0;
+    array->plan.key = key;
     for (size_t i = 0; i < count; i++) {
         const struct slot *source = fetches[i].source;
         uint64_t offset = fetches[i].offset;
-        if (!source || !ARRAY_RESERVE(array->streams, array->stream_capacity, array->stream_count + 1))
+        if (!source ||
+            !ARRAY_RESERVE(array->plan.streams, array->plan.stream_capacity, array->plan.stream_count + 1))
             continue;
         shape->stride = source->stride ? source->stride : fetches[i].field.size;
         shape->field_count = 0;
@@ -299,7 +331,7 @@ void vertex_array_plan(struct context *context, const struct program *program, u
             fetch->source = NULL;
         }
         shape_finish(shape);
-        struct stream *stream = &array->streams[array->stream_count++];
+        struct stream *stream = &array->plan.streams[array->plan.stream_count++];
         size_t size = shape_size(shape->field_count);
         if (!stream->shape || stream->shape->field_count != shape->field_count ||
             memcmp(stream->shape, shape, size) != 0)

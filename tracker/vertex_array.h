@@ -41,14 +41,20 @@ static inline bool stream_is_per_vertex(const struct stream *stream)
     return !stream->divisor && stream->stride;
 }
 
-struct vertex_array {
-    struct last_draw last_draw;
-    uint64_t plan_key; /* which inputs the streams were worked out for; 0 after any change */
+/* The streams for one set of shader inputs. */
+struct plan {
+    uint64_t key; /* 0 after any change of the array */
     struct stream *streams;
     uint32_t stream_count, stream_capacity;
+};
+
+struct vertex_array {
+    struct last_draw last_draw;
+    struct plan plan;
     struct buffer *elements;
     uint64_t enabled;
     struct slot *slots;
+    struct plan *old_plans; /* for the programs of other passes */
     uint32_t slot_count;
     GLuint name;
 };

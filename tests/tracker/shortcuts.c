@@ -1,5 +1,6 @@
 /* What keeps common draws cheap, judged by how much state and how many protections they leave. */
 #include "tests/tracker/suites.h"
+#include "tracker/program.h"
 #include "tracker/query.h"
 
 enum { DRAWS = 100, PART = 4 * VERTEX };
@@ -144,6 +145,58 @@ START_TEST(protected_indices_still_name_their_vertices)
     ck_assert_uint_eq(expect_finding(RULE_WRITE_IN_FLIGHT)->offset, (size_t)4 * VERTEX);
 }
 
+/* A retired use's memory goes to a like draw from another buffer, while the table still leads to it. */
+START_TEST(a_twin_is_of_the_same_buffer)
+{
+    uint8_t *ring = gl_ring(PAGE, STREAMING);
+    gl_buffer(SECOND, PAGE, STREAMING, 0);
+    gl_map(SECOND, 0, PAGE, STREAMING, HERE);
+    gl_draw_bytes(PART, PART);
+    gl_draw((struct draw){.count = 1}, SITE(1));
+    gl_draw_bytes(PART, PART);
+    uintptr_t fence = gl_fence(HERE);
+    gl_draw((struct draw){.count = 1}, SITE(1));
+    gl_wait(fence, true, HERE);
+    if (_i) {
+        gl_array(SLOT_POSITION, SECOND, 4, VERTEX, 0);
+        gl_draw_bytes(PART, PART);
+        gl_array(SLOT_POSITION, RING, 4, VERTEX, 0);
+    }
+    gl_draw_bytes(PART, PART);
+    fake_change(ring + PART, 1);
+    gl_finish();
+    ck_assert_uint_eq(expect_finding(RULE_WRITE_IN_FLIGHT)->offset, PART);
+}
+
+static void read_the_attribute_of_its_name(struct group *group, struct program *program)
+{
+    program_add_input(group, program, "input", program->source->name, 1);
+}
+
+/* Programs take turns on one vertex array, whose attributes move now and then. */
+START_TEST(each_program_reads_its_own_attribute_where_it_is_now)
+{
+    enum { PROGRAMS = 4, PLACES = 16 };
+    uint8_t *ring = gl_ring(PAGE, STREAMING);
+    size_t offsets[PROGRAMS + 1] = {0};
+    fake.inspect = read_the_attribute_of_its_name;
+    for (GLuint name = 1; name <= PROGRAMS; name++) {
+        TRACK(program_linked(context, name, GL_VERTEX_SHADER_BIT));
+        gl_array(name, RING, 4, VERTEX, 0);
+    }
+    random_seed(1);
+    for (uint64_t round = 1; round <= 300; round++) {
+        GLuint name = 1 + random_below(PROGRAMS), moved = 1 + random_below(8 * PROGRAMS);
+        if (moved <= PROGRAMS)
+            gl_array(moved, RING, 4, VERTEX, offsets[moved] = (size_t)random_below(PLACES) * VERTEX);
+        TRACK(program_use(context, name));
+        gl_draw_bytes(0, VERTEX);
+        fake_change(ring + offsets[name], 1);
+        gl_finish();
+        REQUIRE(fake.occurrences == round, "round %d read elsewhere", (int)round);
+    }
+}
+
 /* A signal handler releases the context while the thread is in the tracker. */
 START_TEST(a_pass_that_is_put_down_inside_still_holds_the_lock)
 {
@@ -162,6 +215,8 @@ void add_shortcut_tests(Suite *suite)
     tcase_add_test(tests, each_frame_buys_a_protection);
     tcase_add_test(tests, protected_indices_still_name_their_vertices);
     tcase_add_test(tests, a_pass_that_is_put_down_inside_still_holds_the_lock);
+    tcase_add_loop_test(tests, a_twin_is_of_the_same_buffer, 0, 2);
+    tcase_add_test(tests, each_program_reads_its_own_attribute_where_it_is_now);
     tcase_add_test(tests, a_rhythm_stops_at_bytes_in_flight);
     tcase_add_test(tests, a_source_without_a_stride_has_no_rhythm);
     tcase_add_test(tests, samples_stop_before_traps_run_out);

@@ -187,7 +187,9 @@ def calls_table(bench: Bench) -> Iterator[Row]:
 def startup_table(bench: Bench) -> Iterator[Row]:
     yield ["Start-up and exit", "bare", "glsan", "added", "target"]
     commands = {"a program without GL": ["true"],
-                "one frame of one draw": [WORKLOAD, "append", "draws=1", "frames=1", "warmup=0"]}
+                "one frame of one draw": [WORKLOAD, "append", "draws=1", "frames=1", "warmup=0"],
+                "two threads that end with their contexts current":
+                    [WORKLOAD, "append", "threads=2", "frames=1", "warmup=1"]}
     for title, command in commands.items():
         if bench.wanted(title):
             lines = {"bare": command, "glsan": [GLSAN, "--allow-no-gl", "--", *command]}

@@ -114,6 +114,25 @@ START_TEST(a_rhythm_stops_at_bytes_in_flight)
     ck_assert_uint_eq(context->totals->gpu_commands, DRAWS / 2 + 2);
 }
 
+/* The lock is next taken as a fault handler takes it, or as another thread does. */
+START_TEST(any_taker_of_the_lock_sees_the_draws_in_rhythm)
+{
+    enum { LAST = (DRAWS - 1) * PART };
+    uint8_t *ring = gl_ring((size_t)2 * DRAWS * PART, STREAMING);
+    for (size_t at = 0; at <= LAST; at += PART)
+        gl_draw_bytes(at, PART);
+    ck_assert_uint_eq(gl_beats, DRAWS - 2);
+    fake_change(ring + LAST, (size_t)2 * PART);
+    if (_i)
+        lock_carry(NULL);
+    lock_take(&context->group->lock);
+    group_conclude(context->group);
+    lock_drop(&context->group->lock);
+    const struct finding *finding = expect_finding(RULE_WRITE_IN_FLIGHT);
+    ck_assert_uint_eq(finding->offset, LAST);
+    ck_assert_uint_eq(finding->length, PART);
+}
+
 /* The source moves for two draws, and then only the first vertex does. */
 START_TEST(a_source_without_a_stride_has_no_rhythm)
 {
@@ -217,6 +236,7 @@ void add_shortcut_tests(Suite *suite)
     tcase_add_test(tests, a_pass_that_is_put_down_inside_still_holds_the_lock);
     tcase_add_loop_test(tests, a_twin_is_of_the_same_buffer, 0, 2);
     tcase_add_test(tests, each_program_reads_its_own_attribute_where_it_is_now);
+    tcase_add_loop_test(tests, any_taker_of_the_lock_sees_the_draws_in_rhythm, 0, 2);
     tcase_add_test(tests, a_rhythm_stops_at_bytes_in_flight);
     tcase_add_test(tests, a_source_without_a_stride_has_no_rhythm);
     tcase_add_test(tests, samples_stop_before_traps_run_out);

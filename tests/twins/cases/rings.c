@@ -195,6 +195,21 @@ TWIN(one_byte_in_a_large_range, TRAPPED_RACE)
     glFinish();
 }
 
+/* Large enough to be moved into huge pages, which must keep the bytes and still trap. */
+TWIN(one_byte_in_a_huge_page, TRAPPED_RACE)
+{
+    enum { DRAW = 1 << 20, SIZE = 7 * DRAW, GUILTY = 3 * DRAW + 700001 };
+    expect_bytes(GUILTY, 1);
+    struct mapped vertices = map_vertices(SIZE);
+    for (int at = 0; at < 4 * DRAW; at += DRAW)
+        glDrawArrays(GL_POINTS, at / VERTEX, DRAW / VERTEX);
+    scribble(vertices.bytes + 4 * DRAW, DRAW);
+    if (!bug)
+        glFinish();
+    scribble(vertices.bytes + GUILTY, 1);
+    glFinish();
+}
+
 /* The mesh is drawn in every frame, so the oldest fence never covers its latest use. */
 TWIN(static_mesh_edited, RACE)
 {

@@ -2,6 +2,7 @@
 #include "shim/driver.h"
 #include "shim/hook.h"
 #include "shim/journal.h"
+#include "shim/sandbox.h"
 #include "shim/stacks.h"
 #include <errno.h>
 
@@ -53,6 +54,7 @@ static bool begin(void)
     int saved = errno;
     process_start();
     journal_open();
+    sandbox_inspect();
     stacks_warm();
     errno = saved;
     return !process_stopped && lock_take(&lock);

@@ -80,7 +80,7 @@ static void immutable(struct call call, void (*forward)(GLuint, GLsizeiptr, cons
 {
     bool aligns = false;
     TRACK(flags = storage_immutable(context, key, size, data, flags, call);
-          aligns = process_traps && storage_wants_pages(context, size, flags));
+          aligns = process_traps && size > 0 && storage_wants_pages(context, buffer_peek(context, key)));
     alignment_begin(aligns ? size : 0);
     forward(key.value, size, data, flags);
     size_t room;

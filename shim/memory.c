@@ -1,5 +1,6 @@
 #include "shim/memory.h"
 #include "shim/process.h"
+#include "shim/sandbox.h"
 #include "tracker/host.h"
 #include "tracker/lock.h"
 #include <errno.h>
@@ -53,7 +54,7 @@ void host_discard(void *pages, size_t size)
 bool host_gather(void *pages)
 {
     int saved = errno;
-    bool gathered = !madvise(pages, HOST_HUGE_PAGE, MADV_COLLAPSE);
+    bool gathered = !sandbox_is_possible() && !madvise(pages, HOST_HUGE_PAGE, MADV_COLLAPSE);
     errno = saved;
     return gathered;
 }

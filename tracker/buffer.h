@@ -36,10 +36,11 @@ struct mapping {
     struct guard *guard;
     struct bounce *bounce;
     struct stale *stale;
-    struct range flushed;       /* hull of the explicit flushes */
-    struct range written;       /* mapped for writing since a shader last indexed the buffer */
-    const void *own_pages;      /* storage that is known to start a page and to have its last one to itself */
-    uint32_t padding;           /* zero bytes of own_pages past the end */
+    struct range flushed;  /* hull of the explicit flushes */
+    struct range written;  /* mapped for writing since a shader last indexed the buffer */
+    const void *own_pages; /* storage that is known to start a page and to have its last one to itself */
+    uint32_t padding;      /* zero bytes of own_pages past the end */
+    uint32_t gathered;     /* huge pages of the storage, from its start, that need no more asking (huge.h) */
     struct buffer *prev, *next; /* in group->mapped */
 };
 
@@ -74,7 +75,8 @@ struct buffer {
     bool unknown : 1;   /* its state was changed out of sight, so no call on it is judged */
     bool stray_map : 1; /* the driver accepted an invalid map */
     bool read_bit_added : 1;
-    bool feeds : 1; /* its contents decide which mapped bytes a draw uses (indices.h) */
+    bool pages_refused : 1; /* too many small buffers have pages of their own */
+    bool feeds : 1;         /* its contents decide which mapped bytes a draw uses (indices.h) */
     GLuint name;
     uint32_t references;
     uint32_t version; /* changes with the contents */

@@ -115,7 +115,6 @@ struct context {
     bool restart, fixed_restart;
     bool afterwork; /* context_after_command has something to do */
     GLuint restart_index;
-    uint32_t run_turn;         /* which run of a step is the next to be protected */
     struct range faulty_range; /* the bytes to name in the next finding about a call */
     struct traits traits;
     struct rhythm rhythm;

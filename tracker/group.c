@@ -116,9 +116,14 @@ void group_earn_traps(struct group *group, bool swap)
     group->trap_credit = lesser(group->trap_credit + earned, MAX_TRAP_CREDIT);
 }
 
+bool group_has_traps(const struct group *group, uint64_t traps)
+{
+    return group->trap_credit >= traps * TRAP_PRICE;
+}
+
 bool group_spend_traps(struct group *group, uint64_t traps)
 {
-    return spend(&group->trap_credit, lesser(traps * TRAP_PRICE, MAX_TRAP_CREDIT));
+    return spend(&group->trap_credit, traps * TRAP_PRICE);
 }
 
 bool group_spend_bytes(struct group *group, uint64_t bytes)

@@ -43,7 +43,8 @@ struct group {
 
     /* Budgets. They are earned by events, never by time, so that a run repeats. */
     uint64_t trap_credit, byte_credit;
-    uint32_t armed_uses, stream_records, probe_rounds, paged_buffers;
+    uint64_t waiting_run, paid_run; /* each stands for a buffer and a call site */
+    uint32_t armed_uses, stream_records, probe_rounds, small_paged;
     uint64_t history_bytes, early_index_bytes;
 
     struct names buffers, textures, cube_maps, programs, syncs, egl_syncs;
@@ -72,6 +73,7 @@ void group_conclude(struct group *group);
 void group_earn_bytes(struct group *group);
 /* Called at a swap, and at a fence or a finish. */
 void group_earn_traps(struct group *group, bool swap);
+bool group_has_traps(const struct group *group, uint64_t traps);
 bool group_spend_traps(struct group *group, uint64_t traps);
 bool group_spend_bytes(struct group *group, uint64_t bytes);
 

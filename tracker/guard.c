@@ -2,6 +2,7 @@
 #include "tracker/compare.h"
 #include "tracker/finding.h"
 #include "tracker/flight.h"
+#include "tracker/huge.h"
 #include "tracker/hunt.h"
 #include "tracker/lanes.h"
 #include "tracker/mapping.h"
@@ -30,7 +31,6 @@ struct guard {
     size_t count;
     size_t census[PAGE_STATES];
     uint32_t armed_uses;
-    uintptr_t gathered; /* huge pages were asked for up to this address */
     uint8_t *states;
 };
 
@@ -174,25 +174,13 @@ static void open_pages(struct buffer *buffer, struct range pages, unsigned state
     }
 }
 
-/* The kernel protects the parts of a huge page at half the cost. Device memory refuses, and is asked once. */
-static void gather(struct guard *guard, struct range pages)
-{
-    uintptr_t first = (uintptr_t)guard->pages, end = first + ((guard->count - 1) << page_shift());
-    if (guard->count <= KEPT_PAGES || range_size(pages) << page_shift() < ALWAYS_GUARDED / 2)
-        return;
-    uintptr_t at = (first + (pages.begin << page_shift())) & -HOST_HUGE_PAGE;
-    for (at = greater(at > first ? at : at + HOST_HUGE_PAGE, guard->gathered);
-         at < first + (pages.end << page_shift()) && at + HOST_HUGE_PAGE <= end; at = guard->gathered)
-        guard->gathered = host_gather((void *)at) ? at + HOST_HUGE_PAGE : end;
-}
-
 /* Raises the weaker of these pages to `state`. Returns how many of them have it or a stronger one. */
 static uint64_t raise_pages(struct buffer *buffer, struct range pages, enum page_state state)
 {
     struct guard *guard = range_empty(pages) ? NULL : obtain_guard(buffer);
     uint64_t raised = 0;
     if (guard)
-        gather(guard, pages);
+        huge_gather(buffer, bytes_of(buffer, pages));
     for (struct range run; guard && !range_empty(pages); pages.begin = run.end) {
         run = run_of(guard, pages);
         if (guard->states[run.begin] < state) {
@@ -294,25 +282,33 @@ bool guard_write(struct use *use)
     return !host_checks.no_traps && !use->buffer->mapping->spare_traps && arm(use);
 }
 
-/* Runs take turns at the credit. One that cannot pay saves up, or cheaper ones would always leave it none. */
+/* Runs take turns at the credit: it is saved up for the first that could not pay, or cheaper ones would
+ * always leave it none. One that would have to wait long relies on its chances instead. */
+static bool pay_in_turn(const struct use *use)
+{
+    enum { MOST_SAVED = FAIR_CHANCE / 2 };
+    struct group *group = use->buffer->group;
+    uint64_t cost = 1 + use->bytes / BYTES_PER_CREDIT + resolving_cost(use);
+    uint64_t run = use->buffer->id << 48 ^ (uintptr_t)use->origin.call.pc;
+    if (group->waiting_run && group->waiting_run != run && !group_has_traps(group, 2 * MOST_SAVED))
+        return false;
+    bool paid = group_spend_traps(group, cost);
+    if (paid)
+        group->paid_run = run;
+    group->waiting_run = run != group->paid_run && cost <= MOST_SAVED ? run : 0;
+    return paid;
+}
+
 void guard_runs(struct context *context)
 {
-    struct group *group = context->group;
     const struct batch *batch = context->timeline->open_batch;
-    uint32_t number = 0;
-    for (struct use *use = batch ? batch->uses : NULL; use && has_room(group); use = use->next) {
-        if ((use->piece_count == 1 && use->pieces->repeat == 1) || !may_guard(use))
+    for (struct use *use = batch ? batch->uses : NULL; use && has_room(context->group); use = use->next) {
+        if ((use->piece_count == 1 && use->pieces->repeat == 1) || !may_guard(use) ||
+            !(pay_in_turn(use) || has_chance(use->buffer)))
             continue;
-        bool paid = number++ == context->run_turn &&
-                    group_spend_traps(group, 1 + use->bytes / BYTES_PER_CREDIT + resolving_cost(use));
-        context->run_turn += paid;
-        if (paid || has_chance(use->buffer)) {
-            compare_use(use);
-            arm(use);
-        }
+        compare_use(use);
+        arm(use);
     }
-    if (number && context->run_turn >= number)
-        context->run_turn = 0;
 }
 
 static void unmark(struct use *use)

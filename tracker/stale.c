@@ -29,6 +29,8 @@ void stale_begin(struct buffer *buffer)
     size_t size =
         range_size((struct range){lead, buffer_page_end(buffer, mapping->range) - mapping->range.begin}) &
         ~(host_page_size - 1);
+    if (buffer->pages_refused)
+        host_unchecked(UNCHECKED_TRAPS_REFUSED);
     /* The driver may still be carrying out a write that was never settled. */
     if (!size || host_checks.no_traps || buffer->flight->shadows)
         return;

@@ -20,6 +20,11 @@ enum {
                      GL_MAP_UNSYNCHRONIZED_BIT,
 };
 
+static bool is_small(const struct buffer *buffer)
+{
+    return buffer->size < ALWAYS_GUARDED;
+}
+
 static void drop_store(struct buffer *buffer)
 {
     stale_end(buffer);
@@ -43,7 +48,7 @@ void storage_release(struct buffer *buffer)
     mirror_free(buffer);
     lanes_free(buffer);
     hunt_free(buffer);
-    buffer->group->paged_buffers -= buffer->mapping->own_pages != NULL;
+    buffer->group->small_paged -= buffer->mapping->own_pages && is_small(buffer);
 }
 
 static void specify(struct context *context, struct buffer *buffer, uint64_t size, const void *data,
@@ -175,11 +180,14 @@ void storage_mutable(struct context *context, struct buffer_key key, int64_t siz
     pin_if_asked(context, buffer, key, data, call);
 }
 
-bool storage_wants_pages(const struct context *context, int64_t size, GLbitfield flags)
+bool storage_wants_pages(const struct context *context, struct buffer *buffer)
 {
-    enum { MAX_PAGED_BUFFERS = 1024 }; /* each wastes up to two pages */
-    return context->traits.software && flags & GL_MAP_PERSISTENT_BIT && size > 0 &&
-           (context->group->paged_buffers < MAX_PAGED_BUFFERS || (uint64_t)size >= ALWAYS_GUARDED);
+    enum { MAX_SMALL_PAGED = 1024 }; /* each wastes up to two pages */
+    if (!context->traits.software || !buffer || !(buffer->flags & GL_MAP_PERSISTENT_BIT) ||
+        buffer->mapping->own_pages)
+        return false;
+    buffer->pages_refused = is_small(buffer) && context->group->small_paged >= MAX_SMALL_PAGED;
+    return !buffer->pages_refused;
 }
 
 void storage_has_pages(struct buffer *buffer, const void *pages, size_t size)
@@ -187,7 +195,7 @@ void storage_has_pages(struct buffer *buffer, const void *pages, size_t size)
     if (!buffer || !buffer->immutable || buffer->mapping->own_pages || size < buffer->size)
         return;
     buffer_expect_maps(buffer);
-    buffer->group->paged_buffers++;
+    buffer->group->small_paged += is_small(buffer);
     buffer->mapping->own_pages = pages;
     buffer->mapping->padding = size - buffer->size;
 }

@@ -14,8 +14,8 @@ void storage_mutable(struct context *context, struct buffer_key key, int64_t siz
                      GLenum usage, struct call call);
 /* Another API made the store or shares it: the buffer, which may be NULL, is no longer judged. */
 void storage_share(struct buffer *buffer);
-/* Whether the driver should be given whole pages for such storage, so that all of it can be protected. */
-bool storage_wants_pages(const struct context *context, int64_t size, GLbitfield flags);
+/* After storage_immutable: whether the driver should be given whole pages, so that all can be protected. */
+bool storage_wants_pages(const struct context *context, struct buffer *buffer);
 /* The driver took these whole pages for the store. They are zero past its end. */
 void storage_has_pages(struct buffer *buffer, const void *pages, size_t size);
 void storage_release(struct buffer *buffer);

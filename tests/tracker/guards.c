@@ -62,35 +62,75 @@ START_TEST(huge_pages_are_asked_for_once_and_only_where_draws_reach)
 {
     fake.refuse_gathering = _i;
     uintptr_t ring = (uintptr_t)gl_ring(MIB(12), STREAMING), lead = -ring % HOST_HUGE_PAGE;
+    gl_draw_bytes(lead, KIB(256));
     for (int lap = 0; lap < 2; lap++) {
         for (size_t at = 0; at < MIB(6); at += MIB(1))
             gl_draw_bytes(lead + HOST_HUGE_PAGE + at, MIB(1));
-        gl_finish();
+        gl_unmap(RING);
+        gl_map(RING, 0, MIB(12), STREAMING, HERE);
     }
     ck_assert_uint_eq(fake.gatherings, _i ? 1 : 3);
     gl_draw_bytes(0, MIB(12));
-    ck_assert_uint_eq(fake.gatherings, _i ? 1 : 4);
+    ck_assert_uint_eq(fake.gatherings, _i ? 1 : lead ? 4 : 5);
 }
 
-/* Both cost more than a frame earns, and the first far more than the second. */
-START_TEST(a_cheap_run_does_not_starve_a_costly_one)
+START_TEST(pinned_memory_and_short_maps_stay_in_their_pages)
 {
-    enum { FRAMES = 60, DRAW = 2048 };
-    const size_t sizes[] = {KIB(448), KIB(128)};
-    uint8_t *ring = gl_ring(MIB(1), STREAMING);
-    unsigned protected[2] = {0};
+    if (_i) {
+        context->traits.software = context->traits.pinned_memory = true;
+        TRACK(buffers_generate(context, 1, &(GLuint){RING}, true));
+        gl_bind(GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD, RING);
+        TRACK(storage_mutable(context, (struct buffer_key){BY_TARGET, GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD},
+                              MIB(8), fake_pages(MIB(8)), GL_STREAM_DRAW, HERE));
+        gl_array(SLOT_POSITION, RING, 4, VERTEX, 0);
+    } else {
+        gl_ring(MIB(8), 0);
+    }
+    gl_draw_bytes(0, MIB(8));
+    if (!_i)
+        gl_map(RING, 0, MIB(8), WRITE | UNSYNCHRONIZED, HERE);
+    ck_assert_uint_eq(fake.protections, 1);
+    ck_assert_uint_eq(fake.gatherings, 0);
+}
+
+enum { RUNS = 3, RUN_FRAMES = 60 };
+
+/* Draws runs of these sizes in each frame, and counts how often each is protected. */
+static void count_protections(const size_t *sizes, bool fence_after_first, unsigned *counts)
+{
+    enum { DRAW = 2048 };
+    uint8_t *ring = gl_ring(RUNS * MIB(3), STREAMING);
     context->group->trap_credit = 0;
-    for (int frame = 0; frame < FRAMES; frame++) {
-        for (size_t run = 0; run < 2; run++)
-            for (size_t at = 0; at < sizes[run ^ _i]; at += DRAW)
-                gl_draw_bytes(run * KIB(576) + at, DRAW);
+    for (int frame = 0; frame < RUN_FRAMES; frame++) {
+        for (size_t run = 0; run < RUNS; run++) {
+            for (size_t at = run * MIB(3), end = at + sizes[run]; at < end; at += DRAW)
+                gl_draw((struct draw){at / VERTEX, .count = DRAW / VERTEX}, SITE(1 + run));
+            if (!run && fence_after_first)
+                gl_delete_fence(gl_fence(HERE));
+        }
         gl_swap();
-        for (size_t run = 0; run < 2; run++)
-        protected[run] += fake_protection(ring + run * KIB(576)) != PROTECT_OPEN;
+        for (size_t run = 0; run < RUNS; run++)
+            counts[run] += fake_protection(ring + run * MIB(3)) != PROTECT_OPEN;
         gl_finish();
     }
-    ck_assert_uint_ge(lesser(protected[0], protected[1]), FRAMES / 7);
-    ck_assert_uint_le(greater(protected[0], protected[1]), FRAMES / 4);
+}
+
+/* Together they cost seven frames' credit, in any order and in one step or two. */
+START_TEST(a_cheap_run_does_not_starve_a_costly_one)
+{
+    const size_t sizes[] = {KIB(448), KIB(128), KIB(128), KIB(448), KIB(128)};
+    unsigned counts[RUNS] = {0};
+    count_protections(sizes + _i % RUNS, _i / RUNS, counts);
+    for (size_t run = 0; run < RUNS; run++)
+        REQUIRE(counts[run] >= RUN_FRAMES / 8 && counts[run] <= RUN_FRAMES / 4, "run %zu: %u", run,
+                counts[run]);
+}
+
+START_TEST(a_run_beyond_saving_for_holds_up_no_other)
+{
+    unsigned counts[RUNS] = {0};
+    count_protections((const size_t[]){MIB(2), KIB(12), 0}, false, counts);
+    ck_assert_uint_ge(counts[1], RUN_FRAMES - 3);
 }
 
 START_TEST(a_trap_and_its_comparison_are_one_occurrence)
@@ -242,7 +282,9 @@ void add_guard_tests(Suite *suite)
     tcase_add_test(tests, stride_gaps_stay_writable);
     tcase_add_loop_test(tests, a_correct_ring_never_faults, 0, 2);
     tcase_add_loop_test(tests, huge_pages_are_asked_for_once_and_only_where_draws_reach, 0, 2);
-    tcase_add_loop_test(tests, a_cheap_run_does_not_starve_a_costly_one, 0, 2);
+    tcase_add_loop_test(tests, a_cheap_run_does_not_starve_a_costly_one, 0, 2 * RUNS);
+    tcase_add_test(tests, a_run_beyond_saving_for_holds_up_no_other);
+    tcase_add_loop_test(tests, pinned_memory_and_short_maps_stay_in_their_pages, 0, 2);
     tcase_add_test(tests, a_trap_and_its_comparison_are_one_occurrence);
     tcase_add_test(tests, a_trap_sees_a_store_that_changes_nothing);
     tcase_add_test(tests, a_page_stays_protected_for_the_later_of_two_commands);

@@ -108,7 +108,7 @@ static bool give_pages(GLuint name, size_t size, const uint8_t *pages)
     bool wanted;
     TRACK(buffers_generate(context, 1, &name, true));
     TRACK(storage_immutable(context, NAMED(name), size, NULL, STREAMING, HERE);
-          wanted = storage_wants_pages(context, size, STREAMING));
+          wanted = storage_wants_pages(context, buffer_peek(context, NAMED(name))));
     if (wanted)
         TRACK(storage_has_pages(buffer_peek(context, NAMED(name)), pages, whole_pages(size)));
     return wanted;
@@ -118,6 +118,7 @@ START_TEST(few_small_buffers_get_whole_pages)
 {
     const uint8_t *pages = fake_pages(PAGE);
     context->traits.software = true;
+    ck_assert(give_pages(5000, KIB(256), pages));
     GLuint name = 1;
     while (name < 5000 && give_pages(name, 256, pages))
         name++;
@@ -125,6 +126,12 @@ START_TEST(few_small_buffers_get_whole_pages)
     TRACK(buffers_delete(context, 1, &(GLuint){1}));
     ck_assert(give_pages(1, 256, pages));
     ck_assert(give_pages(name + 1, KIB(256), pages));
+
+    struct map_request request = {HERE, NAMED(name), .length = 256, .access = STREAMING};
+    TRACK(mapping_validate(context, &request); mapping_begin(context, &request, fake_pages(PAGE) + 64));
+    ck_assert_uint_eq(fake_unchecked_total(), 0);
+    TRACK(mapping_unmap(context, NAMED(name), HERE));
+    ck_assert_uint_eq(fake.unchecked[UNCHECKED_TRAPS_REFUSED], 1);
 }
 
 /* A correct program whose mirror, index copy, index mask and bounce buffer are all large. */

@@ -1,0 +1,13 @@
+/* Whether a seccomp filter may be in force, which could kill the process for a call that its author did not
+ * foresee. Calls that only save time are then left out. Any thread may call these, and a signal handler too.
+ */
+#ifndef SHIM_SANDBOX_H
+#define SHIM_SANDBOX_H
+
+#include <stdbool.h>
+
+/* Looks for an inherited filter. Call it when files are opened anyway; until then one is assumed. */
+void sandbox_inspect(void);
+bool sandbox_is_possible(void);
+
+#endif

@@ -21,29 +21,30 @@
     static OUT_OF_LINE void NAMED(prefix, names)(           \
         GLenum mode HOOK_EACH(HOOK_DECLARE, , __VA_ARGS__), \
         void (*forward)(GLenum HOOK_EACH(HOOK_DECLARE, , __VA_ARGS__)), struct call call)
-#define DRAW(names, description, arguments, ...)                                          \
-    WAY(tracked_, names, __VA_ARGS__)                                                     \
-    {                                                                                     \
-        COMMAND((mode, HOOK_OPEN arguments),                                              \
-                draw_direct(context, mode, &(struct draw){HOOK_OPEN description}, call)); \
-    }                                                                                     \
-    WAY(rhythmic_, names, __VA_ARGS__)                                                    \
-    {                                                                                     \
-        if (LIKELY(rhythm_strike(thread_context, &(struct draw){HOOK_OPEN description}))) \
-            forward(mode, HOOK_OPEN arguments);                                           \
-        else                                                                              \
-            NAMED(tracked_, names)(mode, HOOK_OPEN arguments, forward, call);             \
-    }                                                                                     \
-    HOOK(void, names, (GLenum, mode), __VA_ARGS__)                                        \
-    {                                                                                     \
-        struct context *context = current_context();                                      \
-        const struct draw draw = {HOOK_OPEN description};                                 \
-        if (LIKELY(context) && repeat_passes(context, mode, &draw, call))                 \
-            forward(mode, HOOK_OPEN arguments);                                           \
-        else if (LIKELY(context && rhythm_follows(context, mode, &draw, call)))           \
-            NAMED(rhythmic_, names)(mode, HOOK_OPEN arguments, forward, call);            \
-        else                                                                              \
-            NAMED(tracked_, names)(mode, HOOK_OPEN arguments, forward, call);             \
+#define DRAW(names, description, arguments, ...)                                              \
+    WAY(tracked_, names, __VA_ARGS__)                                                         \
+    {                                                                                         \
+        COMMAND((mode, HOOK_OPEN arguments),                                                  \
+                draw_direct(context, mode, &(struct draw){HOOK_OPEN description}, call));     \
+    }                                                                                         \
+    WAY(rhythmic_, names, __VA_ARGS__)                                                        \
+    {                                                                                         \
+        struct context *context = thread_context; /* a signal handler may have released it */ \
+        if (LIKELY(context && rhythm_strike(context, &(struct draw){HOOK_OPEN description}))) \
+            forward(mode, HOOK_OPEN arguments);                                               \
+        else                                                                                  \
+            NAMED(tracked_, names)(mode, HOOK_OPEN arguments, forward, call);                 \
+    }                                                                                         \
+    HOOK(void, names, (GLenum, mode), __VA_ARGS__)                                            \
+    {                                                                                         \
+        struct context *context = current_context();                                          \
+        const struct draw draw = {HOOK_OPEN description};                                     \
+        if (LIKELY(context) && repeat_passes(context, mode, &draw, call))                     \
+            forward(mode, HOOK_OPEN arguments);                                               \
+        else if (LIKELY(context && rhythm_follows(context, mode, &draw, call)))               \
+            NAMED(rhythmic_, names)(mode, HOOK_OPEN arguments, forward, call);                \
+        else                                                                                  \
+            NAMED(tracked_, names)(mode, HOOK_OPEN arguments, forward, call);                 \
     }
 
 #define ARRAYS (GLint, first), (GLsizei, count)

@@ -1,6 +1,5 @@
 /* Whether a seccomp filter may be in force, which could kill the process for a call that its author did not
- * foresee. Calls that only save time are then left out. Any thread may call these, and a signal handler too.
- */
+ * foresee. Calls that only save time are then left out. Safe in any thread or signal handler. */
 #ifndef SHIM_SANDBOX_H
 #define SHIM_SANDBOX_H
 

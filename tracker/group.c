@@ -55,8 +55,8 @@ static void conclude_buffer(void *buffer, void *unused)
 void group_conclude(struct group *group)
 {
     struct buffer *buffer;
-    DL_FOREACH2(group->mapped, buffer, mapping->next)
-    mapping_conclude(buffer);
+    DL_FOREACH2 (group->mapped, buffer, mapping->next)
+        mapping_conclude(buffer);
     names_visit(&group->buffers, conclude_buffer, NULL);
     sync_report_leaks(group);
 }

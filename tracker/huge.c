@@ -3,8 +3,7 @@
 void huge_gather(struct buffer *buffer, struct range range)
 {
     struct mapping *mapping = buffer->mapping;
-    /* A short map's address does not last, and pinned memory is the program's, which may be mostly untouched.
-     */
+    /* A short map's address does not last; pinned memory is the program's, and may be mostly untouched. */
     if (range_size(range) < HOST_HUGE_PAGE / 4 || buffer->locked || mapping->pinned)
         return;
     uint64_t lead = -(uintptr_t)mapping->base % HOST_HUGE_PAGE;

@@ -1,6 +1,5 @@
 #include "shim/sandbox.h"
 #include "shim/hook.h"
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/prctl.h>
 #include <sys/syscall.h>
@@ -13,11 +12,10 @@ void sandbox_inspect(void)
     char status[4096] = "";
     if (__atomic_load_n(&announced, __ATOMIC_RELAXED))
         return;
-    int saved = errno, fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
+    int fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
     syscall(SYS_read, fd, status, sizeof status - 1);
     syscall(SYS_close, fd);
     __atomic_store_n(&none_inherited, strstr(status, "\nSeccomp:\t0") != NULL, __ATOMIC_RELAXED);
-    errno = saved;
 }
 
 bool sandbox_is_possible(void)

@@ -5,7 +5,8 @@
 
 #include <stdbool.h>
 
-/* Looks for an inherited filter. Call it when files are opened anyway; until then one is assumed. */
+/* Looks for an inherited filter. Call it when files are opened anyway; until then one is assumed. It may
+ * change errno. */
 void sandbox_inspect(void);
 bool sandbox_is_possible(void);
 

@@ -53,7 +53,7 @@ void flight_remove(struct use *use)
     if (flight->recent == use)
         flight->recent = NULL;
     flight->shadows -= use_is_shadow(use);
-    buffer->flight->peak = greater(buffer->flight->peak, flight->bytes);
+    flight->peak = greater(flight->peak, flight->bytes);
     flight->bytes -= use->bytes;
     if (use->armed)
         guard_disarm(use);
@@ -181,7 +181,7 @@ static OUT_OF_LINE struct use *place(struct context *context, struct buffer *buf
     if (use_is_shadow(use))
         return use;
 
-    if (UNLIKELY(range_overlaps(range, buffer->mapping->unflushed)) && !(access->origin.flags & USE_INFERRED))
+    if (UNLIKELY(range_overlaps(range, mapping->unflushed)) && !(access->origin.flags & USE_INFERRED))
         check_old_flushes(use, range);
     if (!mapping->window_count)
         return use;

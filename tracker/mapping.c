@@ -170,7 +170,7 @@ static void begin_persistent(struct context *context, struct buffer *buffer, str
 {
     struct mapping *mapping = buffer->mapping;
     buffer->watch = WATCH_FLIGHT;
-    buffer->mapping->was_persistent = true;
+    mapping->was_persistent = true;
     history_free(buffer);
     mapping->stack = site_stack(buffer->group, call, false);
     totals_add(&context->totals->persistent_mappings);
@@ -239,7 +239,7 @@ void *mapping_begin(struct context *context, const struct map_request *request, 
     buffer->locked = !(request->access & GL_MAP_PERSISTENT_BIT);
     buffer->group->locked_count += buffer->locked;
     totals_add(&context->totals->mappings);
-    if (buffer->mapping->pinned)
+    if (mapping->pinned)
         return pointer;
 
     if (!buffer->locked)
@@ -299,7 +299,7 @@ void mapping_flush(struct context *context, struct buffer_key key, int64_t offse
                         "the start of the mapping, "
                         "not of the buffer",
                         (long long)offset, (long long)length, (unsigned long long)mapped);
-    } else if (length && !buffer->mapping->pinned) {
+    } else if (length && !mapping->pinned) {
         struct range range = {mapping->gl_range.begin + offset, mapping->gl_range.begin + offset + length};
         infer_flush(context, buffer, range);
         if (mapping->window_count && !lanes_is_free(buffer, range))
@@ -345,10 +345,11 @@ static void check_padding(struct buffer *buffer)
 
 static void end_gl_map(struct buffer *buffer)
 {
+    if (!buffer_expects_maps(buffer))
+        return;
     buffer->group->locked_count -= buffer->locked;
     buffer->locked = buffer->stray_map = false;
-    if (buffer->mapping->gl_access)
-        buffer->mapping->gl_access = 0;
+    buffer->mapping->gl_access = 0;
 }
 
 void mapping_unmap(struct context *context, struct buffer_key key, struct call call)
@@ -360,7 +361,7 @@ void mapping_unmap(struct context *context, struct buffer_key key, struct call c
     if (!mapping->gl_access && !buffer->stray_map)
         finding_invalid(context, RULE_NOT_MAPPED, call, buffer,
                         "the buffer is not mapped, so there is nothing to unmap");
-    if (!mapping->gl_access || buffer->mapping->pinned) {
+    if (!mapping->gl_access || mapping->pinned) {
         end_gl_map(buffer);
         return;
     }
@@ -375,7 +376,7 @@ void mapping_unmap(struct context *context, struct buffer_key key, struct call c
         if (explicit && mapping->baseline && !(mapping->access & GL_MAP_COHERENT_BIT) &&
             !buffer->flight->inference)
             note_unflushed(buffer);
-        buffer->mapping->written = explicit ? mapping->flushed : mapping->range;
+        mapping->written = explicit ? mapping->flushed : mapping->range;
     }
     bool persistent = !buffer->locked;
     mapping_end(buffer);
@@ -413,6 +414,6 @@ void mapping_end(struct buffer *buffer)
     mapping->access = 0;
     mapping->window_count = 0;
     mapping->baseline = mapping->was_guarded = false;
-    buffer->mapping->pinned = buffer->mapping->spare_traps = false;
+    mapping->pinned = mapping->spare_traps = false;
     DL_DELETE2(buffer->group->mapped, buffer, mapping->prev, mapping->next);
 }

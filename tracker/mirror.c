@@ -14,6 +14,8 @@ bool mirror_create(struct buffer *buffer)
 
 void mirror_free(struct buffer *buffer)
 {
+    if (!buffer->flight->mirror)
+        return;
     host_free(buffer->flight->mirror, buffer->size);
     buffer->flight->mirror = NULL;
 }

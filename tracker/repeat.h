@@ -7,7 +7,7 @@
  *     fence             a change: both are forgotten
  *
  * Any other call that takes the lock is a change, as is any call that sets what a draw depends on. Calls of
- * other threads end the favour of the context's pass, and with it the shortcut. */
+ * other threads end the favour of the context's pass, which comes back only with a change. */
 #ifndef TRACKER_REPEAT_H
 #define TRACKER_REPEAT_H
 

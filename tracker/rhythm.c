@@ -8,11 +8,17 @@ ALWAYS_INLINE void rhythm_begin(struct context *context)
     context->rhythm.count = context->rhythm.uniforms = 0;
 }
 
+/* Whether a uniform binding moves the beat, and has a bit in `uniforms`. */
+static ALWAYS_INLINE bool follows_binding(const struct origin *origin)
+{
+    return origin->role == ROLE_UNIFORM && origin->slot < 64;
+}
+
 ALWAYS_INLINE void rhythm_add_beat(struct context *context, struct beat beat, const struct origin *origin)
 {
     struct rhythm *rhythm = &context->rhythm;
     rhythm->beats[rhythm->count++ % MAX_BEATS] = (struct beat){beat.use, beat.stretch};
-    if (origin->role == ROLE_UNIFORM && origin->slot < 64)
+    if (follows_binding(origin))
         rhythm->uniforms |= UINT64_C(1) << origin->slot;
 }
 
@@ -69,8 +75,7 @@ static void catch_up(struct lock_pass *pass)
 static struct stroke first_stroke(const struct context *context, const struct use *use)
 {
     const struct piece *piece = use->last_piece;
-    bool bound = use->origin.role == ROLE_UNIFORM && use->origin.slot < 64;
-    return (struct stroke){bound ? &context->uniforms[use->origin.slot] : NULL,
+    return (struct stroke){follows_binding(&use->origin) ? &context->uniforms[use->origin.slot] : NULL,
                            use->buffer->mapping->base,
                            use->buffer->flight->mirror,
                            use->range.end - piece->length + piece->period,

@@ -57,7 +57,7 @@ static void specify(struct context *context, struct buffer *buffer, uint64_t siz
     struct group *group = context->group;
     bool first_indices = !buffer->creation && data && size && buffer == context->vertex_array->elements;
     drop_store(buffer);
-    if (size != buffer->size && buffer->flight->mirror)
+    if (size != buffer->size)
         mirror_free(buffer);
     if (buffer->creation) {
         buffer->orphanings += buffer->size != 0;

@@ -54,6 +54,13 @@ struct entry *entry_find(const char *name)
     return NULL;
 }
 
+/* NULL until it is found. */
+static void *recall(const struct entry *entry)
+{
+    void *next = entry_next(entry);
+    return next == entry->seek ? NULL : next;
+}
+
 static void *remember(struct entry *entry, void *next)
 {
     any_resolved = true;
@@ -68,7 +75,7 @@ static void *find_exported(struct entry *entry)
                                             "libGLX.so.0",       "libGLESv2.so.2",  "libGLESv1_CM.so.1",
                                             "libX11.so.6",       "libOpenCL.so.1",  "libcuda.so.1",
                                             "libcudart.so.11.0", "libcudart.so.12", "libcudart.so.13"};
-    void *next = entry->next ? entry->next : real_dlsym(RTLD_NEXT, entry->name);
+    void *next = recall(entry) ?: real_dlsym(RTLD_NEXT, entry->name);
     for (size_t i = 0; !next && i < COUNT_OF(libraries); i++)
         next = loaded_dlsym(libraries[i], entry->name);
     dlerror();
@@ -107,16 +114,17 @@ void *entry_resolve(struct entry *entry)
 void entries_resolve_system(void)
 {
     for (struct entry *entry = __start_system_entries; entry < __stop_system_entries; entry++)
-        entry_next(entry);
+        entry_resolve(entry);
     dlerror();
 }
 
 void entries_forget_unloaded(void)
 {
     for (struct entry *entry = __start_gl_entries; any_resolved && entry < __stop_gl_entries; entry++) {
-        const struct module *module = entry->next ? module_at(entry->next) : NULL;
-        if (entry->next && !(module && module->loaded))
-            remember(entry, NULL);
+        const void *next = recall(entry);
+        const struct module *module = next ? module_at(next) : NULL;
+        if (next && !(module && module->loaded))
+            remember(entry, entry->seek);
     }
 }
 
@@ -129,7 +137,7 @@ void *entry_substitute(struct entry *entry, void *found, const void *caller)
     const struct module *owner = module_at(found), *asker = module_at(caller);
     /* An interposer ahead of glsan and a GL-on-GL layer both call the hooks in their turn. */
     bool leads_here = owner && (owner->kind == MODULE_AHEAD || owner->kind == MODULE_LAYER);
-    void *next = entry->next;
+    void *next = recall(entry);
     if (!next && !leads_here) {
         next = real_dlsym(RTLD_NEXT, entry->name);
         dlerror();

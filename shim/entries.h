@@ -7,16 +7,16 @@
 struct entry {
     const char *name;
     void *hook;
-    void *next; /* NULL until it is found */
+    void *seek; /* finds the next definition and calls it, so that a hook need not test for one */
+    void *next; /* `seek` until it is found */
 };
 
 /* Never NULL: where no library defines the name, a function that does nothing. */
 __attribute__((cold)) void *entry_resolve(struct entry *entry);
 
-static inline void *entry_next(struct entry *entry)
+static inline void *entry_next(const struct entry *entry)
 {
-    void *next = __atomic_load_n(&entry->next, __ATOMIC_RELAXED);
-    return LIKELY(next) ? next : entry_resolve(entry);
+    return __atomic_load_n(&entry->next, __ATOMIC_RELAXED);
 }
 
 void entries_resolve_system(void);

@@ -85,16 +85,21 @@ void hook_after_command(struct call call);
     type hook_##name(HOOK_LIST parameters)                                                               \
     {                                                                                                    \
         return HOOK_JOIN(body_of_, first)((struct call){#name, __builtin_return_address(0)},             \
-                                          (__typeof__(&hook_##name))entry_next(&entry_of_##name)         \
-                                              HOOK_OPEN arguments);                                      \
+                                          NEXT(name) HOOK_OPEN arguments);                               \
     }                                                                                                    \
-    static struct entry entry_of_##name = {#name, (void *)local_##name, NULL};
+    static __attribute__((cold)) type seek_##name(HOOK_LIST parameters)                                  \
+    {                                                                                                    \
+        return ((__typeof__(&hook_##name))entry_resolve(&entry_of_##name))(HOOK_REST arguments);         \
+    }                                                                                                    \
+    static struct entry entry_of_##name = {#name, (void *)local_##name, (void *)seek_##name,             \
+                                           (void *)seek_##name};
 
 /* Parameter and argument lists are kept with a comma before each item. */
 #define HOOK_DECLARE(unused, pair) , HOOK_TYPED pair
 #define HOOK_PASS(unused, pair) , HOOK_SECOND pair
 #define HOOK_TYPED(type, name) type name
 #define HOOK_LIST(empty, ...) HOOK_FIRST(__VA_OPT__(HOOK_OPEN, ) HOOK_VOID)(__VA_ARGS__)
+#define HOOK_REST(empty, ...) __VA_ARGS__
 #define HOOK_VOID() void
 #define HOOK_FIRST(first, ...) first
 #define HOOK_SECOND(first, second) second

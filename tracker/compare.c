@@ -180,24 +180,24 @@ void compare_use(struct use *use)
     struct buffer *buffer = use->buffer;
     if (!buffer->mapping->window_count || use_is_shadow(use))
         return;
-    /* The mirror is stale between pieces, so look inside them; judge the rest of the use at the first change.
+    /* The mirror is stale between runs, so look inside them; judge the rest of the use at the first change.
      */
-    struct range run = {0};
-    for (const struct piece *piece = use->pieces; piece < use->pieces + use->piece_count; piece++) {
-        bool solid = piece->period == piece->length;
-        for (uint32_t i = 0; i < (solid ? 1 : piece->repeat); i++) {
-            uint64_t begin = piece->begin + (uint64_t)i * piece->period;
-            if (begin != run.end) {
-                if (mirror_first_change(buffer, run) != UINT64_MAX) {
-                    compare_range(buffer, (struct range){run.begin, use->range.end});
-                    return;
-                }
-                run.begin = begin;
-            }
-            run.end = solid ? piece_range(piece).end : begin + piece->length;
+    const struct piece *piece = use->pieces, *end = piece + use->piece_count;
+    while (piece < end) {
+        struct range suspect = piece_range(piece);
+        if (!piece_is_solid(piece)) {
+            suspect = mirror_changed_run(buffer, piece++);
+        } else {
+            while (++piece < end && piece->begin == suspect.end && piece_is_solid(piece))
+                suspect.end = piece_range(piece).end;
+            if (mirror_first_change(buffer, suspect) == UINT64_MAX)
+                continue;
+        }
+        if (!range_empty(suspect)) {
+            compare_range(buffer, (struct range){suspect.begin, use->range.end});
+            return;
         }
     }
-    compare_range(buffer, run);
 }
 
 void compare_flushed(struct use *use, struct range range)

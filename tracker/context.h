@@ -70,7 +70,7 @@ struct last_draw {
     bool any_range; /* none of the buffers can be mapped */
 };
 
-/* An append: the use that grew, and the free stretch that it grew into. */
+/* An append: the use that grew, and the free stretch that it would grow into next. */
 struct beat {
     struct use *use;
     struct range *stretch;
@@ -85,6 +85,7 @@ struct rhythm {
     uint64_t room, granted; /* for so many more draws, of those that it had at first */
     int64_t step;           /* of the first vertex */
     uint32_t count;
+    bool unbroken; /* the pass is favoured, and no change came after `draw` */
     /* What each beat copies next. */
     struct stroke {
         const struct binding *binding; /* that moves it, unless the vertices do */

@@ -96,6 +96,7 @@ struct vertices {
     int64_t first;
     uint64_t count;
     const void *client_indices;
+    bool dense; /* every one of them is known to be fetched */
 };
 
 /* Takes the piece of the stream's first element. */
@@ -186,6 +187,7 @@ static ALWAYS_INLINE bool record_stream(struct context *context, const struct st
     }
     if (UNLIKELY(context->assembly_vertex_program) && !vertex_program(context))
         access.origin.flags = USE_INFERRED; /* which attributes it reads is not known */
+    by_index &= !(vertices.dense && vertices.count);
     if (by_index)
         access.index_format = index_format(context, index_size);
     if (by_index && elements) {
@@ -233,7 +235,7 @@ static ALWAYS_INLINE bool check_streams(struct context *context, uint32_t from, 
 static ALWAYS_INLINE bool record_arrays(struct context *context, const struct draw *draw, struct call call)
 {
     const struct vertex_array *array = context->vertex_array;
-    struct vertices vertices = {(GLuint)draw->first, draw->count, NULL};
+    struct vertices vertices = {(GLuint)draw->first, draw->count, NULL, true};
     if (!check_streams(context, 1, draw, vertices, call)) /* recording the first checks it */
         return false;
     for (uint32_t i = 0; i < array->plan.stream_count; i++)
@@ -260,10 +262,12 @@ static ALWAYS_INLINE bool find_vertices(struct context *context, const struct dr
     struct buffer *elements = context->vertex_array->elements;
     struct index_format format = index_format(context, index_size);
     struct index_bounds bounds;
+    enum indices_known known = INDICES_BOUNDED;
     if (!elements)
         bounds = index_scan(vertices->client_indices = (const void *)draw->indices, draw->count, format);
-    else if (!indices_bounds(context, elements, draw->indices, draw->count, format, call, &bounds))
+    else if (!(known = indices_bounds(context, elements, draw->indices, draw->count, format, call, &bounds)))
         return true;
+    vertices->dense = known == INDICES_DENSE;
     vertices->first = (int64_t)bounds.min + draw->first;
     vertices->count = (uint64_t)bounds.max - bounds.min + 1;
     return bounds.min <= bounds.max;

@@ -173,7 +173,7 @@ static OUT_OF_LINE struct use *place(struct context *context, struct buffer *buf
         reissue(context, use);
         return buffer->flight->recent = use;
     }
-    use = free && !hunt_covers(buffer, range) ? lanes_append(buffer, context->timeline, access).use : NULL;
+    use = free && !hunt_covers(buffer, range) ? lanes_append(buffer, context->timeline, access) : NULL;
     bool fresh = !use;
     if (fresh)
         use = add_new(context, buffer, access, free);
@@ -207,17 +207,17 @@ ALWAYS_INLINE struct use *flight_add(struct context *context, struct buffer *buf
                                      const struct access *access)
 {
     context_note_change(context);
-    struct beat beat;
-    if (UNLIKELY(!is_calm(buffer) || !(beat = lanes_append(buffer, context->timeline, access)).use))
+    struct use *use;
+    if (UNLIKELY(!is_calm(buffer) || !(use = lanes_append(buffer, context->timeline, access))))
         return place(context, buffer, ACCESS_COPY(access));
-    rhythm_add_beat(context, beat, &access->origin);
+    rhythm_add_beat(context, use, &access->origin);
     struct range range = piece_range(&access->piece);
     buffer->flight->cursor = range.end;
     if (LIKELY(buffer->mapping->window_count)) {
         buffer->streamed += range.end - range.begin;
         mirror_take_free(buffer, range);
     }
-    return beat.use;
+    return use;
 }
 
 ALWAYS_INLINE void flight_read(struct context *context, struct buffer *buffer, const struct access *access)

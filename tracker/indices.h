@@ -8,12 +8,19 @@
 #include "tracker/buffer.h"
 #include "tracker/index_scan.h"
 
+enum indices_known {
+    INDICES_UNKNOWN,
+    INDICES_BOUNDED,
+    INDICES_DENSE, /* they name every vertex between their bounds */
+};
+
 /* The bytes from range.begin on, valid until the lock is dropped; NULL when they cannot be had. These two
  * may drop the lock. */
 const uint8_t *indices_contents(struct context *context, struct buffer *buffer, struct range range,
                                 struct call call);
-bool indices_bounds(struct context *context, struct buffer *buffer, uint64_t offset, uint32_t count,
-                    struct index_format format, struct call call, struct index_bounds *bounds);
+enum indices_known indices_bounds(struct context *context, struct buffer *buffer, uint64_t offset,
+                                  uint32_t count, struct index_format format, struct call call,
+                                  struct index_bounds *bounds);
 
 /* Call before a range changes; `data` is what it will hold, or NULL when that is not known. */
 void indices_overwritten(struct buffer *buffer, struct range range, const void *data);

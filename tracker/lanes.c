@@ -28,8 +28,11 @@ void lanes_reset(struct buffer *buffer)
         memset(buffer->flight->lanes, 0, sizeof(struct lanes));
 }
 
-static ALWAYS_INLINE struct range *stretch_around(struct lanes *lanes, struct range range)
+ALWAYS_INLINE struct range *lanes_stretch(const struct buffer *buffer, struct range range)
 {
+    struct lanes *lanes = buffer->flight->lanes;
+    if (UNLIKELY(!lanes))
+        return NULL;
 #pragma GCC unroll 6
     for (struct range *stretch = lanes->stretches; stretch < lanes->stretches + STRETCHES; stretch++)
         if (LIKELY(range_contains(*stretch, range)))
@@ -78,8 +81,7 @@ static OUT_OF_LINE bool search_gap(struct buffer *buffer, struct range range)
 
 bool lanes_is_free(struct buffer *buffer, struct range range)
 {
-    return (buffer->flight->lanes && stretch_around(buffer->flight->lanes, range)) ||
-           search_gap(buffer, range);
+    return lanes_stretch(buffer, range) || search_gap(buffer, range);
 }
 
 void lanes_open(struct use *use)
@@ -124,35 +126,34 @@ ALWAYS_INLINE struct range lanes_room(const struct use *use, const struct range 
     return (struct range){stretch->begin, lesser(stretch->end, use->range.begin + MAX_USE_SPAN)};
 }
 
-ALWAYS_INLINE struct beat lanes_append(struct buffer *buffer, const struct timeline *timeline,
+ALWAYS_INLINE struct use *lanes_append(struct buffer *buffer, const struct timeline *timeline,
                                        const struct access *access)
 {
     struct lanes *lanes = buffer->flight->lanes;
     struct range range = piece_range(&access->piece), *stretch;
     struct use *use;
-    if (UNLIKELY(!lanes || range.end - range.begin > MAX_APPEND ||
-                 !(stretch = stretch_around(lanes, range)) ||
+    if (UNLIKELY(range.end - range.begin > MAX_APPEND || !(stretch = lanes_stretch(buffer, range)) ||
                  !(use = use_to_continue(lanes, timeline, access))))
-        return (struct beat){NULL, NULL};
+        return NULL;
     if (UNLIKELY(range.end > lanes_room(use, stretch).end || !use_append(use, &access->piece))) {
         lanes_close(use);
-        return (struct beat){NULL, NULL};
+        return NULL;
     }
     use_tree_grew(use);
     take(lanes, stretch, range);
     buffer->flight->bytes += range.end - range.begin;
-    return (struct beat){use, stretch};
+    return use;
 }
 
-void lanes_repeat(struct beat beat, uint32_t count)
+void lanes_repeat(struct use *use, struct range *stretch, uint32_t count)
 {
-    struct use *use = beat.use;
     struct buffer *buffer = use->buffer;
     uint64_t bytes = count * use->last_piece->length;
     if (!count)
         return;
     use->last_piece->repeat += count;
-    beat.stretch->begin = buffer->flight->cursor = use->range.end = piece_range(use->last_piece).end;
+    buffer->flight->cursor = use->range.end = piece_range(use->last_piece).end;
+    stretch->begin = greater(stretch->begin, use->range.end); /* another use may share it */
     use->bytes += bytes;
     buffer->flight->bytes += bytes;
     buffer->streamed += bytes;

@@ -15,11 +15,12 @@
 
 /* Whether no use holds a byte of `range`. Afterwards it lies in a known stretch, if so. */
 bool lanes_is_free(struct buffer *buffer, struct range range);
-/* Adds the access to an open use, if it lies in a known stretch and continues one. Otherwise the use is NULL.
- */
-struct beat lanes_append(struct buffer *buffer, const struct timeline *timeline, const struct access *access);
-/* Appends the last run of a beat's use so many more times, within its room. */
-void lanes_repeat(struct beat beat, uint32_t count);
+/* The known stretch that `range` lies in, or NULL. */
+struct range *lanes_stretch(const struct buffer *buffer, struct range range);
+/* Adds the access to an open use, if it lies in a known stretch and continues one. Otherwise NULL. */
+struct use *lanes_append(struct buffer *buffer, const struct timeline *timeline, const struct access *access);
+/* Appends the last run of a use so many more times, within its room in the stretch. */
+void lanes_repeat(struct use *use, struct range *stretch, uint32_t count);
 /* The part of a stretch that a use may grow into. */
 struct range lanes_room(const struct use *use, const struct range *stretch);
 

@@ -92,6 +92,20 @@ uint64_t mirror_first_change(const struct buffer *buffer, struct range range)
     return UINT64_MAX;
 }
 
+struct range mirror_changed_run(const struct buffer *buffer, const struct piece *piece)
+{
+    const uint8_t *old = buffer->flight->mirror, *new = buffer->mapping->base;
+    struct range rest = piece_range(piece), part = {0}, run = {piece->begin, piece->begin + piece->length};
+    for (uint32_t left = piece->repeat; left--; run.begin += piece->period, run.end += piece->period) {
+        if (UNLIKELY(run.begin >= part.end) && !next_part(buffer, &rest, &part))
+            break;
+        if (LIKELY(range_contains(part, run)) ? memcmp(old + run.begin, new + run.begin, piece->length) != 0
+                                              : mirror_first_change(buffer, run) != UINT64_MAX)
+            return run;
+    }
+    return (struct range){0};
+}
+
 uint64_t mirror_last_change(const struct buffer *buffer, struct range range)
 {
     uint64_t last = UINT64_MAX;

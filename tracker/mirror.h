@@ -24,6 +24,8 @@ static inline void mirror_take_free(struct buffer *buffer, struct range range)
 void mirror_take_baseline(struct buffer *buffer, struct range range);
 /* The first changed byte, or UINT64_MAX. */
 uint64_t mirror_first_change(const struct buffer *buffer, struct range range);
+/* The first run of a piece that has changed, or an empty range. The bytes between runs do not count. */
+struct range mirror_changed_run(const struct buffer *buffer, const struct piece *piece);
 /* From the first changed byte to the last. */
 struct range mirror_changes(const struct buffer *buffer, struct range range);
 /* The last changed byte, or UINT64_MAX. */

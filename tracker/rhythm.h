@@ -4,8 +4,8 @@
  *
  *     bind uniforms at 0,   draw vertices 0..5       two new uses
  *     bind uniforms at 64,  draw vertices 6..11      two appends, which are the beats
- *     bind uniforms at 128, draw vertices 12..17     in rhythm; works out how many more such draws have room
- *     bind uniforms at 192, draw vertices 18..23     in rhythm
+ *     bind uniforms at 128, draw vertices 12..17     the same again; works out how many more such draws have
+ * room bind uniforms at 192, draw vertices 18..23     in rhythm
  *
  * A draw in rhythm only copies its bytes; the uses grow when the lock is next taken.
  * Moving a uniform binding that has a beat is the one change that the rhythm survives. */
@@ -19,7 +19,7 @@ void rhythm_begin(struct context *context);
 void rhythm_remember(struct context *context, uint64_t entries, GLenum mode, const struct draw *draw,
                      struct call call);
 /* An access was appended, with nothing else to do for it. */
-void rhythm_add_beat(struct context *context, struct beat beat, const struct origin *origin);
+void rhythm_add_beat(struct context *context, struct use *use, const struct origin *origin);
 
 /* These need no lock. If a draw follows the last, the second records it and returns true if it is in rhythm.
  */

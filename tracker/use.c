@@ -195,7 +195,7 @@ struct range use_next_dense(struct use *use, uint64_t offset)
          piece++) {
         if (piece->index_count && !piece->resolved)
             indices_resolve(use, piece);
-        bool solid = piece->repeat == 1 || piece->period == piece->length;
+        bool solid = piece_is_solid(piece);
         struct range part = solid ? piece_range(piece) : run_at(piece, offset);
         if (piece->mask && range_empty(dense))
             continue;

@@ -155,6 +155,11 @@ static inline struct range piece_range(const struct piece *piece)
                           piece->begin + (uint64_t)piece->period * (piece->repeat - 1) + piece->length};
 }
 
+static inline bool piece_is_solid(const struct piece *piece)
+{
+    return piece->repeat == 1 || piece->period == piece->length;
+}
+
 static inline struct piece piece_of(struct range range)
 {
     return (struct piece){.begin = range.begin, .length = range_size(range), .repeat = 1};

@@ -109,7 +109,7 @@ START_TEST(a_rhythm_stops_at_bytes_in_flight)
         fake_change(ring + at, PART);
         gl_draw_bytes(at, PART);
     }
-    ck_assert_uint_eq(gl_beats, DRAWS / 2 - 2);
+    ck_assert_uint_eq(gl_beats, DRAWS / 2 - 3);
     ck_assert_uint_eq(expect_finding(RULE_WRITE_IN_FLIGHT)->offset, OLDER + VERTEX);
     ck_assert_uint_eq(context->totals->gpu_commands, DRAWS / 2 + 2);
 }
@@ -121,7 +121,7 @@ START_TEST(any_taker_of_the_lock_sees_the_draws_in_rhythm)
     uint8_t *ring = gl_ring((size_t)2 * DRAWS * PART, STREAMING);
     for (size_t at = 0; at <= LAST; at += PART)
         gl_draw_bytes(at, PART);
-    ck_assert_uint_eq(gl_beats, DRAWS - 2);
+    ck_assert_uint_eq(gl_beats, DRAWS - 3);
     fake_change(ring + LAST, (size_t)2 * PART);
     if (_i)
         lock_carry(NULL);

@@ -158,6 +158,15 @@ static inline void copy_free(const struct use *use, struct range range)
         mirror_refresh(use->buffer, range);
 }
 
+/* The mirror has these bytes already. What has changed since is new, or else was not flushed. */
+static OUT_OF_LINE void follow_baseline(struct use *use, struct range range)
+{
+    if (mapping_needs_flush(use->buffer->mapping))
+        compare_flushed(use, range);
+    else
+        mirror_refresh(use->buffer, range);
+}
+
 static OUT_OF_LINE struct use *place(struct context *context, struct buffer *buffer,
                                      const struct access *access)
 {
@@ -186,10 +195,8 @@ static OUT_OF_LINE struct use *place(struct context *context, struct buffer *buf
     if (!mapping->window_count)
         return use;
     buffer->streamed += range_size(range);
-    if (mapping_needs_flush(mapping))
-        compare_flushed(use, range);
-    else if (mapping->baseline)
-        mirror_refresh(buffer, range);
+    if (mapping->baseline)
+        follow_baseline(use, range);
     if (fresh)
         guard_command(use);
     if (free && !mapping->baseline)
@@ -197,10 +204,10 @@ static OUT_OF_LINE struct use *place(struct context *context, struct buffer *buf
     return use;
 }
 
-/* Whether free bytes need nothing but a copy. They lie on no page that is protected for a use. */
+/* Whether free bytes concern only the mirror. They lie on no page that is protected for a use. */
 static ALWAYS_INLINE bool is_calm(const struct buffer *buffer)
 {
-    return !(buffer->mapping->baseline | buffer->mapping->unflushed.end) && !gpu_write_has_afterwork(buffer);
+    return !buffer->mapping->unflushed.end && !gpu_write_has_afterwork(buffer);
 }
 
 ALWAYS_INLINE struct use *flight_add(struct context *context, struct buffer *buffer,
@@ -210,11 +217,15 @@ ALWAYS_INLINE struct use *flight_add(struct context *context, struct buffer *buf
     struct use *use;
     if (UNLIKELY(!is_calm(buffer) || !(use = lanes_append(buffer, context->timeline, access))))
         return place(context, buffer, ACCESS_COPY(access));
-    rhythm_add_beat(context, use, &access->origin);
     struct range range = piece_range(&access->piece);
     buffer->flight->cursor = range.end;
-    if (LIKELY(buffer->mapping->window_count)) {
-        buffer->streamed += range.end - range.begin;
+    if (UNLIKELY(!buffer->mapping->window_count))
+        return use;
+    buffer->streamed += range.end - range.begin;
+    if (UNLIKELY(buffer->mapping->baseline)) {
+        follow_baseline(use, range);
+    } else {
+        rhythm_add_beat(context, use, &access->origin);
         mirror_take_free(buffer, range);
     }
     return use;

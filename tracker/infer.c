@@ -20,7 +20,6 @@ enum {
     CURSOR_REACH = 4 * BLOCK,
     STARTS = 8,
     MAX_SPACING = 2, /* of small bindings that count as a stream, in their own sizes */
-
 };
 
 struct inference {
@@ -101,7 +100,7 @@ struct use *infer_add_changes(struct timeline *timeline, struct moment moment, s
         mirror_refresh(buffer, changes);
         return NULL;
     }
-    if (mirror_take_changes(buffer, changes, mask))
+    if (mirror_take_changes(buffer, changes, mask, changes.begin))
         host_free(mask, size);
     else
         access.piece.mask = mask;
@@ -159,16 +158,37 @@ static void drop_rewritten(struct buffer *buffer, struct range reported)
             flight_remove(use);
 }
 
+/* Changes in a stream of small bindings share a use. One that races needs a use for each, to replace. */
+static void add_free_changes(struct buffer *buffer, struct range changes)
+{
+    const struct inference *inference = buffer->flight->inference;
+    struct timeline *timeline = inference->timeline;
+    struct use *use = lanes_widen(buffer, timeline,
+                                  &(struct access){.origin = inference->origin, .piece = piece_of(changes)});
+    if (use) {
+        mirror_take_changes(buffer, changes, use->pieces->mask, use->range.begin);
+        buffer->streamed += range_size(changes);
+    } else if ((use = infer_add_changes(timeline, timeline_now(timeline), buffer, &inference->origin,
+                                        inference->stack, changes))) {
+        lanes_open(use);
+    }
+}
+
 static void charge(struct buffer *buffer, struct range changes)
 {
     struct inference *inference = buffer->flight->inference;
     struct timeline *timeline = inference->timeline;
     struct moment moment = timeline_now(timeline);
+    if (range_empty(changes))
+        return;
     for (uint64_t block = changes.begin / BLOCK; block * BLOCK < changes.end; block++)
         if (inference->looked[block] <= inference->partial)
             moment.step = lesser(moment.step, inference->looked[block]);
-    struct range reported = compare_judge(buffer, changes);
-    if (moment.step > timeline->proven) {
+    bool free = lanes_is_free(buffer, changes);
+    struct range reported = free ? (struct range){0} : compare_judge(buffer, changes);
+    if (free && moment.step == timeline->step && !buffer->flight->racy) {
+        add_free_changes(buffer, changes);
+    } else if (moment.step > timeline->proven) {
         drop_rewritten(buffer, reported);
         infer_add_changes(timeline, moment, buffer, &inference->origin, inference->stack, changes);
     } else {
@@ -186,10 +206,8 @@ static void look_ahead(struct buffer *buffer, struct range range, uint64_t reach
         return;
     struct range rest = range;
     for (uint64_t changed; (changed = change_within(buffer, rest, reach)) != UINT64_MAX;) {
-        struct range run = follow_changes(buffer, (struct range){changed, rest.end}),
-                     changes = mirror_changes(buffer, run);
-        if (!range_empty(changes))
-            charge(buffer, changes);
+        struct range run = follow_changes(buffer, (struct range){changed, rest.end});
+        charge(buffer, mirror_changes(buffer, run));
         rest.begin = run.end;
     }
     mark_looked(buffer, (struct range){range.begin, lesser(rest.begin + reach, range.end)}, next_step);
@@ -197,7 +215,12 @@ static void look_ahead(struct buffer *buffer, struct range range, uint64_t reach
 
 static void look(struct buffer *buffer, struct range range, uint64_t next_step)
 {
-    look_ahead(buffer, range, range_size(range), next_step);
+    if (range_empty(range) || range_size(range) > BLOCK) {
+        look_ahead(buffer, range, range_size(range), next_step);
+        return;
+    }
+    charge(buffer, mirror_changes(buffer, range)); /* no unchanged block can divide them */
+    mark_looked(buffer, range, next_step);
 }
 
 /* What a binding holds at first may be one frame's data or a whole ring's initial values. */

@@ -145,6 +145,23 @@ ALWAYS_INLINE struct use *lanes_append(struct buffer *buffer, const struct timel
     return use;
 }
 
+struct use *lanes_widen(struct buffer *buffer, const struct timeline *timeline, const struct access *access)
+{
+    enum { MOST_BRIDGED = 1024 };
+    struct range range = piece_range(&access->piece), *stretch = lanes_stretch(buffer, range);
+    struct use *use = stretch ? use_to_continue(buffer->flight->lanes, timeline, access) : NULL;
+    if (!use || use->range.end < stretch->begin || range.begin - use->range.end > MOST_BRIDGED ||
+        range.end - use->range.begin >= MAX_APPEND)
+        return NULL;
+    uint64_t added = range.end - use->range.end;
+    if (!use_widen(use, range.end))
+        return NULL;
+    use_tree_grew(use);
+    stretch->begin = range.end;
+    buffer->flight->bytes += added;
+    return use;
+}
+
 void lanes_repeat(struct use *use, struct range *stretch, uint32_t count)
 {
     struct buffer *buffer = use->buffer;

@@ -126,11 +126,11 @@ struct range mirror_changes(const struct buffer *buffer, struct range range)
     return (struct range){first, mirror_last_change(buffer, (struct range){first, range.end}) + 1};
 }
 
-bool mirror_take_changes(struct buffer *buffer, struct range range, uint8_t *mask)
+bool mirror_take_changes(struct buffer *buffer, struct range range, uint8_t *mask, uint64_t origin)
 {
-    uint8_t *old = buffer->flight->mirror + range.begin;
-    const uint8_t *new = buffer->mapping->base + range.begin;
-    uint64_t origin = range.begin, size = range_size(range), compared = 0;
+    uint8_t *old = buffer->flight->mirror + origin;
+    const uint8_t *new = buffer->mapping->base + origin;
+    uint64_t size = range_size(range), compared = 0;
     bool all = true;
     for (struct range part; next_part(buffer, &range, &part); compared += range_size(part))
         all &= change_mask_take(old, new, (struct range){part.begin - origin, part.end - origin}, mask);

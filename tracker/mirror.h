@@ -30,8 +30,9 @@ struct range mirror_changed_run(const struct buffer *buffer, const struct piece 
 struct range mirror_changes(const struct buffer *buffer, struct range range);
 /* The last changed byte, or UINT64_MAX. */
 uint64_t mirror_last_change(const struct buffer *buffer, struct range range);
-/* Refreshes, and sets a bit for each changed byte. Returns true when all have changed. */
-bool mirror_take_changes(struct buffer *buffer, struct range range, uint8_t *mask);
+/* Refreshes, and sets a bit for each changed byte, counting from `origin`. Returns true when all have
+ * changed. */
+bool mirror_take_changes(struct buffer *buffer, struct range range, uint8_t *mask, uint64_t origin);
 /* From the first byte of the mirror that is not zero to the last. */
 struct range mirror_nonzero(const struct buffer *buffer, struct range range);
 

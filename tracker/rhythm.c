@@ -4,7 +4,7 @@
 
 enum {
     SHORTEST_STROKE = 4,
-    LONGEST_STROKE = 1024
+    LONGEST_STROKE = 4096
 }; /* beyond that, memcpy gains more than the rhythm saves */
 
 ALWAYS_INLINE void rhythm_begin(struct context *context)

@@ -17,7 +17,9 @@ void shape_finish(struct shape *shape)
 
 size_t piece_mask_size(const struct piece *piece, const struct shape *shape)
 {
-    return piece_elements(piece, shape) / 8 + 1;
+    enum { MOST_ROUNDED = 8192 }; /* a small mask has room to widen */
+    size_t size = piece_elements(piece, shape) / 8 + 1;
+    return size > MOST_ROUNDED ? size : 2U << (31 - __builtin_clz((size - 1) | 1));
 }
 
 struct use *use_create(struct group *group, const struct access *access)
@@ -81,6 +83,28 @@ ALWAYS_INLINE bool use_append(struct use *use, const struct piece *piece)
     }
     use->range.end = piece_range(piece).end;
     use->bytes += use->range.end - piece->begin;
+    return true;
+}
+
+bool use_widen(struct use *use, uint64_t end)
+{
+    struct piece *piece = use->pieces, wider = piece_of((struct range){piece->begin, end});
+    size_t old_size = piece_mask_size(piece, NULL), size = piece_mask_size(&wider, NULL);
+    if (UNLIKELY(!piece->mask || size != old_size)) {
+        uint8_t *mask = host_try_alloc(size);
+        if (!mask)
+            return false;
+        if (piece->mask) {
+            memcpy(mask, piece->mask, old_size);
+        } else {
+            memset(mask, UINT8_MAX, piece->length / 8);
+            mask[piece->length / 8] = (1U << piece->length % 8) - 1;
+        }
+        host_free(piece->mask, old_size);
+        piece->mask = mask;
+    }
+    use->bytes = piece->length = wider.length;
+    use->range.end = end;
     return true;
 }
 

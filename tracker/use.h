@@ -225,6 +225,8 @@ size_t piece_mask_size(const struct piece *piece, const struct shape *shape);
 /* The use takes over the piece's mask. */
 struct use *use_create(struct group *group, const struct access *access);
 bool use_append(struct use *use, const struct piece *piece);
+/* Makes a use of one run, with no shape, reach to `end`. Its mask leaves the new bytes out. */
+bool use_widen(struct use *use, uint64_t end);
 void use_free(struct group *group, struct use *use);
 void use_free_spares(struct group *group);
 

@@ -1,6 +1,7 @@
 #include "tracker/buffer.h"
 #include "tracker/feedback.h"
 #include "tracker/finding.h"
+#include "tracker/map_state.h"
 #include "tracker/mapping.h"
 #include "tracker/stale.h"
 #include "tracker/storage.h"
@@ -26,30 +27,6 @@ static const GLenum targets[TARGET_COUNT] = {
     [TARGET_PINNED] = GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD,
     [TARGET_VIDEO] = GL_VIDEO_BUFFER_NV,
 };
-
-struct map_state {
-    struct mapping mapping;
-    struct flight flight;
-};
-
-static const struct map_state never_mapped;
-
-ALWAYS_INLINE bool buffer_expects_maps(const struct buffer *buffer)
-{
-    return buffer->mapping != &never_mapped.mapping;
-}
-
-static void point_at(struct buffer *buffer, struct map_state *state)
-{
-    buffer->mapping = &state->mapping;
-    buffer->flight = &state->flight;
-}
-
-void buffer_expect_maps(struct buffer *buffer)
-{
-    if (!buffer_expects_maps(buffer))
-        point_at(buffer, host_alloc(sizeof(struct map_state)));
-}
 
 static struct buffer **target_slot(struct context *context, GLenum target)
 {
@@ -85,8 +62,7 @@ void buffer_refer(struct buffer **slot, struct buffer *buffer)
     if (old && !--old->references) {
         storage_release(old);
         free_label(old);
-        if (buffer_expects_maps(old))
-            host_free(old->mapping, sizeof(struct map_state));
+        map_state_free(old);
         host_free(old, sizeof *old);
     }
 }
@@ -98,6 +74,7 @@ void buffer_report_stream(struct buffer *buffer)
     if (!buffer->creation || !(streams || buffer->orphanings) || group->stream_records >= MAX_STREAM_RECORDS)
         return;
     group->stream_records++;
+    map_state_wake(buffer);
     uint64_t swaps = group->frame - buffer->first_frame;
     struct stream_record record = {
         .id = buffer->id,
@@ -119,7 +96,7 @@ void buffer_report_stream(struct buffer *buffer)
 void buffer_unname(void *object, void *unused)
 {
     (void)unused;
-    struct buffer *buffer = object;
+    struct buffer *buffer = map_state_wake(object);
     stale_end(buffer);
     mapping_conclude(buffer);
     mapping_end(buffer);
@@ -128,12 +105,17 @@ void buffer_unname(void *object, void *unused)
     buffer_refer(&buffer, NULL);
 }
 
+ALWAYS_INLINE struct buffer *buffer_named(struct group *group, GLuint name)
+{
+    return map_state_wake(names_find(&group->buffers, name));
+}
+
 static struct buffer *reserve_name(struct group *group, GLuint name)
 {
     static uint64_t last_id;
     struct buffer *buffer = names_obtain(&group->buffers, name, sizeof *buffer);
     if (!buffer->references) {
-        point_at(buffer, (struct map_state *)&never_mapped);
+        map_state_init(buffer);
         buffer->group = group;
         buffer->name = name;
         buffer->references = 1;
@@ -154,7 +136,7 @@ bool buffer_to_attach(struct context *context, GLuint name, bool must_exist, str
                       struct buffer **buffer)
 {
     struct group *group = context->group;
-    *buffer = names_find(&group->buffers, name);
+    *buffer = buffer_named(group, name);
     if (LIKELY(!name || (*buffer && (*buffer)->created)))
         return true;
     if (!*buffer && group->partial) {
@@ -175,7 +157,7 @@ bool buffer_to_attach(struct context *context, GLuint name, bool must_exist, str
 struct buffer *buffer_peek(struct context *context, struct buffer_key key)
 {
     if (key.by != BY_TARGET)
-        return names_find(&context->group->buffers, key.value);
+        return buffer_named(context->group, key.value);
     struct buffer **slot = target_slot(context, key.value);
     return slot ? *slot : NULL;
 }
@@ -231,7 +213,7 @@ void buffers_delete(struct context *context, GLsizei count, const GLuint *names)
 
 void buffer_set_label(struct context *context, GLuint name, const char *label, size_t length)
 {
-    struct buffer *buffer = names_find(&context->group->buffers, name);
+    struct buffer *buffer = buffer_named(context->group, name);
     if (!buffer)
         return;
     free_label(buffer);

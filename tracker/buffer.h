@@ -60,13 +60,17 @@ struct flight {
     uint64_t peak, blocked_ns, last_wait;
 };
 
-/* A program may have 100,000 of these and map a few. Until buffer_expect_maps, `mapping` and `flight` lead to
- * zeros that all buffers share, and that must not be written. */
+/* All that an idle buffer keeps of its mapping, but for the access flags. */
+struct idle {
+    uint8_t *base;
+    const struct stack *stack;
+    uint8_t *mirror;
+};
+
 struct buffer {
     uint64_t size;
-    struct mapping *mapping;
+    struct mapping *mapping; /* may be shared, like the next one: see map_state.h */
     struct flight *flight;
-    struct history *history;
     uint8_t watch;
     bool deleted;
     bool locked;      /* mapped without PERSISTENT */
@@ -80,21 +84,25 @@ struct buffer {
     GLuint name;
     uint32_t references;
     uint32_t version; /* changes with the contents */
-    struct contents *contents;
+    union {
+        struct {
+            struct history *history;
+            struct contents *contents;
+            struct use *indexed_uses; /* uses of other buffers that still need these indices */
+        };
+        struct idle idle;
+    };
     struct group *group;
 
-    struct use *indexed_uses; /* uses of other buffers that still need these indices */
     uint64_t id;
     char *label;
     const struct stack *creation;
     const void *creation_pc;
     uint64_t streamed; /* bytes, for the report's figures like the next three */
     uint32_t orphanings, first_fence, first_frame;
-    GLbitfield flags;
+    uint16_t flags;
+    uint8_t idle_access; /* 0 unless it is idle */
 };
-
-bool buffer_expects_maps(const struct buffer *buffer);
-void buffer_expect_maps(struct buffer *buffer);
 
 static inline struct range buffer_range(const struct buffer *buffer)
 {
@@ -115,6 +123,9 @@ void buffer_refer(struct buffer **slot, struct buffer *buffer);
 /* Ends the mapping and drops the reference of the name; a callback for names_clear. */
 void buffer_unname(void *buffer, void *unused);
 void buffer_report_stream(struct buffer *buffer);
+
+/* NULL where the name has none. */
+struct buffer *buffer_named(struct group *group, GLuint name);
 
 /* How a call names its buffer. */
 struct buffer_key {

@@ -148,7 +148,7 @@ void history_clear_range(struct context *context, struct buffer *buffer, struct 
 static bool find_vertices(struct context *context, struct past_use *past, struct call call)
 {
     struct access *access = &past->access;
-    struct buffer *indices = names_find(&context->group->buffers, past->index_name);
+    struct buffer *indices = buffer_named(context->group, past->index_name);
     struct index_bounds bounds;
     if (indices != access->index_buffer || indices->version != past->index_version ||
         !indices_bounds(context, indices, access->piece.index_offset, access->piece.index_count,

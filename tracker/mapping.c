@@ -10,6 +10,7 @@
 #include "tracker/indices.h"
 #include "tracker/infer.h"
 #include "tracker/lanes.h"
+#include "tracker/map_state.h"
 #include "tracker/mirror.h"
 #include "tracker/stale.h"
 #include "tracker/storage.h"
@@ -226,7 +227,7 @@ void *mapping_begin(struct context *context, const struct map_request *request, 
     struct buffer *buffer = pointer ? buffer_peek(context, request->key) : NULL;
     if (!buffer)
         return pointer;
-    buffer_expect_maps(buffer);
+    map_state_obtain(buffer);
     struct mapping *mapping = buffer->mapping;
     if (!request->valid || mapping->gl_access) {
         buffer->stray_map = !mapping->gl_access;
@@ -242,8 +243,10 @@ void *mapping_begin(struct context *context, const struct map_request *request, 
     if (mapping->pinned)
         return pointer;
 
-    if (!buffer->locked)
+    if (!buffer->locked) {
         indices_overwritten(buffer, range, NULL);
+        map_state_pack_last(buffer->group);
+    }
     adopt_memory(buffer, range, request->access, pointer);
     if (buffer->locked)
         begin_short(buffer, request->call, buffer->flight->tree.root && !lanes_is_free(buffer, range));
@@ -259,7 +262,7 @@ void *mapping_begin(struct context *context, const struct map_request *request, 
 
 void mapping_pin(struct context *context, struct buffer *buffer, const void *memory, struct call call)
 {
-    buffer_expect_maps(buffer);
+    map_state_obtain(buffer);
     buffer->mapping->pinned = true;
     /* A hardware driver stops its queues whenever the protection of pinned pages changes. */
     buffer->mapping->spare_traps = !context->traits.software;
@@ -345,7 +348,7 @@ static void check_padding(struct buffer *buffer)
 
 static void end_gl_map(struct buffer *buffer)
 {
-    if (!buffer_expects_maps(buffer))
+    if (!map_state_is_own(buffer))
         return;
     buffer->group->locked_count -= buffer->locked;
     buffer->locked = buffer->stray_map = false;

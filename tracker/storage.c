@@ -7,6 +7,7 @@
 #include "tracker/hunt.h"
 #include "tracker/indices.h"
 #include "tracker/lanes.h"
+#include "tracker/map_state.h"
 #include "tracker/mapping.h"
 #include "tracker/mirror.h"
 #include "tracker/pixels.h"
@@ -31,7 +32,7 @@ static void drop_store(struct buffer *buffer)
     mapping_conclude(buffer);
     mapping_end(buffer);
     flight_clear_all(buffer);
-    if (!buffer_expects_maps(buffer))
+    if (!map_state_is_own(buffer))
         return;
     buffer->flight->cursor = 0;
     buffer->mapping->unflushed = buffer->mapping->written = buffer->flight->shader_written =
@@ -43,7 +44,7 @@ void storage_release(struct buffer *buffer)
     drop_store(buffer);
     history_free(buffer);
     indices_free(buffer);
-    if (!buffer_expects_maps(buffer))
+    if (!map_state_is_own(buffer))
         return;
     mirror_free(buffer);
     lanes_free(buffer);
@@ -194,7 +195,7 @@ void storage_has_pages(struct buffer *buffer, const void *pages, size_t size)
 {
     if (!buffer || !buffer->immutable || buffer->mapping->own_pages || size < buffer->size)
         return;
-    buffer_expect_maps(buffer);
+    map_state_obtain(buffer);
     buffer->group->small_paged += is_small(buffer);
     buffer->mapping->own_pages = pages;
     buffer->mapping->padding = size - buffer->size;

@@ -59,6 +59,16 @@ bool host_gather(void *pages)
     return gathered;
 }
 
+/* Areas with different advice are not joined. This one only stops the kernel reading ahead from swap. */
+bool host_set_apart(void *pages, size_t size, bool apart)
+{
+    int saved = errno;
+    bool done = apart ? !sandbox_is_possible() && !madvise(pages, size, MADV_RANDOM)
+                      : !madvise(pages, size, MADV_NORMAL);
+    errno = saved;
+    return done;
+}
+
 bool host_is_mapped(const void *bytes, size_t size)
 {
     int saved = errno;

@@ -24,7 +24,7 @@ struct mapping {
     bool was_guarded; /* so the mirror may lack bytes that were in flight */
     bool pinned, was_persistent;
     bool spare_traps; /* only a hunt may protect its pages */
-    uint8_t trap_chances;
+    uint8_t trap_chances, seam_count;
     struct range unflushed; /* changed through an explicit map that has ended, and never flushed */
 
     struct range range;

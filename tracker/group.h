@@ -30,6 +30,13 @@ struct retired_use {
     struct event event;
 };
 
+/* Pages that are kept a memory area of their own (seams.h). */
+struct seam {
+    const struct buffer *buffer;
+    uint8_t *pages;
+    size_t size;
+};
+
 struct group {
     struct lock lock;
     uint32_t frame; /* swaps so far */
@@ -59,7 +66,8 @@ struct group {
     uint32_t interned_paths;
     struct known_finding *findings, *recent_finding;
     struct retired_use retired[256];
-    uint32_t retired_count;
+    uint32_t retired_count, seam_count;
+    struct seam seams[128];
     struct group *next_spare;
 };
 

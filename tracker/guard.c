@@ -7,6 +7,7 @@
 #include "tracker/lanes.h"
 #include "tracker/mapping.h"
 #include "tracker/mirror.h"
+#include "tracker/seams.h"
 
 /* In order of strength. */
 enum page_state { PAGE_OPEN, PAGE_HUNTED, PAGE_PROBED, PAGE_GUARDED, PAGE_SEALED, PAGE_STATES };
@@ -179,8 +180,10 @@ static uint64_t raise_pages(struct buffer *buffer, struct range pages, enum page
 {
     struct guard *guard = range_empty(pages) ? NULL : obtain_guard(buffer);
     uint64_t raised = 0;
-    if (guard)
+    if (guard && state >= PAGE_GUARDED) {
         huge_gather(buffer, bytes_of(buffer, pages));
+        seams_keep(buffer, guard->pages + (pages.begin << page_shift()), range_size(pages) << page_shift());
+    }
     for (struct range run; guard && !range_empty(pages); pages.begin = run.end) {
         run = run_of(guard, pages);
         if (guard->states[run.begin] < state) {

@@ -68,6 +68,8 @@ bool host_protect(void *pages, size_t size, enum protection protection);
 /* Asks for one huge page in the place of these, with the same contents. False where none can be had. */
 #define HOST_HUGE_PAGE MIB(2)
 bool host_gather(void *pages);
+/* Makes pages a memory area apart from their neighbours, whatever their protection, or ends that. */
+bool host_set_apart(void *pages, size_t size, bool apart);
 /* Zeroed pages, or NULL. They are never unmapped, since a stale pointer may still lead there; discarding
  * gives their memory back. */
 void *host_pages(size_t size);

@@ -12,6 +12,7 @@
 #include "tracker/lanes.h"
 #include "tracker/map_state.h"
 #include "tracker/mirror.h"
+#include "tracker/seams.h"
 #include "tracker/stale.h"
 #include "tracker/storage.h"
 
@@ -409,6 +410,7 @@ void mapping_end(struct buffer *buffer)
     guard_end(buffer);
     bounce_end(buffer);
     if (persistent) {
+        seams_close(buffer);
         infer_free(buffer);
         host_count_live_mapping(-1);
     }

@@ -46,6 +46,7 @@ void fake_begin(size_t page_size)
 
 void fake_end(void)
 {
+    REQUIRE(!fake.seams, "pages were left apart");
     REQUIRE(!regions, "a fault handler was left installed");
     REQUIRE(!fake.live_mappings && !fake.live_bounces, "mappings or bounce buffers still count as live");
     REQUIRE(fake_live_bytes % sizeof(struct group) == 0,
@@ -207,6 +208,14 @@ bool host_gather(void *pages)
         (void)fake_protection((uint8_t *)pages + at); /* fails outside the host's pages */
     ADD(fake.gatherings, 1);
     return !fake.refuse_gathering;
+}
+
+bool host_set_apart(void *pages, size_t size, bool apart)
+{
+    (void)fake_protection(pages); /* fails outside the host's pages */
+    (void)fake_protection((uint8_t *)pages + size - 1);
+    ADD(fake.seams, apart ? 1 : -1);
+    return true;
 }
 
 void host_discard(void *pages, size_t size)

@@ -27,7 +27,7 @@ struct fake {
     uint64_t unchecked[UNCHECKED_COUNT];
     uint64_t faults; /* of the program's accesses */
     uint64_t protections, gatherings, finishes, large_allocations;
-    int live_mappings, live_bounces;
+    int live_mappings, live_bounces, seams;
 
     /* A test sets these. */
     bool refuse_regions, refuse_protection, refuse_gathering;

@@ -127,6 +127,15 @@ uint8_t *gl_ring(size_t size, GLbitfield flags)
     return flags & PERSISTENT ? gl_map(RING, 0, size, flags, HERE) : NULL;
 }
 
+size_t gl_count_uses(GLuint name)
+{
+    const struct buffer *buffer = buffer_named(context->group, name);
+    size_t count = 0;
+    FOR_EACH_USE (use, &buffer->flight->tree, buffer_range(buffer))
+        count++;
+    return count;
+}
+
 void gl_draw(struct draw draw, struct call call)
 {
     draw.instances += !draw.instances;

@@ -72,6 +72,8 @@ void gl_array(unsigned slot, GLuint name, GLint floats, GLsizei stride, size_t o
 /* Makes RING, the source of positions of VERTEX bytes each, and maps all of it if it is persistent. */
 uint8_t *gl_ring(size_t size, GLbitfield flags);
 
+size_t gl_count_uses(GLuint name);
+
 void gl_draw(struct draw draw, struct call call);
 /* Draws the vertices that fill these bytes, always from the same call site. */
 void gl_draw_bytes(size_t offset, size_t size);

@@ -91,6 +91,28 @@ START_TEST(pinned_memory_and_short_maps_stay_in_their_pages)
         gl_map(RING, 0, MIB(8), WRITE | UNSYNCHRONIZED, HERE);
     ck_assert_uint_eq(fake.protections, 1);
     ck_assert_uint_eq(fake.gatherings, 0);
+    ck_assert_int_eq(fake.seams, 0);
+}
+
+/* Each buffer has so many ranges, which are protected lap after lap. */
+START_TEST(a_few_protected_ranges_stay_apart_until_the_unmap)
+{
+    static const struct {
+        GLuint buffers;
+        int ranges, seams;
+    } cases[] = {{1, 3, 3}, {1, 20, 16}, {10, 20, 128}};
+    for (GLuint name = 1; name <= cases[_i].buffers; name++) {
+        gl_buffer(name, 20 * PAGE, STREAMING, 0);
+        gl_map(name, 0, 20 * PAGE, STREAMING, HERE);
+        gl_array(SLOT_POSITION, name, 4, VERTEX, 0);
+        for (int draw = 0; draw < 2 * cases[_i].ranges; draw++) {
+            gl_draw_bytes(draw % cases[_i].ranges * PAGE, PAGE);
+            gl_finish();
+        }
+    }
+    ck_assert_int_eq(fake.seams, cases[_i].seams);
+    gl_unmap(1);
+    ck_assert_int_eq(fake.seams, cases[_i].seams - (int)lesser(cases[_i].ranges, 16));
 }
 
 enum { RUNS = 3, RUN_FRAMES = 60 };
@@ -285,6 +307,7 @@ void add_guard_tests(Suite *suite)
     tcase_add_loop_test(tests, a_cheap_run_does_not_starve_a_costly_one, 0, 2 * RUNS);
     tcase_add_test(tests, a_run_beyond_saving_for_holds_up_no_other);
     tcase_add_loop_test(tests, pinned_memory_and_short_maps_stay_in_their_pages, 0, 2);
+    tcase_add_loop_test(tests, a_few_protected_ranges_stay_apart_until_the_unmap, 0, 3);
     tcase_add_test(tests, a_trap_and_its_comparison_are_one_occurrence);
     tcase_add_test(tests, a_trap_sees_a_store_that_changes_nothing);
     tcase_add_test(tests, a_page_stays_protected_for_the_later_of_two_commands);

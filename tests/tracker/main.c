@@ -11,6 +11,7 @@ int main(void)
     add_inference_tests(suite);
     add_limit_tests(suite);
     add_shortcut_tests(suite);
+    add_stream_tests(suite);
     add_pure_tests(suite);
     add_model_tests(suite);
     return gl_run_suite(suite);

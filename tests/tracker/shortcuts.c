@@ -5,15 +5,6 @@
 
 enum { DRAWS = 100, PART = 4 * VERTEX };
 
-static size_t count_uses(void)
-{
-    const struct buffer *buffer = names_find(&context->group->buffers, RING);
-    size_t count = 0;
-    FOR_EACH_USE (use, &buffer->flight->tree, buffer_range(buffer))
-        count++;
-    return count;
-}
-
 /* Each draw puts four parts into one ring, and names them in the order that the loop's number picks. */
 START_TEST(interleaved_ranges_are_appended_in_any_order)
 {
@@ -32,7 +23,7 @@ START_TEST(interleaved_ranges_are_appended_in_any_order)
                     SITE(1 + order[i]));
         fake_change(ring + at + (size_t)PARTS * PART, PART);
     }
-    ck_assert_uint_eq(count_uses(), PARTS);
+    ck_assert_uint_eq(gl_count_uses(RING), PARTS);
     size_t victim = SIZE / 2 + (size_t)(_i % PARTS) * PART;
     fake_change(ring + victim, 1);
     gl_finish();

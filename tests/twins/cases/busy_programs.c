@@ -164,14 +164,15 @@ TWIN(worker_races_a_busy_renderer, TRAPPED_RACE)
 }
 VARIANT(worker_races_a_sandboxed_renderer, worker_races_a_busy_renderer, TRAPPED_RACE, .variant = 1);
 
-/* Large draws make glsan ask for huge pages, but not under a filter. */
+/* Large draws make glsan advise the kernel on their pages, but not under a filter. */
 TWIN(large_draw_in_a_sandbox, TRAPPED_RACE)
 {
     enum { SIZE = 4 << 20 };
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_madvise, 0, 3),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_madvise, 0, 4),
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, MADV_RANDOM, 1, 0),
         BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, MADV_NOHUGEPAGE, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),

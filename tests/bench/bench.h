@@ -17,6 +17,7 @@
     SETTING(draws, 0, "draws, polls or look-ups in a frame")                                \
     SETTING(vertices, 0, "vertices of 16 bytes in a draw")                                  \
     SETTING(ring_kib, 0, "least size of the ring")                                          \
+    SETTING(alignment, 64, "least distance between the uniforms of two appends")            \
     SETTING(fences, 3, "frames in flight")                                                  \
     SETTING(buffers, 0, "further live buffers of 256 bytes")                                \
     SETTING(mapped, 0, "how many of those are mapped")                                      \
@@ -64,7 +65,7 @@ struct workload {
     void (*draw)(struct scene *scene, size_t number);
 };
 /* Each ends with a null name. */
-extern const struct workload draw_workloads[], mix_workloads[], call_workloads[];
+extern const struct workload draw_workloads[], append_workloads[], mix_workloads[], call_workloads[];
 
 /* context.c */
 void display_open(void);

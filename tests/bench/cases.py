@@ -37,6 +37,12 @@ RACES = [Case(f"`{name}`", f"{name} warmup=40", 2.0)
          for name in ("append", "large", "indexed", "remap", "storage", "one-ring", "queries", "bones")]
 
 MIXES = [Case(f"`{name}`: {meaning}", name) for name, meaning in {
+    "append alignment=256": "the first row, with uniforms 256 bytes apart",
+    "append-shared": "the same, with uniforms and vertices in one ring",
+    "append-indexed": "the first row, with static indices",
+    "append-array": "with an array for the uniform block",
+    "append-uneven": "with draws of two sizes",
+    "append-rebound": "with a `glBindVertexBuffer` a draw",
     "passes": "2,000 static meshes, in two passes",
     "pointers": "the same through one vertex array",
     "submeshes": "one static buffer, and a `glBufferSubData` a draw",

@@ -38,7 +38,7 @@ void append_create(struct scene *scene)
 {
     GLint alignment;
     glGetIntegerv(GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT, &alignment);
-    size_t uniforms = settings.draws * MAX(alignment, UNIFORM_SIZE);
+    size_t uniforms = settings.draws * roundup(MAX(settings.alignment, UNIFORM_SIZE), (size_t)alignment);
     scene_plan(scene, frame_size() + uniforms, MAX(draw_size(), UNIFORM_SIZE));
     vertices_create(scene, frame_size(), GL_TRUE);
     scene->extra = ring_create(scene, GL_UNIFORM_BUFFER, uniforms, GL_TRUE);

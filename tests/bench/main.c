@@ -16,7 +16,8 @@ static const struct setting {
     size_t *value;
 } setting_table[] = {SETTINGS(SETTING_ROW){0}};
 
-static const struct workload *const workload_tables[] = {draw_workloads, mix_workloads, call_workloads, NULL};
+static const struct workload *const workload_tables[] = {draw_workloads, append_workloads, mix_workloads,
+                                                         call_workloads, NULL};
 
 struct worker {
     pthread_t thread;

@@ -54,10 +54,12 @@ static void bind_block(size_t offset)
         TRACK(buffer_bind_range(context, GL_UNIFORM_BUFFER, 0, RING, offset, block_size, HERE));
 }
 
+/* With an attribute enabled, another draw takes the byte afterwards, which must hide nothing. */
 static void change_and_judge(unsigned seed, size_t victim, enum rule rule)
 {
     REQUIRE(!fake.finding_count, "seed %u: a correct program was accused", seed);
     fake_change(ring + victim, 1);
+    gl_draw((struct draw){victim / VERTEX, .count = 1}, SITE(2));
     gl_finish();
     REQUIRE(fake.finding_count == used[victim], "seed %u: %u findings for byte %zu", seed, fake.finding_count,
             victim);
@@ -87,8 +89,38 @@ START_TEST(vertices_and_uniforms_take_turns_in_one_ring)
         }
         REQUIRE(_i ? !gl_beats : gl_beats >= DRAWS - 4 || block_size > 4096, "seed %u: %d draws in rhythm",
                 seed, (int)gl_beats);
-        change_and_judge(seed, random_below(vertices + period), RULE_WRITE_IN_FLIGHT);
+        change_and_judge(seed, vertices + period - 1 - random_below(seed % 2 ? vertices : 3 * period),
+                         RULE_WRITE_IN_FLIGHT);
     }
+}
+
+/* Each draw must be noted for the map that comes later, though only its uniforms are tracked yet. */
+START_TEST(a_rhythm_passes_over_no_unmapped_vertices)
+{
+    enum { VICTIM = DRAWS / 2 * VERTEX };
+    begin_stream(1, describe_plain_block);
+    gl_buffer(SECOND, PAGE, 0, 0);
+    gl_array(0, SECOND, 4, VERTEX, 0);
+    for (GLint draw = 0; draw < DRAWS; draw++) {
+        bind_block((size_t)draw * block_size);
+        gl_draw((struct draw){draw, .count = 1}, SITE(1));
+    }
+    fake_change(gl_map(SECOND, VICTIM, VERTEX, WRITE | UNSYNCHRONIZED, HERE), 1);
+    gl_unmap(SECOND);
+    ck_assert_uint_eq(expect_finding(RULE_WRITE_IN_FLIGHT)->offset, VICTIM);
+}
+
+START_TEST(one_forgotten_flush_shows_among_appends)
+{
+    enum { VICTIM = DRAWS / 2 * VERTEX };
+    ring = gl_ring(PAGE, WRITE | PERSISTENT | EXPLICIT);
+    for (int64_t at = 0; at < (int64_t)DRAWS * VERTEX; at += VERTEX) {
+        fake_change(ring + at, VERTEX);
+        if (at != VICTIM)
+            gl_flush_range(RING, at, VERTEX);
+        gl_draw_bytes(at, VERTEX);
+    }
+    ck_assert_uint_eq(expect_finding(RULE_MISSING_FLUSH)->offset, VICTIM);
 }
 
 static void draw_quads(const uint16_t *indices, uintptr_t offset, GLint *base)
@@ -154,6 +186,22 @@ START_TEST(changes_in_blocks_with_arrays_share_a_use)
     }
 }
 
+/* Uses that spanned each other's bytes would pile up until some were dropped. */
+START_TEST(scattered_changes_lose_nothing)
+{
+    enum { ENTRIES = 251, STEP = 97 };
+    begin_stream(1, describe_array_block);
+    block_size = 4 * ENTRIES;
+    bind_block(0);
+    gl_draw((struct draw){.count = 3}, SITE(1));
+    for (size_t draw = 0; draw < ENTRIES; draw++) {
+        write_used(draw * STEP % ENTRIES * 4, 4);
+        gl_draw((struct draw){.count = 3}, SITE(1));
+    }
+    ck_assert_uint_eq(fake_unchecked_total(), 0);
+    change_and_judge(1, (size_t)STEP * 4, RULE_WRITE_MAYBE_IN_FLIGHT);
+}
+
 /* The second half of the changes comes after the fence, and stays in flight. */
 START_TEST(changes_share_no_use_across_a_fence)
 {
@@ -179,6 +227,9 @@ void add_stream_tests(Suite *suite)
     TCase *tests = gl_test_case(suite, "streams");
     tcase_add_loop_test(tests, vertices_and_uniforms_take_turns_in_one_ring, 0, 2);
     tcase_add_loop_test(tests, indices_have_a_rhythm_only_while_they_name_every_vertex, 0, 4);
+    tcase_add_test(tests, a_rhythm_passes_over_no_unmapped_vertices);
+    tcase_add_test(tests, one_forgotten_flush_shows_among_appends);
+    tcase_add_test(tests, scattered_changes_lose_nothing);
     tcase_add_test(tests, changes_in_blocks_with_arrays_share_a_use);
     tcase_add_loop_test(tests, changes_share_no_use_across_a_fence, 0, 2);
 }

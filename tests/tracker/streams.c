@@ -192,6 +192,7 @@ START_TEST(scattered_changes_lose_nothing)
     enum { ENTRIES = 251, STEP = 97 };
     begin_stream(1, describe_array_block);
     block_size = 4 * ENTRIES;
+    TRACK(program_linked(context, 1, GL_VERTEX_SHADER_BIT));
     bind_block(0);
     gl_draw((struct draw){.count = 3}, SITE(1));
     for (size_t draw = 0; draw < ENTRIES; draw++) {

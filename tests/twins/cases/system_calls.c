@@ -137,8 +137,8 @@ TWIN(memory_map_count_exhausted, REFUSED)
 {
     enum { MOST_PAGES = 1 << 21 };
     need_software_driver();
-    struct mapped vertices = map_vertices(REGION);
-    draw_then_overwrite(vertices, false);
+    draw_then_overwrite(map_vertices(REGION), false);
+    struct mapped vertices = map_vertices(REGION); /* the first one's pages are an area of their own by now */
     size_t size = (size_t)MOST_PAGES * PAGE, split = 0;
     char *pages = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     require(pages != MAP_FAILED);

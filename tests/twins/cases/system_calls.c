@@ -139,6 +139,8 @@ TWIN(memory_map_count_exhausted, REFUSED)
     need_software_driver();
     draw_then_overwrite(map_vertices(REGION), false);
     struct mapped vertices = map_vertices(REGION); /* the first one's pages are an area of their own by now */
+    glDrawArrays(GL_POINTS, 0, 1);
+    glFinish();
     size_t size = (size_t)MOST_PAGES * PAGE, split = 0;
     char *pages = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     require(pages != MAP_FAILED);

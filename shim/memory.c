@@ -59,12 +59,11 @@ bool host_gather(void *pages)
     return gathered;
 }
 
-/* Areas with different advice are not joined. This one only stops the kernel reading ahead from swap. */
+/* Areas with different advice are not joined. This one matters only to swapping. */
 bool host_set_apart(void *pages, size_t size, bool apart)
 {
     int saved = errno;
-    bool done = apart ? !sandbox_is_possible() && !madvise(pages, size, MADV_RANDOM)
-                      : !madvise(pages, size, MADV_NORMAL);
+    bool done = !sandbox_is_possible() && !madvise(pages, size, apart ? MADV_RANDOM : MADV_NORMAL);
     errno = saved;
     return done;
 }

@@ -70,6 +70,14 @@ struct last_draw {
     bool any_range; /* none of the buffers can be mapped */
 };
 
+/* See indices_are_dense. */
+struct last_indices {
+    uint64_t buffer_id, offset;
+    struct index_format format;
+    uint32_t version, count, draws;
+    bool dense;
+};
+
 /* An append: the use that grew, and the free stretch that it would grow into next. */
 struct beat {
     struct use *use;
@@ -119,6 +127,7 @@ struct context {
     struct range faulty_range; /* the bytes to name in the next finding about a call */
     struct traits traits;
     struct rhythm rhythm;
+    struct last_indices last_indices;
 
     struct buffer *bound[TARGET_COUNT];
     struct binding uniforms[MAX_BINDINGS], storage[MAX_BINDINGS], atomics[MAX_BINDINGS];
@@ -194,7 +203,7 @@ static ALWAYS_INLINE struct access context_read(const struct context *context, s
                                                 uint64_t begin, uint64_t length)
 {
     return (struct access){{call, shape, context->debug_group, slot, role, 0},
-                           {begin, length, 0, 1, 0, 0, 0, NULL, false},
+                           {begin, length, 0, 1, 0, 0, 0, NULL, false, false},
                            NULL,
                            {0, 0}};
 }

@@ -1,12 +1,14 @@
 #include "tracker/describe.h"
 #include "tracker/mirror.h"
 #include "tracker/vertex_array.h"
+#include <float.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 struct sentence {
     char *text;
     size_t size, length;
+    bool all_digits; /* of floating-point values */
 };
 
 __attribute__((format(printf, 2, 3))) static void say(struct sentence *sentence, const char *format, ...)
@@ -44,7 +46,7 @@ static const struct {
 
 void describe_role(struct finding *finding, struct use *use, uint64_t offset)
 {
-    struct sentence sentence = {finding->role, sizeof finding->role, 0};
+    struct sentence sentence = {finding->role, sizeof finding->role, 0, false};
     struct place place;
     enum role role = use->origin.role;
     const struct field *field = use_next_byte(use, offset, &place) == UINT64_MAX ? NULL : place.field;
@@ -89,17 +91,20 @@ static void say_component(struct sentence *sentence, GLenum type, const uint8_t 
         double f64;
     } value = {.u64 = 0};
     memcpy(&value, bytes, size);
+    int digits = !sentence->all_digits                   ? FLT_DIG
+                 : type == GL_DOUBLE || type == GL_FIXED ? DBL_DECIMAL_DIG
+                                                         : FLT_DECIMAL_DIG;
     switch (type) {
     case GL_FLOAT:
     case GL_DOUBLE:
     case GL_HALF_FLOAT:
-        say(sentence, "%g",
+        say(sentence, "%.*g", digits,
             type == GL_FLOAT    ? value.f32
             : type == GL_DOUBLE ? value.f64
                                 : half_value(value.u16));
         break;
     case GL_FIXED:
-        say(sentence, "%g", value.i32 / 65536.0);
+        say(sentence, "%.*g", digits, value.i32 / 65536.0);
         break;
     case GL_BYTE:
     case GL_SHORT:
@@ -130,11 +135,25 @@ static void say_value(struct sentence *sentence, const struct field *field, cons
     say(sentence, "%s", field->components > 1 ? ")" : "");
 }
 
+/* Returns false if both values read the same. */
+static bool say_change(struct sentence *sentence, const struct field *field, const uint8_t *old,
+                       const uint8_t *new)
+{
+    size_t first = sentence->length;
+    say_value(sentence, field, old);
+    size_t length = sentence->length - first;
+    say(sentence, " became ");
+    size_t second = sentence->length;
+    say_value(sentence, field, new);
+    return sentence->length - second != length ||
+           memcmp(sentence->text + first, sentence->text + second, length) != 0;
+}
+
 void describe_damage(struct finding *finding, struct use *use, struct range range)
 {
     enum { RAW_BYTES = 8 };
     const struct buffer *buffer = use->buffer;
-    struct sentence sentence = {finding->damage, sizeof finding->damage, 0};
+    struct sentence sentence = {finding->damage, sizeof finding->damage, 0, false};
     struct place place;
     uint64_t offset = mirror_first_change(buffer, range);
     if (offset == UINT64_MAX || use_next_byte(use, offset, &place) != offset)
@@ -161,9 +180,11 @@ void describe_damage(struct finding *finding, struct use *use, struct range rang
         say(&sentence, "bytes at %llu", (unsigned long long)offset);
     }
     say(&sentence, ": ");
-    say_value(&sentence, field, buffer->flight->mirror + offset);
-    say(&sentence, " became ");
-    say_value(&sentence, field, buffer->mapping->base + offset);
+    const uint8_t *old = buffer->flight->mirror + offset, *new = buffer->mapping->base + offset;
+    struct sentence precise = sentence;
+    precise.all_digits = true;
+    if (!say_change(&sentence, field, old, new))
+        say_change(&precise, field, old, new);
 }
 
 static void add_event(struct finding *finding, size_t limit, struct event event)

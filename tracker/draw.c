@@ -262,12 +262,12 @@ static ALWAYS_INLINE bool find_vertices(struct context *context, const struct dr
     struct buffer *elements = context->vertex_array->elements;
     struct index_format format = index_format(context, index_size);
     struct index_bounds bounds;
-    enum indices_known known = INDICES_BOUNDED;
     if (!elements)
         bounds = index_scan(vertices->client_indices = (const void *)draw->indices, draw->count, format);
-    else if (!(known = indices_bounds(context, elements, draw->indices, draw->count, format, call, &bounds)))
+    else if (indices_bounds(context, elements, draw->indices, draw->count, format, call, &bounds))
+        vertices->dense = indices_are_dense(context, elements, draw->indices, draw->count, format, bounds);
+    else
         return true;
-    vertices->dense = known == INDICES_DENSE;
     vertices->first = (int64_t)bounds.min + draw->first;
     vertices->count = (uint64_t)bounds.max - bounds.min + 1;
     return bounds.min <= bounds.max;

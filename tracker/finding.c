@@ -181,6 +181,11 @@ static bool improve_stack(struct finding *finding, enum stack_kind kind, const s
     return true;
 }
 
+static const struct stack *stack_at(const struct use *use, uint64_t offset)
+{
+    return offset < use->stack_end ? use->stack : site_get(use->buffer->group, use->origin.call)->top;
+}
+
 static void set_use(struct finding *finding, struct use *use, struct moment moment, struct range range)
 {
     struct subject subject = finding_subject(use->buffer);
@@ -189,7 +194,7 @@ static void set_use(struct finding *finding, struct use *use, struct moment mome
     finding->use_frame = moment.frame;
     SET_TEXT(finding->call, use->origin.call.name);
     SET_TEXT(finding->debug_group, use->origin.debug_group);
-    set_stack(finding, STACK_GPU_USE, use->stack);
+    set_stack(finding, STACK_GPU_USE, stack_at(use, range.begin));
     describe_role(finding, use, range.begin);
     describe_events(finding, use, moment, range);
 }
@@ -229,7 +234,7 @@ void finding_race(struct use *use, enum rule rule, struct range range, const str
     }
     if (known->hunt_budget || !finding->access_exact) {
         changed |= improve_witness(finding, witness ? witness : hunt_suspect(buffer, range));
-        changed |= improve_stack(finding, STACK_GPU_USE, use->stack);
+        changed |= improve_stack(finding, STACK_GPU_USE, stack_at(use, range.begin));
         changed |= improve_stack(finding, STACK_MAP, buffer->mapping->stack);
         changed |= finding->stacks[STACK_FENCE].depth &&
                    improve_stack(finding, STACK_FENCE, timeline_fence_stack(timeline, moment));
@@ -262,7 +267,10 @@ void finding_visibility(struct use *use, enum rule rule, struct range range)
                                                        "client-mapped barrier does not publish CPU writes";
     SET_TEXT(finding->detail, detail);
     set_use(finding, use, use->batch->moment, range);
-    set_call(finding, use->origin.call.name, use->stack);
+    /* A missing flush is found inside the command itself, which may not be the one that began the use. */
+    struct call call = use->origin.call;
+    set_call(finding, call.name, rule == RULE_MISSING_BARRIER ? use->stack : host_stack(call.pc, true));
+    finding->stacks[STACK_GPU_USE] = finding->stacks[STACK_ACCESS];
     set_thread(finding, host_thread());
     if (rule != RULE_MISSING_BARRIER && buffer->mapping->window_count)
         describe_damage(finding, use, range);

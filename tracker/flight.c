@@ -17,6 +17,7 @@
 enum {
     ALWAYS_COMPARED = 256,     /* bytes that are compared at every reuse */
     COMPARED_EACH_STEP = 4096, /* and at the first reuse in each step */
+    CONFIRMED_APPENDS = 256,   /* of each call site */
 };
 
 struct use *flight_insert(struct timeline *timeline, struct moment moment, struct buffer *buffer,
@@ -121,6 +122,23 @@ static void reissue(struct context *context, struct use *use)
         guard_command(use);
 }
 
+static void open_to_appends(struct use *use)
+{
+    lanes_open(use);
+    use->confirming = use->stack->depth > 1;
+    use->stack_end = use->confirming ? use->range.end : UINT64_MAX;
+}
+
+/* A renderer may make all its draws from one line, for many callers. */
+static OUT_OF_LINE void confirm_stack(struct use *use)
+{
+    struct call call = use->origin.call;
+    use->confirming = site_get(use->buffer->group, call)->counts[SITE_APPENDS]++ < CONFIRMED_APPENDS &&
+                      host_stack(call.pc, true) == use->stack;
+    if (use->confirming)
+        use->stack_end = use->range.end;
+}
+
 static OUT_OF_LINE struct use *add_new(struct context *context, struct buffer *buffer,
                                        const struct access *access, bool free)
 {
@@ -135,7 +153,7 @@ static OUT_OF_LINE struct use *add_new(struct context *context, struct buffer *b
     if (!free)
         overlap_thin_out(use);
     else if (range_size(range) <= MAX_APPEND && !(access->origin.flags & (USE_WRITES | USE_WHOLE)))
-        lanes_open(use);
+        open_to_appends(use);
     return flight->recent = use;
 }
 
@@ -186,6 +204,8 @@ static OUT_OF_LINE struct use *place(struct context *context, struct buffer *buf
     bool fresh = !use;
     if (fresh)
         use = add_new(context, buffer, access, free);
+    else if (use->confirming)
+        confirm_stack(use);
     buffer->flight->cursor = range.end;
     if (use_is_shadow(use))
         return use;
@@ -219,6 +239,8 @@ ALWAYS_INLINE struct use *flight_add(struct context *context, struct buffer *buf
         return place(context, buffer, ACCESS_COPY(access));
     struct range range = piece_range(&access->piece);
     buffer->flight->cursor = range.end;
+    if (UNLIKELY(use->confirming))
+        confirm_stack(use);
     if (UNLIKELY(!buffer->mapping->window_count))
         return use;
     buffer->streamed += range.end - range.begin;

@@ -9,6 +9,7 @@
 /* What is counted for each call site, so that costly checks can thin out where a site is busy. */
 enum site_count {
     SITE_STACKS,
+    SITE_APPENDS,
     SITE_MAPS,
     SITE_FINISHES,
     SITE_READS,

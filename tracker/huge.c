@@ -1,4 +1,5 @@
 #include "tracker/huge.h"
+#include "tracker/seams.h"
 
 void huge_gather(struct buffer *buffer, struct range range)
 {
@@ -10,6 +11,7 @@ void huge_gather(struct buffer *buffer, struct range range)
     uint64_t page = greater(mapping->gathered, (greater(range.begin, lead) - lead) / HOST_HUGE_PAGE);
     for (uint64_t at; (at = lead + page * HOST_HUGE_PAGE) < range.end; page = mapping->gathered) {
         bool inside = range_contains(mapping->range, (struct range){at, at + HOST_HUGE_PAGE});
+        seams_close(buffer); /* a huge page cannot span two areas */
         mapping->gathered = !inside || host_gather(mapping->base + at) ? page + 1 : UINT32_MAX;
     }
 }

@@ -1,9 +1,7 @@
 #include "tracker/indices.h"
 #include "tracker/guard.h"
 
-enum { FREE_READS = 64, CACHED_MAPPED_COUNT = 2048, BYTES_PER_SLOT = 256, MIN_CACHE = 16, MAX_CACHE = 4096 };
-/* Marking takes many times as long as a scan, so it waits until indices have been drawn this often. */
-enum { DRAWS_BEFORE_MARKING = 8 };
+enum { FREE_READS = 64, CACHED_COUNT = 256, CACHED_MAPPED_COUNT = 2048, MAX_CACHE = 4096 };
 
 #define MAX_EARLY_BYTES MIB(2)
 
@@ -15,8 +13,6 @@ struct cached_bounds {
     /* Mapped indices can only be trusted to stay the same while they are in flight. */
     const struct timeline *timeline;
     uint64_t step;
-    uint32_t draws;
-    bool dense;
 };
 
 struct contents {
@@ -113,46 +109,58 @@ static struct cached_bounds *cache_slot(struct buffer *buffer, uint64_t offset, 
 {
     struct contents *contents = obtain_contents(buffer);
     if (!ARRAY_RESERVE(contents->cache, contents->cache_size,
-                       (uint32_t)lesser(buffer->size / BYTES_PER_SLOT + MIN_CACHE, MAX_CACHE)))
+                       (uint32_t)lesser(buffer->size / CACHED_COUNT + 1, MAX_CACHE)))
         return NULL;
     return &contents
                 ->cache[((offset + count) * UINT64_C(0x9e3779b97f4a7c15) >> 40) & (contents->cache_size - 1)];
 }
 
-static OUT_OF_LINE bool are_dense(const uint8_t *indices, const struct cached_bounds *cached)
-{
-    uint64_t span = (uint64_t)cached->bounds.max - cached->bounds.min + 1, size = span / 8 + 1;
-    uint8_t *mask = span <= cached->count ? host_try_alloc(size) : NULL;
-    bool dense = mask && index_mark(indices, cached->count, cached->format, cached->bounds.min, span, mask);
-    host_free(mask, size);
-    return dense;
-}
-
-enum indices_known indices_bounds(struct context *context, struct buffer *buffer, uint64_t offset,
-                                  uint32_t count, struct index_format format, struct call call,
-                                  struct index_bounds *bounds)
+bool indices_bounds(struct context *context, struct buffer *buffer, uint64_t offset, uint32_t count,
+                    struct index_format format, struct call call, struct index_bounds *bounds)
 {
     struct range range = {offset, offset_add(offset, count, format.size)};
     const uint8_t *indices =
         range.end <= buffer->size ? indices_contents(context, buffer, range, call) : NULL;
     if (!indices)
-        return INDICES_UNKNOWN;
+        return false;
     bool live = is_live(buffer, range);
-    bool worth_caching = !live || (count >= CACHED_MAPPED_COUNT && !buffer->flight->racy);
+    bool worth_caching = live ? count >= CACHED_MAPPED_COUNT && !buffer->flight->racy : count >= CACHED_COUNT;
     struct cached_bounds *cached = worth_caching ? cache_slot(buffer, offset, count) : NULL;
-    if (!cached || cached->offset != offset || cached->count != count || cached->version != buffer->version ||
-        !index_format_equal(cached->format, format) || (live && cached->step <= cached->timeline->proven)) {
-        *bounds = index_scan(indices, count, format);
-        if (!cached)
-            return INDICES_BOUNDED;
-        *cached = (struct cached_bounds){offset, count, buffer->version, format, .bounds = *bounds};
-    }
-    *bounds = cached->bounds;
-    cached->timeline = context->timeline;
-    cached->step = context->timeline->step;
-    if (!live && UNLIKELY(++cached->draws == DRAWS_BEFORE_MARKING))
-        cached->dense = are_dense(indices, cached);
-    return cached->dense ? INDICES_DENSE : INDICES_BOUNDED;
+    bool hit = cached && cached->offset == offset && cached->count == count &&
+               cached->version == buffer->version && index_format_equal(cached->format, format) &&
+               (!live || cached->step > cached->timeline->proven);
+    *bounds = hit ? cached->bounds : index_scan(indices, count, format);
+    if (cached)
+        *cached = (struct cached_bounds){
+            offset, count, buffer->version, format, *bounds, context->timeline, context->timeline->step};
+    return true;
+}
+
+static OUT_OF_LINE bool name_all(const struct buffer *buffer, const struct last_indices *last,
+                                 struct index_bounds bounds)
+{
+    struct range range = {last->offset, last->offset + last->count * last->format.size};
+    uint64_t span = (uint64_t)bounds.max - bounds.min + 1, size = span / 8 + 1;
+    const uint8_t *indices = from_copy(buffer, range);
+    uint8_t *mask = indices && span <= last->count ? host_try_alloc(size) : NULL;
+    bool all = mask && index_mark(indices, last->count, last->format, bounds.min, span, mask);
+    host_free(mask, size);
+    return all;
+}
+
+ALWAYS_INLINE bool indices_are_dense(struct context *context, const struct buffer *buffer, uint64_t offset,
+                                     uint32_t count, struct index_format format, struct index_bounds bounds)
+{
+    enum { LEAST_DRAWS = 8, INDICES_PER_DRAW = 16 }; /* each draw pays for marking so many */
+    struct last_indices *last = &context->last_indices;
+    if (buffer->mapping->access)
+        return false;
+    if (last->offset != offset || last->count != count || last->buffer_id != buffer->id ||
+        last->version != buffer->version || !index_format_equal(last->format, format))
+        *last = (struct last_indices){buffer->id, offset, format, buffer->version, count, 0, false};
+    else if (UNLIKELY(++last->draws == LEAST_DRAWS + count / INDICES_PER_DRAW))
+        last->dense = name_all(buffer, last, bounds);
+    return last->dense;
 }
 
 void indices_changing(struct buffer *buffer)

@@ -8,19 +8,17 @@
 #include "tracker/buffer.h"
 #include "tracker/index_scan.h"
 
-enum indices_known {
-    INDICES_UNKNOWN,
-    INDICES_BOUNDED,
-    INDICES_DENSE, /* they name every vertex between their bounds */
-};
-
 /* The bytes from range.begin on, valid until the lock is dropped; NULL when they cannot be had. These two
  * may drop the lock. */
 const uint8_t *indices_contents(struct context *context, struct buffer *buffer, struct range range,
                                 struct call call);
-enum indices_known indices_bounds(struct context *context, struct buffer *buffer, uint64_t offset,
-                                  uint32_t count, struct index_format format, struct call call,
-                                  struct index_bounds *bounds);
+bool indices_bounds(struct context *context, struct buffer *buffer, uint64_t offset, uint32_t count,
+                    struct index_format format, struct call call, struct index_bounds *bounds);
+
+/* Whether the indices that have just been given these bounds name every vertex between them. That is worked
+ * out only once the context has drawn the same unmapped ones many times in a row. */
+bool indices_are_dense(struct context *context, const struct buffer *buffer, uint64_t offset, uint32_t count,
+                       struct index_format format, struct index_bounds bounds);
 
 /* Call before a range changes; `data` is what it will hold, or NULL when that is not known. */
 void indices_overwritten(struct buffer *buffer, struct range range, const void *data);

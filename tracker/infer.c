@@ -164,7 +164,8 @@ static void add_free_changes(struct buffer *buffer, struct range changes)
     const struct inference *inference = buffer->flight->inference;
     struct timeline *timeline = inference->timeline;
     struct use *use = lanes_widen(buffer, timeline,
-                                  &(struct access){.origin = inference->origin, .piece = piece_of(changes)});
+                                  &(struct access){.origin = inference->origin, .piece = piece_of(changes)},
+                                  inference->stack);
     if (use) {
         mirror_take_changes(buffer, changes, use->pieces->mask, use->range.begin);
         buffer->streamed += range_size(changes);

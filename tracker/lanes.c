@@ -145,7 +145,8 @@ ALWAYS_INLINE struct use *lanes_append(struct buffer *buffer, const struct timel
     return use;
 }
 
-struct use *lanes_widen(struct buffer *buffer, const struct timeline *timeline, const struct access *access)
+struct use *lanes_widen(struct buffer *buffer, const struct timeline *timeline, const struct access *access,
+                        const struct stack *stack)
 {
     enum { MOST_BRIDGED = 1024 };
     struct range range = piece_range(&access->piece), *stretch = lanes_stretch(buffer, range);
@@ -153,12 +154,11 @@ struct use *lanes_widen(struct buffer *buffer, const struct timeline *timeline, 
     if (!use || use->range.end < stretch->begin || range.begin - use->range.end > MOST_BRIDGED ||
         range.end - use->range.begin >= MAX_APPEND)
         return NULL;
-    uint64_t added = range.end - use->range.end;
-    if (!use_widen(use, range.end))
+    if (use->stack != stack || !use_widen(use, range))
         return NULL;
     use_tree_grew(use);
     stretch->begin = range.end;
-    buffer->flight->bytes += added;
+    buffer->flight->bytes += range_size(range);
     return use;
 }
 

@@ -47,11 +47,12 @@ static uint64_t room_of(struct beat *beat, const struct stroke *stroke, int64_t 
     const struct mapping *mapping = use->buffer->mapping;
     const struct shape *shape = use->origin.shape;
     struct range next = {stroke->offset, stroke->offset + stroke->length};
-    if (!stroke->period || stroke->length < SHORTEST_STROKE || stroke->length > LONGEST_STROKE ||
-        mapping->window_count != 1)
+    if (use->confirming || !stroke->period || stroke->length < SHORTEST_STROKE ||
+        stroke->length > LONGEST_STROKE || mapping->window_count != 1)
         return 0;
     if (stroke->binding ? stroke->length != shape->width
-                        : use->origin.role != ROLE_VERTEX || step * shape->stride != stroke->period)
+                        : use->origin.role != ROLE_VERTEX || use->last_piece->same_first ||
+                              step * shape->stride != stroke->period)
         return 0;
     if (!(beat->stretch = lanes_stretch(use->buffer, next)))
         return 0;

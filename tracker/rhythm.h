@@ -4,8 +4,8 @@
  *
  *     bind uniforms at 0,   draw vertices 0..5       two new uses
  *     bind uniforms at 64,  draw vertices 6..11      two appends, which are the beats
- *     bind uniforms at 128, draw vertices 12..17     the same again; works out how many more such draws have
- * room bind uniforms at 192, draw vertices 18..23     in rhythm
+ *     bind uniforms at 128, draw vertices 12..17     the same again; works out how many more have room
+ *     bind uniforms at 192, draw vertices 18..23     in rhythm
  *
  * A draw in rhythm only copies its bytes; the uses grow when the lock is next taken.
  * Moving a uniform binding that has a beat is the one change that the rhythm survives. */

@@ -7,7 +7,7 @@
 
 /* Call before these pages of the mapping are protected. */
 void seams_keep(struct buffer *buffer, uint8_t *pages, size_t size);
-/* Call as the mapping ends. */
+/* Closes all of the mapping's. Call it as the mapping ends. */
 void seams_close(struct buffer *buffer);
 
 #endif

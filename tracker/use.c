@@ -40,7 +40,8 @@ struct use *use_create(struct group *group, const struct access *access)
     use->serial = ++group->serial;
     use->index_buffer = NULL;
     use->barrier_step = 0;
-    use->needs_barrier = use->armed = use->trapped = false;
+    use->stack_end = UINT64_MAX;
+    use->needs_barrier = use->confirming = use->armed = use->trapped = false;
     if (access->piece.index_count)
         indices_attach(use, access->index_buffer, access->index_format);
     return use;
@@ -53,10 +54,13 @@ static ALWAYS_INLINE bool continue_piece(struct use *use, const struct piece *pi
         return false;
     struct piece *last = use->last_piece;
     uint64_t distance = piece->begin + piece->length - use->range.end;
-    if (last->length != piece->length)
+    uint64_t numbered = (uint64_t)(piece->first - last->first) * shape_stride(use->origin.shape);
+    if (last->length != piece->length || (numbered && numbered != piece->begin - last->begin))
         return false;
-    if (LIKELY(last->repeat > 1) ? distance != last->period : last->index_count || last->mask)
+    if (LIKELY(last->repeat > 1) ? distance != last->period || last->same_first != !numbered
+                                 : last->index_count || last->mask)
         return false;
+    last->same_first = !numbered;
     last->period = distance;
     last->repeat++;
     return true;
@@ -86,9 +90,9 @@ ALWAYS_INLINE bool use_append(struct use *use, const struct piece *piece)
     return true;
 }
 
-bool use_widen(struct use *use, uint64_t end)
+bool use_widen(struct use *use, struct range range)
 {
-    struct piece *piece = use->pieces, wider = piece_of((struct range){piece->begin, end});
+    struct piece *piece = use->pieces, wider = piece_of((struct range){piece->begin, range.end});
     size_t old_size = piece_mask_size(piece, NULL), size = piece_mask_size(&wider, NULL);
     if (UNLIKELY(!piece->mask || size != old_size)) {
         uint8_t *mask = host_try_alloc(size);
@@ -103,8 +107,9 @@ bool use_widen(struct use *use, uint64_t end)
         host_free(piece->mask, old_size);
         piece->mask = mask;
     }
-    use->bytes = piece->length = wider.length;
-    use->range.end = end;
+    piece->length = wider.length;
+    use->range.end = range.end;
+    use->bytes += range_size(range);
     return true;
 }
 
@@ -186,7 +191,7 @@ static uint64_t run_next_byte(const struct piece *piece, const struct shape *sha
             found = greater(found, begin + field->offset);
         if ((shape && !field) || found >= run.end)
             continue;
-        uint64_t first = piece->first + (run.begin - piece->begin) / stride;
+        uint64_t first = piece->first + (piece->same_first ? 0 : (run.begin - piece->begin) / stride);
         *place = (struct place){piece, field, begin, first + element, first, first + last};
         return found;
     }

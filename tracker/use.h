@@ -73,6 +73,7 @@ struct piece {
     uint64_t index_offset;
     uint8_t *mask;
     bool resolved;
+    bool same_first; /* each run numbers its elements from `first` again */
 };
 
 #define NO_RESTART UINT64_MAX
@@ -94,7 +95,7 @@ struct access {
  * is stored narrow and loaded wide, which stalls. */
 #define PIECE_COPY(p)                                                                                \
     ((struct piece){(p)->begin, (p)->length, (p)->period, (p)->repeat, (p)->first, (p)->index_count, \
-                    (p)->index_offset, (p)->mask, (p)->resolved})
+                    (p)->index_offset, (p)->mask, (p)->resolved, (p)->same_first})
 #define ACCESS_COPY(a)                                               \
     (&(struct access){{{(a)->origin.call.name, (a)->origin.call.pc}, \
                        (a)->origin.shape,                            \
@@ -130,6 +131,7 @@ struct use {
     struct moment compared;  /* the issue that the last comparison saw: a change came after it */
     uint64_t serial;
     const struct stack *stack;
+    uint64_t stack_end; /* later bytes were appended by commands that may have had other callers */
 
     struct buffer *index_buffer; /* where unresolved pieces find their indices */
     struct index_format index_format;
@@ -137,8 +139,9 @@ struct use {
 
     uint64_t barrier_step; /* of the first client-mapped barrier after a write that needs one */
     bool needs_barrier;
-    bool armed;   /* its pages were protected */
-    bool trapped; /* a trap has counted the race that the next comparison will see */
+    bool confirming; /* each append's stack is still held against `stack` */
+    bool armed;      /* its pages were protected */
+    bool trapped;    /* a trap has counted the race that the next comparison will see */
 };
 
 /* A shadow hides what happens to its bytes, and collides with nothing by comparing. */
@@ -225,8 +228,8 @@ size_t piece_mask_size(const struct piece *piece, const struct shape *shape);
 /* The use takes over the piece's mask. */
 struct use *use_create(struct group *group, const struct access *access);
 bool use_append(struct use *use, const struct piece *piece);
-/* Makes a use of one run, with no shape, reach to `end`. Its mask leaves the new bytes out. */
-bool use_widen(struct use *use, uint64_t end);
+/* Makes a use of one run, with no shape, reach over `range`. Its mask leaves the new bytes out. */
+bool use_widen(struct use *use, struct range range);
 void use_free(struct group *group, struct use *use);
 void use_free_spares(struct group *group);
 

@@ -127,6 +127,11 @@ uint8_t *gl_ring(size_t size, GLbitfield flags)
     return flags & PERSISTENT ? gl_map(RING, 0, size, flags, HERE) : NULL;
 }
 
+void gl_wear_site(struct call call)
+{
+    TRACK(site_get(context->group, call)->counts[SITE_STACKS] = UINT32_MAX);
+}
+
 size_t gl_count_uses(GLuint name)
 {
     const struct buffer *buffer = buffer_named(context->group, name);

@@ -72,6 +72,8 @@ void gl_array(unsigned slot, GLuint name, GLint floats, GLsizei stride, size_t o
 /* Makes RING, the source of positions of VERTEX bytes each, and maps all of it if it is persistent. */
 uint8_t *gl_ring(size_t size, GLbitfield flags);
 
+/* As after many draws from there: their stacks are no longer walked. */
+void gl_wear_site(struct call call);
 size_t gl_count_uses(GLuint name);
 
 void gl_draw(struct draw draw, struct call call);

@@ -30,7 +30,7 @@ uint64_t fake_live_bytes;
 static pthread_mutex_t memory_mutex = PTHREAD_MUTEX_INITIALIZER; /* over the areas and regions */
 static struct area *areas;
 static struct region *regions;
-static struct stack stacks[MAX_SITES][2];
+static struct stack stacks[MAX_SITES][3];
 
 void fake_begin(size_t page_size)
 {
@@ -40,8 +40,9 @@ void fake_begin(size_t page_size)
     if (stacks[0][0].depth)
         return;
     for (uint32_t site = 0; site < MAX_SITES; site++)
-        for (uint32_t whole = 0; whole < 2; whole++)
-            stacks[site][whole] = (struct stack){.depth = 1 + whole, .frames[0].address = site};
+        for (uint32_t kind = 0; kind < 3; kind++)
+            stacks[site][kind] =
+                (struct stack){.depth = 1 + !!kind, .frames[0].address = site, .frames[1].address = kind / 2};
 }
 
 void fake_end(void)
@@ -100,7 +101,7 @@ void host_free(void *memory, size_t size)
 
 const struct stack *host_stack(const void *pc, bool whole)
 {
-    return &stacks[(uintptr_t)pc][whole];
+    return &stacks[(uintptr_t)pc][whole + (whole && fake.other_caller)];
 }
 
 bool host_finding_id(uint32_t *id)

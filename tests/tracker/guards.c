@@ -94,6 +94,17 @@ START_TEST(pinned_memory_and_short_maps_stay_in_their_pages)
     ck_assert_int_eq(fake.seams, 0);
 }
 
+START_TEST(a_huge_page_closes_the_seams_first)
+{
+    uintptr_t lead = -(uintptr_t)gl_ring(MIB(8), STREAMING) % HOST_HUGE_PAGE;
+    gl_draw_bytes(lead + MIB(1), KIB(256));
+    gl_finish();
+    ck_assert_int_eq(fake.seams, 1);
+    gl_draw_bytes(lead, MIB(1));
+    ck_assert_uint_eq(fake.gatherings, 1);
+    ck_assert_int_eq(fake.seams, 1);
+}
+
 /* Each buffer has so many ranges, which are protected lap after lap. */
 START_TEST(a_few_protected_ranges_stay_apart_until_the_unmap)
 {
@@ -307,6 +318,7 @@ void add_guard_tests(Suite *suite)
     tcase_add_loop_test(tests, a_cheap_run_does_not_starve_a_costly_one, 0, 2 * RUNS);
     tcase_add_test(tests, a_run_beyond_saving_for_holds_up_no_other);
     tcase_add_loop_test(tests, pinned_memory_and_short_maps_stay_in_their_pages, 0, 2);
+    tcase_add_test(tests, a_huge_page_closes_the_seams_first);
     tcase_add_loop_test(tests, a_few_protected_ranges_stay_apart_until_the_unmap, 0, 3);
     tcase_add_test(tests, a_trap_and_its_comparison_are_one_occurrence);
     tcase_add_test(tests, a_trap_sees_a_store_that_changes_nothing);

@@ -95,6 +95,7 @@ START_TEST(a_rhythm_stops_at_bytes_in_flight)
 {
     enum { OLDER = DRAWS / 2 * PART };
     uint8_t *ring = gl_ring((size_t)DRAWS * PART, STREAMING);
+    gl_wear_site(SITE(DRAW_SITE));
     gl_draw((struct draw){OLDER / VERTEX + 1, .count = 1}, SITE(1));
     for (size_t at = 0; at <= OLDER; at += PART) {
         fake_change(ring + at, PART);
@@ -110,6 +111,7 @@ START_TEST(any_taker_of_the_lock_sees_the_draws_in_rhythm)
 {
     enum { LAST = (DRAWS - 1) * PART };
     uint8_t *ring = gl_ring((size_t)2 * DRAWS * PART, STREAMING);
+    gl_wear_site(SITE(DRAW_SITE));
     for (size_t at = 0; at <= LAST; at += PART)
         gl_draw_bytes(at, PART);
     ck_assert_uint_eq(gl_beats, DRAWS - 3);
@@ -128,7 +130,8 @@ START_TEST(any_taker_of_the_lock_sees_the_draws_in_rhythm)
 START_TEST(a_source_without_a_stride_has_no_rhythm)
 {
     uint8_t *ring = gl_ring(PAGE, STREAMING);
-    for (GLint draw = 0; draw < 4; draw++) {
+    gl_wear_site(SITE(1));
+    for (GLint draw = 0; draw < 6; draw++) {
         if (draw < 2)
             TRACK(vertex_array_source(context->vertex_array, SLOT_POSITION, context->bound[TARGET_ARRAY],
                                       (int64_t)draw * VERTEX, 0));

@@ -40,6 +40,7 @@ static void begin_stream(unsigned seed, void (*describe)(struct group *, struct 
     fake.inspect = describe;
     TRACK(program_linked(context, 1, GL_VERTEX_SHADER_BIT));
     TRACK(program_use(context, 1));
+    gl_wear_site(SITE(1));
 }
 
 static void write_used(size_t offset, size_t size)
@@ -121,6 +122,52 @@ START_TEST(one_forgotten_flush_shows_among_appends)
         gl_draw_bytes(at, VERTEX);
     }
     ck_assert_uint_eq(expect_finding(RULE_MISSING_FLUSH)->offset, VICTIM);
+}
+
+/* Half way, another caller takes over the one line that draws. The victim is a draw before or after that. */
+START_TEST(no_draw_is_given_the_caller_of_another)
+{
+    enum { EXACT, FLUSHED, INFERRED };
+    bool later = _i % 2;
+    size_t kind = _i / 2, victim = (size_t)(later ? 6 : 2) * VERTEX;
+    if (kind == INFERRED) {
+        begin_stream(1, describe_array_block);
+        block_size = VERTEX;
+        bind_block(0);
+        gl_draw((struct draw){.count = 1}, SITE(1));
+    } else {
+        ring = gl_ring(PAGE, kind == EXACT ? STREAMING : WRITE | PERSISTENT | EXPLICIT);
+    }
+    for (size_t at = 0; at < (size_t)8 * VERTEX; at += VERTEX) {
+        fake.other_caller = at >= (size_t)4 * VERTEX;
+        fake_change(ring + at, VERTEX);
+        if (kind == FLUSHED && at != victim)
+            gl_flush_range(RING, at, VERTEX);
+        if (kind == INFERRED)
+            bind_block(at);
+        gl_draw_bytes(at, VERTEX);
+    }
+    fake_change(ring + victim, kind != FLUSHED);
+    gl_finish();
+    ck_assert_uint_eq(fake.finding_count, 1);
+    const struct stack *stack = &fake.findings[0].stacks[STACK_GPU_USE];
+    ck_assert_uint_eq(stack->depth, kind == EXACT && later ? 1 : 2);
+    ck_assert_uint_eq(stack->frames[1].address, stack->depth > 1 && later);
+}
+
+/* Each draw moves the source, the first vertex, or both. */
+START_TEST(vertices_keep_the_numbers_of_their_draw)
+{
+    const char *const expected[] = {"vertices 0..3", "vertices 80..83", "vertices 40..43"};
+    const GLint step = (GLint[]){0, QUAD, QUAD / 2}[_i];
+    ring = gl_ring(PAGE, STREAMING);
+    for (GLint draw = 0; draw < DRAWS; draw++) {
+        gl_array(SLOT_POSITION, RING, 4, VERTEX, (size_t)draw * (QUAD - step) * VERTEX);
+        gl_draw((struct draw){draw * step, .count = QUAD}, SITE(1));
+    }
+    fake_change(ring + (size_t)DRAWS / 2 * QUAD * VERTEX, 1);
+    gl_finish();
+    ck_assert_ptr_nonnull(strstr(expect_finding(RULE_WRITE_IN_FLIGHT)->role, expected[_i]));
 }
 
 static void draw_quads(const uint16_t *indices, uintptr_t offset, GLint *base)
@@ -229,6 +276,8 @@ void add_stream_tests(Suite *suite)
     tcase_add_loop_test(tests, vertices_and_uniforms_take_turns_in_one_ring, 0, 2);
     tcase_add_loop_test(tests, indices_have_a_rhythm_only_while_they_name_every_vertex, 0, 4);
     tcase_add_test(tests, a_rhythm_passes_over_no_unmapped_vertices);
+    tcase_add_loop_test(tests, no_draw_is_given_the_caller_of_another, 0, 6);
+    tcase_add_loop_test(tests, vertices_keep_the_numbers_of_their_draw, 0, 3);
     tcase_add_test(tests, one_forgotten_flush_shows_among_appends);
     tcase_add_test(tests, scattered_changes_lose_nothing);
     tcase_add_test(tests, changes_in_blocks_with_arrays_share_a_use);

@@ -190,6 +190,18 @@ START_TEST(writes_need_a_flush)
     expect_verdict(_i ? VALID : RULE_MISSING_FLUSH);
 }
 
+START_TEST(a_tiny_change_is_shown_with_enough_digits)
+{
+    const char *const expected[] = {"(0.1, 0, 0, 0) became (0.2, 0, 0, 0)",
+                                    "(0.100000001, 0, 0, 0) became (0.100000009, 0, 0, 0)"};
+    uint8_t *ring = gl_ring(PAGE, STREAMING);
+    fake_store(BY_PROGRAM, ring, &(float){0.1F}, sizeof(float));
+    gl_draw_bytes(0, VERTEX);
+    fake_store(BY_PROGRAM, ring, &(float){_i ? 0.10000001F : 0.2F}, sizeof(float));
+    gl_finish();
+    ck_assert_ptr_nonnull(strstr(expect_finding(RULE_WRITE_IN_FLIGHT)->damage, expected[_i]));
+}
+
 void add_verdict_tests(Suite *suite)
 {
     TCase *tests = gl_test_case(suite, "verdicts");
@@ -201,4 +213,5 @@ void add_verdict_tests(Suite *suite)
     tcase_add_test(tests, a_deleted_fence_is_invalid);
     tcase_add_loop_test(tests, a_blocking_wait_needs_a_flush, 0, 2);
     tcase_add_loop_test(tests, writes_need_a_flush, 0, 2);
+    tcase_add_loop_test(tests, a_tiny_change_is_shown_with_enough_digits, 0, 2);
 }

@@ -180,8 +180,7 @@ void compare_use(struct use *use)
     struct buffer *buffer = use->buffer;
     if (!buffer->mapping->window_count || use_is_shadow(use))
         return;
-    /* The mirror is stale between runs, so look inside them; judge the rest of the use at the first change.
-     */
+    /* The mirror is stale between runs, so look inside them; judge all the rest at the first change. */
     const struct piece *piece = use->pieces, *end = piece + use->piece_count;
     while (piece < end) {
         struct range suspect = piece_range(piece);

@@ -186,8 +186,8 @@ static ALWAYS_INLINE bool record_stream(struct context *context, const struct st
             return true;
     }
     if (UNLIKELY(context->assembly_vertex_program) && !vertex_program(context))
-        access.origin.flags = USE_INFERRED; /* which attributes it reads is not known */
-    by_index &= !(vertices.dense && vertices.count);
+        access.origin.flags = USE_INFERRED;          /* which attributes it reads is not known */
+    by_index &= !(vertices.dense && vertices.count); /* then they are like an array draw's */
     if (by_index)
         access.index_format = index_format(context, index_size);
     if (by_index && elements) {

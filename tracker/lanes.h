@@ -19,8 +19,7 @@ bool lanes_is_free(struct buffer *buffer, struct range range);
 struct range *lanes_stretch(const struct buffer *buffer, struct range range);
 /* Adds the access to an open use, if it lies in a known stretch and continues one. Otherwise NULL. */
 struct use *lanes_append(struct buffer *buffer, const struct timeline *timeline, const struct access *access);
-/* Widens an open use with that stack over the access, if only a few free bytes lie between. Otherwise NULL.
- */
+/* Widens an open use with that stack over the access, if only a few free bytes lie between; or NULL. */
 struct use *lanes_widen(struct buffer *buffer, const struct timeline *timeline, const struct access *access,
                         const struct stack *stack);
 /* Appends the last run of a use so many more times, within its room in the stretch. */

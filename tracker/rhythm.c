@@ -2,10 +2,8 @@
 #include "tracker/lanes.h"
 #include "tracker/repeat.h"
 
-enum {
-    SHORTEST_STROKE = 4,
-    LONGEST_STROKE = 4096
-}; /* beyond that, memcpy gains more than the rhythm saves */
+/* For a longer stroke, memcpy gains more than the rhythm saves. */
+enum { SHORTEST_STROKE = 4, LONGEST_STROKE = 4096 };
 
 ALWAYS_INLINE void rhythm_begin(struct context *context)
 {

@@ -64,7 +64,9 @@ lint-format:
 lint-shell:
 	@shellcheck -x -P SCRIPTDIR $(SHELL_FILES)
 
+# clang finds the Windows headers by itself only where the cross compiler is installed too.
+tidy/tests/programs/d3d9_ring.c: TIDY_FLAGS = --target=x86_64-w64-mingw32 --sysroot=/usr/x86_64-w64-mingw32
+
 # `make tidy/PATH.c` checks one file.
-tidy/tests/programs/d3d9_ring.c: TIDY_FLAGS = --target=x86_64-w64-mingw32
 $(TIDY_TARGETS): tidy/%:
 	@clang-tidy --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics

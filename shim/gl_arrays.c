@@ -29,10 +29,20 @@ HOOK(void, (glDeleteVertexArrays, glDeleteVertexArraysAPPLE, glDeleteVertexArray
     forward(count, arrays);
 }
 
-HOOK(void, (glBindVertexArray, glBindVertexArrayAPPLE, glBindVertexArrayOES), (GLuint, array))
+/* Apart, so that the hook needs no frame. */
+static OUT_OF_LINE void bind_array(GLuint array, void (*forward)(GLuint))
 {
     TRACK_SELECTION(vertex_array_bind(context, array));
     forward(array);
+}
+
+HOOK(void, (glBindVertexArray, glBindVertexArrayAPPLE, glBindVertexArrayOES), (GLuint, array))
+{
+    struct context *context = current_context();
+    if (LIKELY(context && vertex_array_switch(context, array)))
+        forward(array);
+    else
+        bind_array(array, forward);
 }
 
 /* Each row: the names, the slot's array and number, the call's arguments and then its parameters. */

@@ -249,6 +249,7 @@ ALWAYS_INLINE struct use *flight_add(struct context *context, struct buffer *buf
     } else {
         rhythm_add_beat(context, use, &access->origin);
         mirror_take_free(buffer, range);
+        mirror_expect_more(buffer, range);
     }
     return use;
 }

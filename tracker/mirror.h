@@ -22,6 +22,19 @@ static inline void mirror_take_free(struct buffer *buffer, struct range range)
 }
 /* The same, but it leaves the mirror's memory untouched wherever both sides are still zero. */
 void mirror_take_baseline(struct buffer *buffer, struct range range);
+
+/* As much again is likely to be copied behind `range`: fetches that room while the program writes. */
+static inline void mirror_expect_more(const struct buffer *buffer, struct range range)
+{
+    enum { LINE = 64, LEAST = 4 * LINE, MOST = 64 * LINE };
+    uint64_t size = range.end - range.begin;
+    if (size < LEAST)
+        return;
+    uint64_t end = lesser(range.end + lesser(size, MOST), buffer->size);
+    for (uint64_t at = range.end; at < end; at += LINE)
+        __builtin_prefetch(buffer->flight->mirror + at, 1, 2);
+}
+
 /* The first changed byte, or UINT64_MAX. */
 uint64_t mirror_first_change(const struct buffer *buffer, struct range range);
 /* The first run of a piece that has changed, or an empty range. The bytes between runs do not count. */

@@ -13,6 +13,11 @@ struct names {
 
 void *names_find_sparse(const struct names *names, uintptr_t name);
 
+static inline void *names_find_dense(const struct names *names, uintptr_t name)
+{
+    return LIKELY(name < names->capacity) ? names->dense[name] : NULL;
+}
+
 static inline void *names_find(const struct names *names, uintptr_t name)
 {
     return LIKELY(name < names->capacity) ? names->dense[name] : names_find_sparse(names, name);

@@ -217,6 +217,15 @@ void vertex_array_free(void *object, void *unused)
     host_free(array, sizeof *array);
 }
 
+void vertex_array_bind(struct context *context, GLuint name)
+{
+    struct vertex_array *array = names_find(&context->vertex_arrays, name);
+    if (array)
+        context->vertex_array = array;
+    else if (context->group->partial)
+        context->vertex_array = vertex_array_obtain(context, name);
+}
+
 void vertex_arrays_delete(struct context *context, GLsizei count, const GLuint *names)
 {
     for (GLsizei i = 0; names && i < count; i++) {

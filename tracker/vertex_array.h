@@ -63,13 +63,15 @@ struct vertex_array {
 struct vertex_array *vertex_array_obtain(struct context *context, GLuint name);
 void vertex_arrays_generate(struct context *context, GLsizei count, const GLuint *names);
 
-static inline void vertex_array_bind(struct context *context, GLuint name)
+void vertex_array_bind(struct context *context, GLuint name);
+
+/* The same for an array that is found without a call. False if there is more to do. */
+static inline bool vertex_array_switch(struct context *context, GLuint name)
 {
-    struct vertex_array *array = names_find(&context->vertex_arrays, name);
+    struct vertex_array *array = names_find_dense(&context->vertex_arrays, name);
     if (LIKELY(array))
         context->vertex_array = array;
-    else if (context->group->partial)
-        context->vertex_array = vertex_array_obtain(context, name);
+    return array;
 }
 
 /* Each of these does nothing for a NULL array or a slot that does not exist, and needs no lock. */

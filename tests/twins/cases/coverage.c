@@ -178,6 +178,32 @@ TWIN(gl_in_a_forked_child, .lists = "unknown-context")
     require(waitpid(child, NULL, 0) == child);
 }
 
+/* An EGL function, as a loader that goes straight to glibc's dlsym finds it. */
+static void *unhooked(const char *name)
+{
+    __typeof__(&dlsym) find = (__typeof__(&dlsym))dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
+    require(find);
+    return find(dlopen("libEGL.so.1", RTLD_NOW), name);
+}
+
+TWIN(vertex_arrays_made_out_of_sight, RACE, .gaps = "unknown-context")
+{
+    PFNEGLCREATECONTEXTPROC create = (PFNEGLCREATECONTEXTPROC)unhooked("eglCreateContext");
+    PFNEGLGETPROCADDRESSPROC look_up = (PFNEGLGETPROCADDRESSPROC)unhooked("eglGetProcAddress");
+    const EGLint attributes[] = {EGL_CONTEXT_MAJOR_VERSION, 4, EGL_CONTEXT_MINOR_VERSION, 5, EGL_NONE};
+    context_enter(create(eglGetCurrentDisplay(), EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, attributes));
+    GLuint arrays[2];
+    struct mapped vertices[2];
+    ((PFNGLGENVERTEXARRAYSPROC)look_up("glGenVertexArrays"))(2, arrays);
+    for (int i = 0; i < 2; i++) {
+        glBindVertexArray(arrays[i]);
+        vertices[i] = map_vertices(REGION);
+    }
+    glBindVertexArray(arrays[0]);
+    draw_slot(0);
+    scribble(vertices[bug ? 0 : 1].bytes, REGION);
+}
+
 TWIN(killed_with_live_mapping, .lists = "unfinished", .status = 128 + SIGKILL)
 {
     map_vertices(PAGE);

@@ -67,7 +67,8 @@ class Bench:
     section: str = ""
 
     def wanted(self, name: str) -> bool:
-        return not self.filters or any(word in f"{self.section} {name}" for word in self.filters)
+        return not self.filters or any(word == self.section if word in TABLES else word in name
+                                       for word in self.filters)
 
     def select(self, table: Sequence[Case]) -> list[Case]:
         return [case for case in table if self.wanted(case.arguments)]
@@ -265,7 +266,7 @@ def describe_machine(bench: Bench) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("filters", nargs="*", metavar="WORD",
-                        help=f"run only rows whose 'TABLE ARGUMENTS' holds a WORD; tables: {', '.join(TABLES)}")
+                        help=f"run only these tables ({', '.join(TABLES)}), and rows whose arguments hold another WORD")
     parser.add_argument("--runs", type=int, default=5, choices=range(1, 100), metavar="N", help="runs of each mode")
     parser.add_argument("--no-apitrace", action="store_true", help="leave apitrace out, as when it is not installed")
     parser.add_argument("--no-noop", action="store_true", help="do not set GALLIUM_NOOP=1: let Mesa really draw")

@@ -10,7 +10,7 @@ LIB32 ?= $(shell echo 'int main(void) { return 0; }' | \
 
 .PHONY: install uninstall absolute-prefix dist deb
 
-$(BUILD)/share/%: .packaging/%.in .packaging/fill-template reports/options.def reports/rules.def Makefile
+$(BUILD)/share/%: .packaging/%.in .packaging/fill-template reports/record/options.def reports/record/rules.def Makefile
 	@mkdir -p $(@D)
 	.packaging/fill-template $(VERSION) $< > $@.new && mv $@.new $@
 

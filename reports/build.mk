@@ -1,8 +1,8 @@
 # The glsan program, and the links through which it picks a library for each process.
-PROGRAM_SOURCES := $(filter-out reports/absent32.c,$(wildcard reports/*.c))
+PROGRAM_SOURCES := $(filter-out reports/launch/absent32.c,$(wildcard reports/*/*.c))
 PROGRAM_OBJECTS := $(PROGRAM_SOURCES:reports/%.c=$(BUILD)/program/%.o)
 PROGRAM_LIBS := -ldw -ljansson -liberty
-PAGE_FILES := $(wildcard reports/page/*)
+PAGE_FILES := $(wildcard reports/render/page/*)
 
 $(PROGRAM): $(PROGRAM_OBJECTS)
 	@mkdir -p $(@D)
@@ -13,8 +13,8 @@ $(BUILD)/program/%.o: reports/%.c Makefile
 	$(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(EMBED_CFLAGS) -MMD -MP -c -o $@ $<
 
 # Link-time optimization would lose the symbols that the embedded files define in assembly.
-$(BUILD)/program/render_html.o: EMBED_CFLAGS := -fno-lto
-$(BUILD)/program/render_html.o: $(PAGE_FILES)
+$(BUILD)/program/render/render_html.o: EMBED_CFLAGS := -fno-lto
+$(BUILD)/program/render/render_html.o: $(PAGE_FILES)
 -include $(PROGRAM_OBJECTS:.o=.d)
 
 docs/rules.md: $(PROGRAM)
@@ -47,7 +47,7 @@ $(BUILD)/lib/glsan/32/libglsan.so: | $(BUILD)/lib/glsan/32/by-abi
 $(BUILD)/lib/glsan/32/by-abi:
 	@$(call link_abis,$@,../../libglsan.so,../libglsan.so)
 
-$(ABSENT32): reports/absent32.c reports/absent32.h reports/record.h
+$(ABSENT32): reports/launch/absent32.c reports/launch/absent32.h reports/record/record.h
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) -O2 -m32 -ffreestanding -fno-stack-protector -fPIC -shared -nostdlib -o $@ $<
 endif

@@ -1,5 +1,6 @@
 # The preloaded library. It needs libc alone and exports only its hooks.
-LIBRARY_SOURCES := $(wildcard shim/*.c tracker/*.c) reports/rules.c reports/options.c reports/text.c
+LIBRARY_FOLDERS := $(addprefix shim/,hooks loader driver traps runtime) tracker tracker/* reports/record
+LIBRARY_SOURCES := $(wildcard $(addsuffix /*.c,$(LIBRARY_FOLDERS)))
 LIBRARY_CFLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -U_FORTIFY_SOURCE -fasynchronous-unwind-tables
 # Joining two fresh 8-byte stores into one 16-byte load stalls the processor, on every draw.
 LIBRARY_CFLAGS += -fno-tree-slp-vectorize
@@ -18,8 +19,8 @@ $2/%.o: %.c Makefile shim/build.mk
 	@mkdir -p $$(@D)
 	$$(CC) $3 $$(BASE_CFLAGS) $$(CPPFLAGS) $$(LIBRARY_LTO) $$(CFLAGS) $$(LIBRARY_CFLAGS) $$(FILE_CFLAGS) -MMD -MP -c -o $$@ $$<
 
-$2/shim/dlsym.o: FILE_CFLAGS := -O2 -foptimize-sibling-calls -fno-stack-protector -fno-lto
-$2/tracker/index_scan.o: FILE_CFLAGS := -O3 -fno-lto
+$2/shim/loader/dlsym.o: FILE_CFLAGS := -O2 -foptimize-sibling-calls -fno-stack-protector -fno-lto
+$(filter %/index_scan.o,$(LIBRARY_SOURCES:%.c=$2/%.o)): FILE_CFLAGS := -O3 -fno-lto
 -include $(LIBRARY_SOURCES:%.c=$2/%.d)
 endef
 

@@ -6,7 +6,7 @@
 #ifndef TRACKER_BOUNCE_H
 #define TRACKER_BOUNCE_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 /* Larger maps are never bounced. */
 #define MAX_BOUNCED (sizeof(void *) == 8 ? MIB(4) : MIB(1))

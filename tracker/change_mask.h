@@ -2,7 +2,7 @@
 #ifndef TRACKER_CHANGE_MASK_H
 #define TRACKER_CHANGE_MASK_H
 
-#include "tracker/base.h"
+#include "tracker/base/base.h"
 
 /* Makes `part` of `old` equal to `new`, and sets the bit of each byte that changed in a mask that was zero
  * there. Returns whether all did. */

@@ -1,5 +1,5 @@
 #include "tracker/client_state.h"
-#include "tracker/vertex_array.h"
+#include "tracker/state/vertex_array.h"
 
 struct client_state {
     GLbitfield mask;

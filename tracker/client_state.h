@@ -2,7 +2,7 @@
 #ifndef TRACKER_CLIENT_STATE_H
 #define TRACKER_CLIENT_STATE_H
 
-#include "tracker/context.h"
+#include "tracker/state/context.h"
 
 /* These two need no lock. */
 void client_state_enable(struct context *context, GLenum state, bool enabled);

@@ -2,7 +2,7 @@
 #ifndef TRACKER_COMPARE_H
 #define TRACKER_COMPARE_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 /* Reports the changes in `range` that hit a use. The mirror takes those in, and all others unless it is a
  * baseline, where a change has more to tell. */

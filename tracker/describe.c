@@ -1,6 +1,6 @@
 #include "tracker/describe.h"
 #include "tracker/mirror.h"
-#include "tracker/vertex_array.h"
+#include "tracker/state/vertex_array.h"
 #include <float.h>
 #include <stdarg.h>
 #include <stdio.h>

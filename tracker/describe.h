@@ -2,7 +2,7 @@
 #ifndef TRACKER_DESCRIBE_H
 #define TRACKER_DESCRIBE_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 void describe_role(struct finding *finding, struct use *use, uint64_t offset);
 /* Decodes the first change in `range` through the command's own format. The mirror must still be old. */

@@ -4,9 +4,7 @@
 #include "tracker/history.h"
 #include "tracker/indices.h"
 #include "tracker/infer.h"
-#include "tracker/repeat.h"
 #include "tracker/resources.h"
-#include "tracker/rhythm.h"
 #include "tracker/storage.h"
 
 #define INDEX_SHAPE(bytes, gl_type)                                 \
@@ -320,13 +318,9 @@ bool draw_record(struct context *context, const struct draw *draw, struct call c
 ALWAYS_INLINE void draw_direct(struct context *context, GLenum mode, const struct draw *draw,
                                struct call call)
 {
-    uint64_t entries = repeat_begin(context);
-    rhythm_begin(context);
     if (!prepare(context, mode, draw->index_type, call) || !record(context, draw, call))
         return;
     resources_record_draw(context, call);
-    repeat_remember(context, entries, mode, draw, call);
-    rhythm_remember(context, entries, mode, draw, call);
 }
 
 void draw_multi(struct context *context, GLenum mode, const struct multi_draw *multi, struct call call)

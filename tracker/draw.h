@@ -2,7 +2,7 @@
 #ifndef TRACKER_DRAW_H
 #define TRACKER_DRAW_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 struct draw {
     GLint first; /* the base vertex, in an indexed draw */

@@ -1,5 +1,5 @@
 #include "tracker/feedback.h"
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 struct feedback *feedback_obtain(struct context *context, GLuint name)
 {

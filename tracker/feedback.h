@@ -2,7 +2,7 @@
 #ifndef TRACKER_FEEDBACK_H
 #define TRACKER_FEEDBACK_H
 
-#include "tracker/context.h"
+#include "tracker/state/context.h"
 
 /* These three need no lock. */
 struct feedback *feedback_obtain(struct context *context, GLuint name);

@@ -2,7 +2,7 @@
 #ifndef TRACKER_FINDING_H
 #define TRACKER_FINDING_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 /* The buffer that a finding is about. A copy can outlive the buffer, given its own label. */
 struct subject {

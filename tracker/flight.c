@@ -11,7 +11,6 @@
 #include "tracker/mapping.h"
 #include "tracker/mirror.h"
 #include "tracker/overlap.h"
-#include "tracker/rhythm.h"
 #include "tracker/twins.h"
 
 enum {
@@ -233,7 +232,6 @@ static ALWAYS_INLINE bool is_calm(const struct buffer *buffer)
 ALWAYS_INLINE struct use *flight_add(struct context *context, struct buffer *buffer,
                                      const struct access *access)
 {
-    context_note_change(context);
     struct use *use;
     if (UNLIKELY(!is_calm(buffer) || !(use = lanes_append(buffer, context->timeline, access))))
         return place(context, buffer, ACCESS_COPY(access));
@@ -247,7 +245,6 @@ ALWAYS_INLINE struct use *flight_add(struct context *context, struct buffer *buf
     if (UNLIKELY(buffer->mapping->baseline)) {
         follow_baseline(use, range);
     } else {
-        rhythm_add_beat(context, use, &access->origin);
         mirror_take_free(buffer, range);
         mirror_expect_more(buffer, range);
     }

@@ -11,7 +11,7 @@
 #ifndef TRACKER_FLIGHT_H
 #define TRACKER_FLIGHT_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 /* Records that a valid command, which has not reached the driver yet, uses exactly these bytes. */
 void flight_record(struct context *context, struct buffer *buffer, const struct access *access);

@@ -51,7 +51,6 @@ void gpu_write_record(struct context *context, struct buffer *buffer, const stru
     struct range range = piece_range(&access->piece);
     struct access unsettled = *access;
     unsettled.origin.flags |= USE_UNSETTLED;
-    context_note_change(context);
     stale_end(buffer);
     if (access->origin.role != ROLE_UPLOAD)
         indices_overwritten(buffer, range, NULL);

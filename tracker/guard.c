@@ -2,7 +2,6 @@
 #include "tracker/compare.h"
 #include "tracker/finding.h"
 #include "tracker/flight.h"
-#include "tracker/huge.h"
 #include "tracker/hunt.h"
 #include "tracker/lanes.h"
 #include "tracker/mapping.h"
@@ -181,7 +180,6 @@ static uint64_t raise_pages(struct buffer *buffer, struct range pages, enum page
     struct guard *guard = range_empty(pages) ? NULL : obtain_guard(buffer);
     uint64_t raised = 0;
     if (guard && state >= PAGE_GUARDED) {
-        huge_gather(buffer, bytes_of(buffer, pages));
         seams_keep(buffer, guard->pages + (pages.begin << page_shift()), range_size(pages) << page_shift());
     }
     for (struct range run; guard && !range_empty(pages); pages.begin = run.end) {

@@ -7,7 +7,7 @@
 #ifndef TRACKER_GUARD_H
 #define TRACKER_GUARD_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 #define ALWAYS_GUARDED KIB(256)
 

@@ -6,7 +6,7 @@
 #ifndef TRACKER_HISTORY_H
 #define TRACKER_HISTORY_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 struct past_use {
     struct timeline *timeline; /* NULL in an empty slot */

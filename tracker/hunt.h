@@ -3,7 +3,7 @@
 #ifndef TRACKER_HUNT_H
 #define TRACKER_HUNT_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 enum { HUNT_BUDGET = 2048, SUSPECTS = 4 };
 

@@ -5,8 +5,8 @@
 #ifndef TRACKER_INDICES_H
 #define TRACKER_INDICES_H
 
-#include "tracker/buffer.h"
 #include "tracker/index_scan.h"
+#include "tracker/state/buffer.h"
 
 /* The bytes from range.begin on, valid until the lock is dropped; NULL when they cannot be had. These two
  * may drop the lock. */

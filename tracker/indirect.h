@@ -3,7 +3,7 @@
 #ifndef TRACKER_INDIRECT_H
 #define TRACKER_INDIRECT_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 struct indirect_draw {
     GLenum index_type;

@@ -332,7 +332,6 @@ OUT_OF_LINE void infer_bind(struct context *context, struct buffer *buffer, cons
             bind_unmapped(context, buffer, origin, range);
         return;
     }
-    context_note_change(context);
     gpu_write_admit(context, buffer, range);
     range = range_clip(range, mapping->range);
     struct inference *inference;

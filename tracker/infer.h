@@ -8,7 +8,7 @@
 #ifndef TRACKER_INFER_H
 #define TRACKER_INFER_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 /* A command may read any of `range`. `look_now` looks at all of it, whatever the cost. */
 void infer_bind(struct context *context, struct buffer *buffer, const struct origin *origin,

@@ -161,18 +161,3 @@ struct use *lanes_widen(struct buffer *buffer, const struct timeline *timeline, 
     buffer->flight->bytes += range_size(range);
     return use;
 }
-
-void lanes_repeat(struct use *use, struct range *stretch, uint32_t count)
-{
-    struct buffer *buffer = use->buffer;
-    uint64_t bytes = count * use->last_piece->length;
-    if (!count)
-        return;
-    use->last_piece->repeat += count;
-    buffer->flight->cursor = use->range.end = piece_range(use->last_piece).end;
-    stretch->begin = greater(stretch->begin, use->range.end); /* another use may share it */
-    use->bytes += bytes;
-    buffer->flight->bytes += bytes;
-    buffer->streamed += bytes;
-    use_tree_grew(use);
-}

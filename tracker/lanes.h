@@ -8,7 +8,7 @@
 #ifndef TRACKER_LANES_H
 #define TRACKER_LANES_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 /* Larger ranges, and farther ones, get a use of their own. */
 #define MAX_APPEND KIB(64)

@@ -9,7 +9,7 @@
 #ifndef TRACKER_MAP_STATE_H
 #define TRACKER_MAP_STATE_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 void map_state_init(struct buffer *buffer);
 bool map_state_is_own(const struct buffer *buffer);

@@ -2,7 +2,7 @@
 #ifndef TRACKER_MAPPING_H
 #define TRACKER_MAPPING_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 static inline bool mapping_needs_flush(const struct mapping *mapping)
 {

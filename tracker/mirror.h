@@ -3,7 +3,7 @@
 #ifndef TRACKER_MIRROR_H
 #define TRACKER_MIRROR_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 /* False when memory ran out. */
 bool mirror_create(struct buffer *buffer);

@@ -3,7 +3,7 @@
 #ifndef TRACKER_OVERLAP_H
 #define TRACKER_OVERLAP_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 /* Distinct footprints that one byte may be in. */
 enum { MAX_DEPTH = 256 };

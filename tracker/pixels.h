@@ -2,7 +2,7 @@
 #ifndef TRACKER_PIXELS_H
 #define TRACKER_PIXELS_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 struct pixels {
     bool pack;

@@ -2,7 +2,7 @@
 #ifndef TRACKER_QUERY_H
 #define TRACKER_QUERY_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 void query_begin(struct context *context, GLenum target, GLuint index, GLuint name);
 void query_end(struct context *context, GLenum target, GLuint index);

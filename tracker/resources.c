@@ -48,7 +48,7 @@ static ALWAYS_INLINE void record(struct context *context, const struct resource 
     struct access access = context_read(context, call, resource->role, resource->binding, resource->shape,
                                         range.begin, range.end - range.begin);
 
-    if (resource->may_write &&
+    if (resource->uses & (RESOURCE_STORES | RESOURCE_ATOMICS) &&
         (resource->role != ROLE_IMAGE || context->images[resource->binding].writable)) {
         access.origin.flags = USE_WRITES | USE_INFERRED;
         flight_record(context, buffer, ACCESS_COPY(&access));
@@ -100,8 +100,8 @@ static OUT_OF_LINE bool visit_feedback(struct context *context, struct call call
 {
     /* Only the first binding is certain to be written; the private finish shows which others are. */
     for (uint32_t i = 0; i < (checking ? 1 : MAX_FEEDBACK_BUFFERS); i++)
-        if (!visit(context, &(struct resource){.role = ROLE_FEEDBACK, .may_write = true, .binding = i}, call,
-                   checking))
+        if (!visit(context, &(struct resource){.role = ROLE_FEEDBACK, .uses = RESOURCE_STORES, .binding = i},
+                   call, checking))
             return false;
     return true;
 }

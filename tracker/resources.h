@@ -2,7 +2,7 @@
 #ifndef TRACKER_RESOURCES_H
 #define TRACKER_RESOURCES_H
 
-#include "tracker/program.h"
+#include "tracker/state/program.h"
 
 /* Brings what is known of the current programs up to date. May drop the lock. */
 void resources_inspect(struct context *context);

@@ -3,7 +3,7 @@
 #ifndef TRACKER_SEAMS_H
 #define TRACKER_SEAMS_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 /* Call before these pages of the mapping are protected. */
 void seams_keep(struct buffer *buffer, uint8_t *pages, size_t size);

@@ -3,7 +3,7 @@
 #ifndef TRACKER_STALE_H
 #define TRACKER_STALE_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 /* Call once the mapping has ended; its range and pointer are still in place. */
 void stale_begin(struct buffer *buffer);

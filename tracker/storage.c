@@ -12,7 +12,7 @@
 #include "tracker/mirror.h"
 #include "tracker/pixels.h"
 #include "tracker/stale.h"
-#include "tracker/vertex_array.h"
+#include "tracker/state/vertex_array.h"
 
 enum {
     READ_WRITE = GL_MAP_READ_BIT | GL_MAP_WRITE_BIT,

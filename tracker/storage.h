@@ -2,7 +2,7 @@
 #ifndef TRACKER_STORAGE_H
 #define TRACKER_STORAGE_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 /* The storage flags of a buffer from glBufferData. */
 enum { MUTABLE_FLAGS = GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_DYNAMIC_STORAGE_BIT };

@@ -2,7 +2,7 @@
 #ifndef TRACKER_SYNC_H
 #define TRACKER_SYNC_H
 
-#include "tracker/context.h"
+#include "tracker/state/context.h"
 
 struct sync {
     struct timeline *timeline; /* NULL for one that another API signals */

@@ -3,7 +3,7 @@
 #ifndef TRACKER_TEXTURE_H
 #define TRACKER_TEXTURE_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 struct texture {
     uint32_t references;

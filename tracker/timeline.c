@@ -1,8 +1,8 @@
 #include "tracker/timeline.h"
 #include "tracker/compare.h"
 #include "tracker/flight.h"
-#include "tracker/group.h"
 #include "tracker/guard.h"
+#include "tracker/state/group.h"
 
 struct timeline *timeline_create(struct group *group)
 {

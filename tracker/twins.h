@@ -3,7 +3,7 @@
 #ifndef TRACKER_TWINS_H
 #define TRACKER_TWINS_H
 
-#include "tracker/buffer.h"
+#include "tracker/state/buffer.h"
 
 /* Without a search, and only where the buffer's last use makes a twin likely. */
 struct use *twins_guess(const struct buffer *buffer, const struct timeline *timeline,

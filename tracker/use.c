@@ -1,6 +1,6 @@
 #include "tracker/use.h"
-#include "tracker/group.h"
 #include "tracker/indices.h"
+#include "tracker/state/group.h"
 
 enum { FIRST_PIECES = 4, MAX_PIECES = 256 };
 

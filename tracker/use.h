@@ -2,7 +2,7 @@
 #ifndef TRACKER_USE_H
 #define TRACKER_USE_H
 
-#include "tracker/host.h"
+#include "tracker/base/host.h"
 
 struct group;
 

@@ -4,9 +4,9 @@ FUZZ_SECONDS ?= 30
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
-FUZZ_OBJECTS := $(patsubst reports/%.c,$(FUZZ_BUILD)/%.o,$(filter-out reports/main.c,$(PROGRAM_SOURCES)))
+FUZZ_OBJECTS := $(patsubst reports/%.c,$(FUZZ_BUILD)/%.o,$(filter-out reports/launch/main.c,$(PROGRAM_SOURCES)))
 
-$(FUZZ_OBJECTS): $(FUZZ_BUILD)/%.o: reports/%.c $(wildcard reports/*.h reports/*.def) $(PAGE_FILES)
+$(FUZZ_OBJECTS): $(FUZZ_BUILD)/%.o: reports/%.c $(wildcard reports/*/*.h reports/*/*.def) $(PAGE_FILES)
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(BASE_CFLAGS) $(FUZZ_CFLAGS) -fsanitize=fuzzer-no-link -c -o $@ $<
 

@@ -1,7 +1,7 @@
 /* The input is the records of a journal. Every format is rendered from them, and JSON and SARIF must parse.
  */
-#include "reports/journal.h"
-#include "reports/render.h"
+#include "reports/collect/journal.h"
+#include "reports/render/render.h"
 #include <sys/mman.h>
 #include <unistd.h>
 

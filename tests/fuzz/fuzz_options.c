@@ -1,6 +1,6 @@
 /* The input is read as GLSAN_OPTIONS and as NUL-separated arguments. A refusal must give its cause. */
-#include "reports/options.h"
-#include "reports/support.h"
+#include "reports/launch/support.h"
+#include "reports/record/options.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,8 +1,8 @@
 /* The input is a suppression file. It is also a label and a function name, for which the generated line must
  * parse and match. */
-#include "reports/identity.h"
-#include "reports/support.h"
-#include "reports/suppressions.h"
+#include "reports/collect/identity.h"
+#include "reports/collect/suppressions.h"
+#include "reports/launch/support.h"
 
 static bool file_matches(const char *bytes, size_t size, const struct finding *finding,
                          const struct locations *stacks)

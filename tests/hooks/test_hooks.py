@@ -59,7 +59,7 @@ def passed_as(gl_type: str) -> str:
 class Signatures(unittest.TestCase):
     def test_hooks_take_and_return_what_gl_does(self):
         commands = registry.load()
-        source = support.run("cc", "-E", "-P", "-D_GNU_SOURCE", f"-I{support.ROOT}", *support.ROOT.glob("shim/*.c"))
+        source = support.run("cc", "-E", "-P", "-D_GNU_SOURCE", f"-I{support.ROOT}", *support.ROOT.glob("shim/*/*.c"))
         declarations = re.findall(r'"default"\)\)\)([\w *]+)\bhook_(gl(?!X)\w+)\(([^()]*)\)', source.stdout)
         self.assertEqual({name for _, name, _ in declarations}, exported() & set(commands), source.stderr)
         wrong = []

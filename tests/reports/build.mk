@@ -1,6 +1,6 @@
 FABRICATE := $(BUILD)/tests/reports/fabricate
 
-$(FABRICATE): tests/reports/fabricate.c reports/record.h reports/rules.h $(wildcard reports/*.def)
+$(FABRICATE): tests/reports/fabricate.c reports/record/record.h reports/record/rules.h $(wildcard reports/record/*.def)
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(CFLAGS) -o $@ $< -ljansson
 

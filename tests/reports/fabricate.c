@@ -1,7 +1,7 @@
 /* Plays the library's part without GL: writes a journal as a script dictates, so that tests can give the
  * glsan program any record, true or corrupt. The script is a JSON file: a list of [action, argument] steps.
  */
-#include "reports/record.h"
+#include "reports/record/record.h"
 #include <fcntl.h>
 #include <jansson.h>
 #include <signal.h>

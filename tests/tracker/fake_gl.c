@@ -1,10 +1,7 @@
 #include "tests/tracker/fake_gl.h"
-#include "tracker/repeat.h"
-#include "tracker/rhythm.h"
 #include <stdlib.h>
 
 __thread struct context *context;
-__thread uint64_t gl_repeats, gl_beats;
 uint8_t *gl_stores[MAX_BUFFERS];
 
 bool host_read_buffer(struct context *reader, const struct buffer *buffer, struct range range, void *out)
@@ -30,7 +27,6 @@ void gl_begin(void)
 
 void gl_destroy(struct context *doomed)
 {
-    lock_carry(NULL);
     context_destroy(doomed);
 }
 
@@ -144,12 +140,7 @@ size_t gl_count_uses(GLuint name)
 void gl_draw(struct draw draw, struct call call)
 {
     draw.instances += !draw.instances;
-    if (repeat_passes(context, GL_POINTS, &draw, call))
-        gl_repeats++;
-    else if (rhythm_follows(context, GL_POINTS, &draw, call) && rhythm_strike(context, &draw))
-        gl_beats++;
-    else
-        COMMAND(draw_direct(context, GL_POINTS, &draw, call));
+    COMMAND(draw_direct(context, GL_POINTS, &draw, call));
 }
 
 void gl_draw_bytes(size_t offset, size_t size)

@@ -6,9 +6,9 @@
 #include "tests/tracker/fake_host.h"
 #include "tracker/draw.h"
 #include "tracker/mapping.h"
+#include "tracker/state/vertex_array.h"
 #include "tracker/storage.h"
 #include "tracker/sync.h"
-#include "tracker/vertex_array.h"
 
 #define PAGE KIB(4)
 #define NAMED(name) ((struct buffer_key){BY_NAME, name})
@@ -29,18 +29,12 @@ extern __thread struct context *context;
 /* The driver's memory, by buffer name. */
 extern uint8_t *gl_stores[MAX_BUFFERS];
 
-/* How many of this thread's draws were passed as repeats, and how many were in rhythm. */
-extern __thread uint64_t gl_repeats, gl_beats;
-
-/* Runs statements with the lock held, as a hook does. The pass needs no long streak to be favoured, until a
- * few favours have been withdrawn. */
-#define TRACK(...)                                \
-    do {                                          \
-        lock_carry(&context->pass);               \
-        context->pass.streak = LOCK_STREAK << 12; \
-        lock_enter(&context->pass);               \
-        __VA_ARGS__;                              \
-        lock_leave(&context->pass);               \
+/* Runs statements with the lock held, as a hook does. */
+#define TRACK(...)                        \
+    do {                                  \
+        lock_take(&context->group->lock); \
+        __VA_ARGS__;                      \
+        lock_drop(&context->group->lock); \
     } while (0)
 
 void gl_after_command(void);

@@ -1,5 +1,5 @@
 #include "tests/tracker/fake_host.h"
-#include "tracker/program.h"
+#include "tracker/state/program.h"
 #include <malloc.h>
 #include <pthread.h>
 #include <sanitizer/asan_interface.h>
@@ -200,15 +200,6 @@ bool host_protect(void *pages, size_t size, enum protection protection)
     ASAN_POISON_MEMORY_REGION(pages, protection == PROTECT_SEALED ? size : 0);
     pthread_mutex_unlock(&memory_mutex);
     return true;
-}
-
-bool host_gather(void *pages)
-{
-    REQUIRE((uintptr_t)pages % HOST_HUGE_PAGE == 0, "a huge page was asked for at an odd address");
-    for (size_t at = 0; at < HOST_HUGE_PAGE; at += host_page_size)
-        (void)fake_protection((uint8_t *)pages + at); /* fails outside the host's pages */
-    ADD(fake.gatherings, 1);
-    return !fake.refuse_gathering;
 }
 
 bool host_set_apart(void *pages, size_t size, bool apart)

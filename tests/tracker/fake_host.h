@@ -4,7 +4,7 @@
 #ifndef TESTS_TRACKER_FAKE_HOST_H
 #define TESTS_TRACKER_FAKE_HOST_H
 
-#include "tracker/host.h"
+#include "tracker/base/host.h"
 #include <check.h>
 
 /* Check's own assertions write to a file each time that they pass, which is too slow for loops. */
@@ -26,11 +26,11 @@ struct fake {
     uint64_t occurrences;
     uint64_t unchecked[UNCHECKED_COUNT];
     uint64_t faults; /* of the program's accesses */
-    uint64_t protections, gatherings, finishes, large_allocations;
+    uint64_t protections, finishes, large_allocations;
     int live_mappings, live_bounces, seams;
 
     /* A test sets these. */
-    bool refuse_regions, refuse_protection, refuse_gathering;
+    bool refuse_regions, refuse_protection;
     bool other_caller;           /* whole stacks differ in their second frame, whose address is then 1 */
     uint64_t failing_allocation; /* which large allocation fails, from 1 */
     void (*inspect)(struct group *group, struct program *program);

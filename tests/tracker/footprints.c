@@ -2,7 +2,7 @@
 #include "tests/tracker/suites.h"
 #include "tracker/indirect.h"
 #include "tracker/pixels.h"
-#include "tracker/program.h"
+#include "tracker/state/program.h"
 #include <stdio.h>
 
 enum { SIZE = 256 };

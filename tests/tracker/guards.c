@@ -58,22 +58,6 @@ START_TEST(a_correct_ring_never_faults)
     ck_assert_uint_ge(fake.protections, 20);
 }
 
-START_TEST(huge_pages_are_asked_for_once_and_only_where_draws_reach)
-{
-    fake.refuse_gathering = _i;
-    uintptr_t ring = (uintptr_t)gl_ring(MIB(12), STREAMING), lead = -ring % HOST_HUGE_PAGE;
-    gl_draw_bytes(lead, KIB(256));
-    for (int lap = 0; lap < 2; lap++) {
-        for (size_t at = 0; at < MIB(6); at += MIB(1))
-            gl_draw_bytes(lead + HOST_HUGE_PAGE + at, MIB(1));
-        gl_unmap(RING);
-        gl_map(RING, 0, MIB(12), STREAMING, HERE);
-    }
-    ck_assert_uint_eq(fake.gatherings, _i ? 1 : 3);
-    gl_draw_bytes(0, MIB(12));
-    ck_assert_uint_eq(fake.gatherings, _i ? 1 : lead ? 4 : 5);
-}
-
 START_TEST(pinned_memory_and_short_maps_stay_in_their_pages)
 {
     if (_i) {
@@ -90,19 +74,7 @@ START_TEST(pinned_memory_and_short_maps_stay_in_their_pages)
     if (!_i)
         gl_map(RING, 0, MIB(8), WRITE | UNSYNCHRONIZED, HERE);
     ck_assert_uint_eq(fake.protections, 1);
-    ck_assert_uint_eq(fake.gatherings, 0);
     ck_assert_int_eq(fake.seams, 0);
-}
-
-START_TEST(a_huge_page_closes_the_seams_first)
-{
-    uintptr_t lead = -(uintptr_t)gl_ring(MIB(8), STREAMING) % HOST_HUGE_PAGE;
-    gl_draw_bytes(lead + MIB(1), KIB(256));
-    gl_finish();
-    ck_assert_int_eq(fake.seams, 1);
-    gl_draw_bytes(lead, MIB(1));
-    ck_assert_uint_eq(fake.gatherings, 1);
-    ck_assert_int_eq(fake.seams, 1);
 }
 
 /* Each buffer has so many ranges, which are protected lap after lap. */
@@ -314,11 +286,9 @@ void add_guard_tests(Suite *suite)
     tcase_add_test(tests, only_whole_pages_in_flight_are_protected);
     tcase_add_test(tests, stride_gaps_stay_writable);
     tcase_add_loop_test(tests, a_correct_ring_never_faults, 0, 2);
-    tcase_add_loop_test(tests, huge_pages_are_asked_for_once_and_only_where_draws_reach, 0, 2);
     tcase_add_loop_test(tests, a_cheap_run_does_not_starve_a_costly_one, 0, 2 * RUNS);
     tcase_add_test(tests, a_run_beyond_saving_for_holds_up_no_other);
     tcase_add_loop_test(tests, pinned_memory_and_short_maps_stay_in_their_pages, 0, 2);
-    tcase_add_test(tests, a_huge_page_closes_the_seams_first);
     tcase_add_loop_test(tests, a_few_protected_ranges_stay_apart_until_the_unmap, 0, 3);
     tcase_add_test(tests, a_trap_and_its_comparison_are_one_occurrence);
     tcase_add_test(tests, a_trap_sees_a_store_that_changes_nothing);

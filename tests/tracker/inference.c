@@ -1,6 +1,6 @@
 /* Rings that are bound whole and indexed by the shader, so that only the CPU's writes show what is used. */
 #include "tests/tracker/suites.h"
-#include "tracker/program.h"
+#include "tracker/state/program.h"
 
 enum { MOST_SLOTS = 5, LAPS = 4, SEEDS = 60 };
 

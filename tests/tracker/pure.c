@@ -1,8 +1,8 @@
 /* The small pure parts, each against the plainest thing that does the same. */
 #include "tests/tracker/suites.h"
 #include "tracker/change_mask.h"
-#include "tracker/glsl.h"
 #include "tracker/index_scan.h"
+#include "tracker/state/glsl.h"
 #include "tracker/use_tree.h"
 #include <stdio.h>
 #include <stdlib.h>

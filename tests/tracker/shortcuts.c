@@ -1,7 +1,7 @@
 /* What keeps common draws cheap, judged by how much state and how many protections they leave. */
 #include "tests/tracker/suites.h"
-#include "tracker/program.h"
 #include "tracker/query.h"
+#include "tracker/state/program.h"
 
 enum { DRAWS = 100, PART = 4 * VERTEX };
 
@@ -56,15 +56,6 @@ START_TEST(each_frame_buys_a_protection)
     ck_assert_uint_eq(fake.protections, DRAWS);
 }
 
-START_TEST(only_a_draw_from_untracked_buffers_is_a_repeat)
-{
-    gl_ring(PAGE, _i ? STREAMING : 0);
-    for (size_t i = 0; i < DRAWS; i++)
-        gl_draw_bytes(0, PART);
-    ck_assert_uint_eq(gl_repeats, _i ? 0 : DRAWS - 1);
-    ck_assert_uint_eq(context->totals->gpu_commands, DRAWS);
-}
-
 START_TEST(a_small_buffer_holds_a_region_only_while_it_is_protected)
 {
     gl_ring(PAGE, STREAMING);
@@ -101,29 +92,8 @@ START_TEST(a_rhythm_stops_at_bytes_in_flight)
         fake_change(ring + at, PART);
         gl_draw_bytes(at, PART);
     }
-    ck_assert_uint_eq(gl_beats, DRAWS / 2 - 3);
     ck_assert_uint_eq(expect_finding(RULE_WRITE_IN_FLIGHT)->offset, OLDER + VERTEX);
     ck_assert_uint_eq(context->totals->gpu_commands, DRAWS / 2 + 2);
-}
-
-/* The lock is next taken as a fault handler takes it, or as another thread does. */
-START_TEST(any_taker_of_the_lock_sees_the_draws_in_rhythm)
-{
-    enum { LAST = (DRAWS - 1) * PART };
-    uint8_t *ring = gl_ring((size_t)2 * DRAWS * PART, STREAMING);
-    gl_wear_site(SITE(DRAW_SITE));
-    for (size_t at = 0; at <= LAST; at += PART)
-        gl_draw_bytes(at, PART);
-    ck_assert_uint_eq(gl_beats, DRAWS - 3);
-    fake_change(ring + LAST, (size_t)2 * PART);
-    if (_i)
-        lock_carry(NULL);
-    lock_take(&context->group->lock);
-    group_conclude(context->group);
-    lock_drop(&context->group->lock);
-    const struct finding *finding = expect_finding(RULE_WRITE_IN_FLIGHT);
-    ck_assert_uint_eq(finding->offset, LAST);
-    ck_assert_uint_eq(finding->length, PART);
 }
 
 /* The source moves for two draws, and then only the first vertex does. */
@@ -210,16 +180,6 @@ START_TEST(each_program_reads_its_own_attribute_where_it_is_now)
     }
 }
 
-/* A signal handler releases the context while the thread is in the tracker. */
-START_TEST(a_pass_that_is_put_down_inside_still_holds_the_lock)
-{
-    struct lock *lock = &context->group->lock;
-    TRACK((void)0);
-    TRACK(ck_assert(context->pass.inside); lock_carry(NULL); ck_assert(!lock_take(lock)));
-    ck_assert(lock_take(lock));
-    lock_drop(lock);
-}
-
 void add_shortcut_tests(Suite *suite)
 {
     TCase *tests = gl_test_case(suite, "shortcuts");
@@ -227,13 +187,10 @@ void add_shortcut_tests(Suite *suite)
     tcase_add_test(tests, a_query_for_each_draw_buys_few_protections);
     tcase_add_test(tests, each_frame_buys_a_protection);
     tcase_add_test(tests, protected_indices_still_name_their_vertices);
-    tcase_add_test(tests, a_pass_that_is_put_down_inside_still_holds_the_lock);
     tcase_add_loop_test(tests, a_twin_is_of_the_same_buffer, 0, 2);
     tcase_add_test(tests, each_program_reads_its_own_attribute_where_it_is_now);
-    tcase_add_loop_test(tests, any_taker_of_the_lock_sees_the_draws_in_rhythm, 0, 2);
     tcase_add_test(tests, a_rhythm_stops_at_bytes_in_flight);
     tcase_add_test(tests, a_source_without_a_stride_has_no_rhythm);
     tcase_add_test(tests, samples_stop_before_traps_run_out);
     tcase_add_test(tests, a_small_buffer_holds_a_region_only_while_it_is_protected);
-    tcase_add_loop_test(tests, only_a_draw_from_untracked_buffers_is_a_repeat, 0, 2);
 }

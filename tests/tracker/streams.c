@@ -1,7 +1,7 @@
 /* Long runs of small draws in random geometry. One byte changes afterwards, and that must be a finding
  * exactly if a draw has used it. */
 #include "tests/tracker/suites.h"
-#include "tracker/program.h"
+#include "tracker/state/program.h"
 
 enum { SEEDS = 300, DRAWS = 40, SIZE = 512 * 1024, QUAD = 4 };
 
@@ -32,7 +32,6 @@ static void begin_stream(unsigned seed, void (*describe)(struct group *, struct 
     gl_begin();
     random_seed(seed);
     memset(used, 0, sizeof used);
-    gl_beats = 0;
     block_size = 4 * (1 + random_below(random_below(8) ? 40 : 1200));
     context->traits.uniform_alignment = 4;
     gl_buffer(RING, SIZE, STREAMING, 0);
@@ -88,8 +87,6 @@ START_TEST(vertices_and_uniforms_take_turns_in_one_ring)
             bind_block(block);
             gl_draw((struct draw){vertices / VERTEX, .count = count}, SITE(1));
         }
-        REQUIRE(_i ? !gl_beats : gl_beats >= DRAWS - 4 || block_size > 4096, "seed %u: %d draws in rhythm",
-                seed, (int)gl_beats);
         change_and_judge(seed, vertices + period - 1 - random_below(seed % 2 ? vertices : 3 * period),
                          RULE_WRITE_IN_FLIGHT);
     }
@@ -197,8 +194,6 @@ START_TEST(indices_have_a_rhythm_only_while_they_name_every_vertex)
         gl_bind(GL_ELEMENT_ARRAY_BUFFER, _i == CLIENT ? 0 : SECOND);
         uintptr_t offset = _i == CLIENT ? (uintptr_t)memcpy(own, whole, sizeof own) : 0;
         draw_quads(whole, offset, &base);
-        uint64_t beats = gl_beats;
-        REQUIRE(_i == CLIENT ? !beats : beats > DRAWS / 2, "seed %u: %d draws in rhythm", seed, (int)beats);
 
         memcpy(own, holed, sizeof own);
         if (_i == UPLOAD)
@@ -206,7 +201,6 @@ START_TEST(indices_have_a_rhythm_only_while_they_name_every_vertex)
         if (_i == RESTART)
             TRACK(context->restart = true; context->restart_index = 1);
         draw_quads(holed, _i == OFFSET ? sizeof whole : offset, &base);
-        REQUIRE(gl_beats == beats, "seed %u: a rhythm with holes", seed);
         change_and_judge(seed, random_below(base * VERTEX), RULE_WRITE_IN_FLIGHT);
     }
 }

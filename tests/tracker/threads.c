@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 enum { THREADS = 4, REGIONS = 3, REGION = 2 * 4096 + 512, LANE = REGIONS * REGION, FRAMES = 150 };
-enum { BURSTS = 50 };
 
 struct lane {
     unsigned number;
@@ -122,55 +121,11 @@ START_TEST(groups_come_and_go)
     expect_silence();
 }
 
-static struct {
-    struct lock lock;
-    uint64_t count, favoured;
-} contested;
-
-/* Takes the lock in bursts that are long enough to win its favour. */
-static void *count_in_bursts(void *pass)
-{
-    lock_carry(pass);
-    for (int i = 0; i < BURSTS * LOCK_STREAK; i++) {
-        REQUIRE(lock_enter(pass), "a free lock was refused");
-        REQUIRE(!lock_take(&contested.lock), "a held lock was taken again");
-        contested.count++;
-        contested.favoured += ((struct lock_pass *)pass)->inside;
-        lock_leave(pass);
-    }
-    lock_carry(NULL);
-    return NULL;
-}
-
-START_TEST(a_favoured_pass_still_excludes_others)
-{
-    enum { INTRUSIONS = 200 };
-    pthread_t threads[THREADS];
-    struct lock_pass passes[THREADS];
-    for (unsigned i = 0; i < THREADS; i++) {
-        passes[i] = (struct lock_pass){.lock = &contested.lock};
-        pthread_create(&threads[i], NULL, count_in_bursts, &passes[i]);
-        if (!i) /* alone, it is certain to be favoured */
-            pthread_join(threads[i], NULL);
-    }
-    for (int i = 0; i < INTRUSIONS; i++) {
-        lock_take(&contested.lock);
-        contested.count++;
-        lock_drop(&contested.lock);
-        usleep(500);
-    }
-    for (unsigned i = 1; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
-    ck_assert_uint_eq(contested.count, THREADS * BURSTS * LOCK_STREAK + INTRUSIONS);
-    ck_assert_uint_ge(contested.favoured, (BURSTS - 2) * LOCK_STREAK);
-}
-
 int main(void)
 {
     Suite *suite = suite_create("tracker threads");
     TCase *tests = gl_test_case(suite, "threads");
     tcase_add_loop_test(tests, lanes_of_one_ring, 0, 2);
     tcase_add_test(tests, groups_come_and_go);
-    tcase_add_test(tests, a_favoured_pass_still_excludes_others);
     return gl_run_suite(suite);
 }

@@ -1,0 +1,220 @@
+#include "reports/collect/journal.h"
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct journal_module {
+    uint32_t id;
+    struct module *module;
+    UT_hash_handle hh;
+};
+
+struct record {
+    struct record_header header;
+    union {
+        char command[MAX_COMMAND_LINE];
+        struct module_record module;
+        struct finding finding;
+        struct stream_record stream;
+    };
+};
+_Static_assert(offsetof(struct record, finding) == sizeof(struct record_header), "a record has no padding");
+
+#define TERMINATE(field) ((field)[sizeof(field) - 1] = '\0')
+
+static void journal_fail(struct journal *journal, struct report *report, const char *problem)
+{
+    if (!journal->damaged)
+        report_fail(report, "findings may be lost: the journal %s (%s) %s", journal->name,
+                    journal->process ? journal->process->command : "command unknown", problem);
+    journal->damaged = true;
+}
+
+static struct module *journal_find_module(const struct journal *journal, uint32_t id)
+{
+    struct journal_module *item;
+    HASH_FIND(hh, journal->modules, &id, sizeof id, item);
+    return item ? item->module : NULL;
+}
+
+static bool journal_add_module(struct journal *journal, struct module_record *record)
+{
+    if (!record->id || record->build_id_size > sizeof record->build_id)
+        return false;
+    TERMINATE(record->path);
+    struct journal_module *item;
+    HASH_FIND(hh, journal->modules, &record->id, sizeof record->id, item);
+    if (!item) {
+        item = memory_zeroed(sizeof *item);
+        item->id = record->id;
+        HASH_ADD(hh, journal->modules, id, sizeof item->id, item);
+    }
+    item->module = module_get(record);
+    return true;
+}
+
+static struct locations journal_locate(const struct journal *journal, const struct stack *stack)
+{
+    struct locations frames[MAX_FRAMES];
+    size_t count = 0;
+    for (uint32_t i = 0; i < stack->depth; i++) {
+        frames[i] =
+            module_locate(journal_find_module(journal, stack->frames[i].module), stack->frames[i].address);
+        count += frames[i].count;
+    }
+    if (!count)
+        return (struct locations){0};
+    struct location *items = memory_zeroed(count * sizeof *items), *end = items;
+    for (uint32_t i = 0; i < stack->depth; i++)
+        end = mempcpy(end, frames[i].items, frames[i].count * sizeof *items);
+    return (struct locations){items, count};
+}
+
+static bool finding_make_safe(struct finding *finding)
+{
+    TERMINATE(finding->thread);
+    TERMINATE(finding->label);
+    TERMINATE(finding->call);
+    TERMINATE(finding->role);
+    TERMINATE(finding->detail);
+    TERMINATE(finding->damage);
+    TERMINATE(finding->debug_group);
+    if (finding->id >= MAX_FINDINGS || finding->rule >= RULE_COUNT || finding->cause >= CAUSE_COUNT ||
+        finding->access_kind > ACCESS_LOAD || finding->event_count > MAX_EVENTS)
+        return false;
+    for (size_t i = 0; i < STACK_COUNT; i++)
+        if (finding->stacks[i].depth > MAX_FRAMES)
+            return false;
+    for (size_t i = 0; i < finding->event_count; i++)
+        if (finding->events[i].kind > EVENT_BARRIER)
+            return false;
+    return true;
+}
+
+static bool journal_add_finding(struct journal *journal, int fd, struct report *report,
+                                struct finding *finding)
+{
+    if (!finding_make_safe(finding))
+        return false;
+    struct locations stacks[STACK_COUNT];
+    for (size_t i = 0; i < STACK_COUNT; i++)
+        stacks[i] = journal_locate(journal, &finding->stacks[i]);
+    bool suppressed = report_add_finding(report, journal->process, finding, stacks);
+    uint8_t verdict = suppressed ? VERDICT_SUPPRESSED : VERDICT_ACTIVE;
+    if (report->options->suppressions &&
+        pwrite(fd, &verdict, 1, (off_t)(offsetof(struct tally, verdicts) + finding->id)) != 1)
+        report_fail(report, "cannot answer the journal %s: %s", journal->name, strerror(errno));
+    return true;
+}
+
+static bool journal_add_record(struct journal *journal, int fd, struct report *report, struct record *record)
+{
+    uint32_t size = record->header.size;
+    switch (record->header.type) {
+    case RECORD_PROCESS:
+        if (size > MAX_COMMAND_LINE)
+            return false;
+        free(journal->process->command);
+        journal->process->command = command_quote(record->command, size);
+        return true;
+    case RECORD_MODULE:
+        return size == sizeof record->module && journal_add_module(journal, &record->module);
+    case RECORD_FINDING:
+        return size == sizeof record->finding && journal_add_finding(journal, fd, report, &record->finding);
+    case RECORD_GAP:
+        return size == sizeof(struct gap_record);
+    case RECORD_STREAM:
+        if (size != sizeof record->stream)
+            return false;
+        TERMINATE(record->stream.label);
+        process_add_stream(journal->process, &record->stream,
+                           journal_find_module(journal, record->stream.creation.module));
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Stops at `end`, so that a busy process cannot keep the launcher from its other work. A bad record of a
+ * believable size is skipped, so that the findings after it are kept. */
+static void journal_read_records(struct journal *journal, int fd, off_t end, struct report *report)
+{
+    struct record record;
+    const size_t header_size = sizeof record.header;
+    while (journal->position < end) {
+        ssize_t got = pread(fd, &record, sizeof record, journal->position);
+        if (got < (ssize_t)header_size)
+            return;
+        if (!record.header.type || record.header.size > sizeof record - header_size) {
+            journal_fail(journal, report, "is corrupt");
+            return;
+        }
+        if ((size_t)got < header_size + record.header.size)
+            return;
+        journal->position += (off_t)(header_size + record.header.size);
+        if (!journal_add_record(journal, fd, report, &record))
+            journal_fail(journal, report, "holds a corrupt record");
+    }
+}
+
+static void journal_read_counts(const struct journal *journal, int fd, struct tally *tally)
+{
+    size_t size = 0;
+    for (const struct sighting *seen = journal->process->sightings; seen; seen = seen->hh.next)
+        if ((seen->id + 1) * sizeof *tally->counts > size)
+            size = (seen->id + 1) * sizeof *tally->counts;
+    if (!size || pread(fd, tally->counts, size, offsetof(struct tally, counts)) != (ssize_t)size)
+        return;
+    for (struct sighting *seen = journal->process->sightings; seen; seen = seen->hh.next)
+        seen->count = tally->counts[seen->id];
+}
+
+bool journal_read(struct journal *journal, int fd, struct report *report)
+{
+    static struct tally tally;
+    const ssize_t head = offsetof(struct tally, counts);
+    struct stat status;
+    if (fstat(fd, &status) != 0 || status.st_size < (off_t)sizeof tally ||
+        pread(fd, &tally, (size_t)head, 0) != head || (!tally.version && !journal->process))
+        return false;
+    off_t before = journal->position;
+    if (tally.version != RECORD_VERSION) {
+        journal_fail(journal, report, "is corrupt, or from another version of libglsan.so");
+        if (!journal->process)
+            return false;
+    }
+    if (!journal->process) {
+        journal->process = report_add_process(report);
+        journal->position = sizeof tally;
+    }
+    journal_read_records(journal, fd, status.st_size, report);
+    if (tally.version == RECORD_VERSION) {
+        journal->pid = tally.pid;
+        journal->finished = tally.finished;
+        journal->has_live_mappings = tally.live_mappings;
+        journal->process->summary = (struct summary){0};
+        summary_add_tally(&journal->process->summary, &tally);
+        journal_read_counts(journal, fd, &tally);
+    }
+    return journal->position != before;
+}
+
+void journal_close(struct journal *journal, int fd, struct report *report)
+{
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0) {
+        char *problem = string_format("cannot be read: %s", strerror(errno));
+        journal_fail(journal, report, problem);
+        free(problem);
+    } else if (!journal->process || (status.st_size != journal->position && !report->abandoned)) {
+        journal_fail(journal, report, "is cut short");
+    }
+    if (journal->process) {
+        uint64_t *unchecked = journal->process->summary.unchecked;
+        if (journal->has_live_mappings && !journal->finished)
+            unchecked[UNCHECKED_UNFINISHED]++;
+        if (unchecked[UNCHECKED_OUT_OF_MEMORY])
+            report_fail(report, "ran out of memory in %s and stopped checking it", journal->process->command);
+    }
+    TABLE_FREE(journal->modules, free);
+}

@@ -1,0 +1,168 @@
+#include "shim/driver/driver.h"
+#include "shim/loader/entries.h"
+#include "tracker/state/buffer.h"
+#include <errno.h>
+#include <stdlib.h>
+
+enum extension {
+    UNIFORM_BLOCKS,
+    COPIES,
+    INTERFACES,
+    STORAGE_BLOCKS,
+    ATOMICS,
+    COMPUTE,
+    TESSELLATION,
+    SPARSE,
+    PINNED,
+    MULTICAST,
+    EXTENSIONS
+};
+
+static const char *const extension_names[EXTENSIONS] = {
+    [UNIFORM_BLOCKS] = "GL_ARB_uniform_buffer_object",
+    [COPIES] = "GL_ARB_copy_buffer",
+    [INTERFACES] = "GL_ARB_program_interface_query",
+    [STORAGE_BLOCKS] = "GL_ARB_shader_storage_buffer_object",
+    [ATOMICS] = "GL_ARB_shader_atomic_counters",
+    [COMPUTE] = "GL_ARB_compute_shader",
+    [TESSELLATION] = "GL_ARB_tessellation_shader",
+    [SPARSE] = "GL_ARB_sparse_buffer",
+    [PINNED] = "GL_AMD_pinned_memory",
+    [MULTICAST] = "GL_NV_gpu_multicast",
+};
+
+static GLint get_integer(const struct driver *driver, GLenum name)
+{
+    GLint value = 0;
+    driver->GetIntegerv(name, &value);
+    return value;
+}
+
+static const char *text_or_empty(const GLubyte *text)
+{
+    return text ? (const char *)text : "";
+}
+
+static void find_extensions(const struct driver *driver, const struct traits *traits, bool *has)
+{
+    bool listed = traits->version >= 30;
+    for (GLint i = 0, count = listed ? get_integer(driver, GL_NUM_EXTENSIONS) : 1; i < count; i++) {
+        const char *text =
+            text_or_empty(listed ? driver->GetStringi(GL_EXTENSIONS, i) : driver->GetString(GL_EXTENSIONS));
+        for (size_t extension = 0; extension < EXTENSIONS; extension++)
+            has[extension] |= strstr(text, extension_names[extension]) != NULL;
+    }
+}
+
+static uint32_t get_alignment(const struct driver *driver, bool available, GLenum name)
+{
+    GLint alignment = available ? get_integer(driver, name) : 1;
+    return alignment > 0 && is_power_of_two(alignment) ? alignment : 1;
+}
+
+static bool at_least(const struct traits *traits, unsigned desktop, unsigned es)
+{
+    return traits->version >= (traits->es ? es : desktop);
+}
+
+void driver_load(struct driver *driver, bool egl, struct traits *traits)
+{
+#define LOAD(type, name, ...) driver->name = entries_driver_function(egl, "gl" #name);
+    DRIVER_FUNCTIONS(LOAD)
+#undef LOAD
+    if (!driver->GetString)
+        return;
+    const char *version = text_or_empty(driver->GetString(GL_VERSION)),
+               *renderer = text_or_empty(driver->GetString(GL_RENDERER));
+    char *minor;
+    traits->es = !strncmp(version, "OpenGL ES", strlen("OpenGL ES"));
+    traits->version = 10 * strtoul(version + strcspn(version, "0123456789"), &minor, 10);
+    traits->version += *minor ? strtoul(minor + 1, NULL, 10) : 0;
+    traits->software = strstr(renderer, "llvmpipe") || strstr(renderer, "softpipe");
+    traits->uncached_writes = strstr(version, "Mesa") && !traits->software;
+    traits->core = !traits->es && traits->version >= 32 &&
+                   get_integer(driver, GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_CORE_PROFILE_BIT;
+    GLint flags = at_least(traits, 30, 32) ? get_integer(driver, GL_CONTEXT_FLAGS) : 0;
+    traits->robust = flags & GL_CONTEXT_FLAG_ROBUST_ACCESS_BIT;
+    traits->no_error = flags & GL_CONTEXT_FLAG_NO_ERROR_BIT;
+
+    bool has[EXTENSIONS] = {0};
+    find_extensions(driver, traits, has);
+    traits->pinned_memory = has[PINNED];
+    traits->extra_storage_flags =
+        (has[SPARSE] ? GL_SPARSE_STORAGE_BIT_ARB : 0) | (has[MULTICAST] ? GL_PER_GPU_STORAGE_BIT_NV : 0);
+    driver->has_programs = at_least(traits, 20, 20);
+    driver->has_uniform_blocks = at_least(traits, 31, 30) || has[UNIFORM_BLOCKS];
+    driver->has_copies = at_least(traits, 31, 30) || has[COPIES];
+    driver->has_interfaces = at_least(traits, 43, 31) || has[INTERFACES];
+    driver->has_storage_blocks = driver->has_interfaces && (at_least(traits, 43, 31) || has[STORAGE_BLOCKS]);
+    driver->has_atomics = driver->has_interfaces && (at_least(traits, 42, 31) || has[ATOMICS]);
+    driver->has_barriers = at_least(traits, 42, 31);
+    driver->stages = GL_VERTEX_SHADER_BIT | GL_FRAGMENT_SHADER_BIT |
+                     (at_least(traits, 32, 32) ? GL_GEOMETRY_SHADER_BIT : 0) |
+                     (at_least(traits, 40, 32) || has[TESSELLATION]
+                          ? GL_TESS_CONTROL_SHADER_BIT | GL_TESS_EVALUATION_SHADER_BIT
+                          : 0) |
+                     (at_least(traits, 43, 31) || has[COMPUTE] ? GL_COMPUTE_SHADER_BIT : 0);
+    traits->uniform_alignment =
+        get_alignment(driver, driver->has_uniform_blocks, GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT);
+    traits->storage_alignment =
+        get_alignment(driver, driver->has_storage_blocks, GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT);
+}
+
+void host_finish(struct context *context, bool barrier)
+{
+    const struct driver *driver = context->driver;
+    int saved = errno;
+    lock_drop(&context->group->lock);
+    if (barrier && driver->has_barriers && !context->compiling_list)
+        driver->MemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);
+    driver->Finish();
+    lock_take(&context->group->lock);
+    errno = saved;
+}
+
+/* GLES can only read a buffer by mapping it, and few buffers allow that: map a copy. */
+static bool read_through_copy(const struct driver *driver, GLenum source, struct range range, void *out)
+{
+    GLenum target = source == GL_COPY_WRITE_BUFFER ? GL_COPY_READ_BUFFER : GL_COPY_WRITE_BUFFER;
+    GLint bound = get_integer(driver, target);
+    GLuint copy;
+    driver->GenBuffers(1, &copy);
+    driver->BindBuffer(target, copy);
+    driver->BufferData(target, range_size(range), NULL, GL_STREAM_READ);
+    driver->CopyBufferSubData(source, target, range.begin, 0, range_size(range));
+    const void *bytes = driver->MapBufferRange(target, 0, range_size(range), GL_MAP_READ_BIT);
+    if (bytes) {
+        memcpy(out, bytes, range_size(range));
+        driver->UnmapBuffer(target);
+    }
+    driver->BindBuffer(target, bound);
+    driver->DeleteBuffers(1, &copy);
+    return bytes;
+}
+
+bool host_read_buffer(struct context *context, const struct buffer *buffer, struct range range, void *out)
+{
+    const struct driver *driver = context->driver;
+    GLenum target = buffer_bound_target(context, buffer);
+    GLuint name = buffer->name;
+    const struct buffer *displaced = context->bound[TARGET_COPY_READ];
+    bool rebinds = !target, done = true;
+    if ((rebinds || context->traits.es) &&
+        (!driver->has_copies || (rebinds && (buffer->deleted || (displaced && displaced->deleted)))))
+        return false;
+    int saved = errno;
+    lock_drop(&context->group->lock);
+    if (rebinds)
+        driver->BindBuffer(target = GL_COPY_READ_BUFFER, name);
+    if (context->traits.es)
+        done = read_through_copy(driver, target, range, out);
+    else
+        driver->GetBufferSubData(target, range.begin, range_size(range), out);
+    if (rebinds)
+        driver->BindBuffer(target, displaced ? displaced->name : 0);
+    lock_take(&context->group->lock);
+    errno = saved;
+    return done;
+}

@@ -1,0 +1,75 @@
+/* Maps, flushes and unmaps. */
+#include "shim/hooks/keys.h"
+#include "tracker/mapping.h"
+
+static inline void *map_range(struct call call, void *(*forward)(GLuint, GLintptr, GLsizeiptr, GLbitfield),
+                              struct buffer_key key, GLintptr offset, GLsizeiptr length, GLbitfield access)
+{
+    struct map_request request = {
+        .call = call, .key = key, .offset = offset, .length = given_size(length), .access = access};
+    TRACK(mapping_validate(context, &request));
+    /* READ with UNSYNCHRONIZED raises the same error as READ on storage that lacks it. */
+    void *pointer =
+        forward(key.value, offset, length, access | (request.must_fail ? GL_MAP_UNSYNCHRONIZED_BIT : 0));
+    TRACK(pointer = mapping_begin(context, &request, pointer));
+    return pointer;
+}
+
+BUFFER_HOOKS(void *, map_range, (glMapBufferRange, glMapBufferRangeEXT), (glMapNamedBufferRange),
+             (glMapNamedBufferRangeEXT), (offset, length, access), (GLintptr, offset), (GLsizeiptr, length),
+             (GLbitfield, access))
+
+static void *map_whole(struct call call, void *(*forward)(GLuint, GLenum), struct buffer_key key,
+                       GLenum access)
+{
+    struct map_request request = {
+        .call = call, .key = key, .length = WHOLE_BUFFER, .access = mapping_access_bits(access)};
+    TRACK(mapping_validate(context, &request));
+    if (request.must_fail)
+        return (key.by == BY_TARGET ? NEXT(glMapBufferRange) : NEXT(glMapNamedBufferRange))(
+            key.value, 0, 1, GL_MAP_READ_BIT | GL_MAP_UNSYNCHRONIZED_BIT);
+    void *pointer = forward(key.value, access);
+    TRACK(pointer = mapping_begin(context, &request, pointer));
+    return pointer;
+}
+
+BUFFER_HOOKS(void *, map_whole, (glMapBuffer, glMapBufferARB, glMapBufferOES), (glMapNamedBuffer),
+             (glMapNamedBufferEXT), (access), (GLenum, access))
+
+static inline void flush(struct call call, void (*forward)(GLuint, GLintptr, GLsizeiptr),
+                         struct buffer_key key, GLintptr offset, GLsizeiptr length)
+{
+    TRACK(mapping_flush(context, key, offset, length, call));
+    forward(key.value, offset, length);
+}
+
+BUFFER_HOOKS(void, flush,
+             (glFlushMappedBufferRange, glFlushMappedBufferRangeEXT, glFlushMappedBufferRangeAPPLE),
+             (glFlushMappedNamedBufferRange), (glFlushMappedNamedBufferRangeEXT), (offset, length),
+             (GLintptr, offset), (GLsizeiptr, length))
+
+static inline GLboolean unmap(struct call call, GLboolean (*forward)(GLuint), struct buffer_key key)
+{
+    TRACK(mapping_unmap(context, key, call));
+    return forward(key.value);
+}
+
+BUFFER_HOOKS(GLboolean, unmap, (glUnmapBuffer, glUnmapBufferARB, glUnmapBufferOES), (glUnmapNamedBuffer),
+             (glUnmapNamedBufferEXT), ())
+
+/* The program must get the bounce buffer here too. */
+static void get_pointer(struct call call, void (*forward)(GLuint, GLenum, void **), struct buffer_key key,
+                        GLenum what, void **pointer)
+{
+    void *bounced = NULL;
+    TRACK(const struct buffer *buffer = buffer_find(context, key, call);
+          bounced = buffer && buffer->mapping->bounce ? buffer->mapping->base + buffer->mapping->range.begin
+                                                      : NULL);
+    forward(key.value, what, pointer);
+    if (bounced && what == GL_BUFFER_MAP_POINTER)
+        *pointer = bounced;
+}
+
+BUFFER_HOOKS(void, get_pointer, (glGetBufferPointerv, glGetBufferPointervARB, glGetBufferPointervOES),
+             (glGetNamedBufferPointerv), (glGetNamedBufferPointervEXT), (what, pointer), (GLenum, what),
+             (void **, pointer))

@@ -1,0 +1,154 @@
+/* The rest of the state that decides which bytes a command uses, and the labels that findings quote. */
+#include "shim/driver/driver.h"
+#include "shim/loader/hook.h"
+#include "tracker/client_state.h"
+#include "tracker/state/program.h"
+
+static inline void set_capability(GLenum capability, bool enabled)
+{
+    if (UNLIKELY(capability == GL_PRIMITIVE_RESTART))
+        TRACK_LOCAL(if (context_executes(context)) context->restart = enabled);
+    else if (UNLIKELY(capability == GL_PRIMITIVE_RESTART_FIXED_INDEX))
+        TRACK_LOCAL(if (context_executes(context)) context->fixed_restart = enabled);
+    else if (UNLIKELY(capability == GL_VERTEX_PROGRAM_ARB))
+        TRACK_LOCAL(if (context_executes(context)) context->assembly_vertex_program = enabled);
+    else if (capability >= GL_VERTEX_ARRAY && capability <= GL_EDGE_FLAG_ARRAY)
+        TRACK_LOCAL(client_state_enable(context, capability, enabled)); /* either call switches these */
+}
+
+HOOK(void, (glEnable), (GLenum, capability))
+{
+    set_capability(capability, true);
+    forward(capability);
+}
+
+HOOK(void, (glDisable), (GLenum, capability))
+{
+    set_capability(capability, false);
+    forward(capability);
+}
+
+HOOK(void, (glEnableClientState), (GLenum, state))
+{
+    TRACK_LOCAL(client_state_enable(context, state, true));
+    forward(state);
+}
+
+HOOK(void, (glDisableClientState), (GLenum, state))
+{
+    TRACK_LOCAL(client_state_enable(context, state, false));
+    forward(state);
+}
+
+HOOK(void, (glPrimitiveRestartIndex, glPrimitiveRestartIndexNV), (GLuint, index))
+{
+    TRACK_LOCAL(context->restart_index = index);
+    forward(index);
+}
+
+HOOK(void, (glPixelStorei), (GLenum, name), (GLint, value))
+{
+    TRACK_LOCAL(client_state_store(context, name, value));
+    forward(name, value);
+}
+
+HOOK(void, (glPixelStoref), (GLenum, name), (GLfloat, value))
+{
+    if (value >= 0 && value < (GLfloat)INT32_MAX)
+        TRACK_LOCAL(client_state_store(context, name, (GLint)(value * 2 + 1) / 2));
+    forward(name, value);
+}
+
+HOOK(void, (glPushClientAttrib), (GLbitfield, mask))
+{
+    TRACK(client_state_push(context, mask));
+    forward(mask);
+}
+
+HOOK(void, (glPopClientAttrib))
+{
+    TRACK(client_state_pop(context));
+    forward();
+}
+
+HOOK(void, (glClientAttribDefaultEXT), (GLbitfield, mask))
+{
+    TRACK(client_state_reset(context, mask));
+    forward(mask);
+}
+
+HOOK(void, (glPushClientAttribDefaultEXT), (GLbitfield, mask))
+{
+    TRACK(client_state_push(context, mask); client_state_reset(context, mask));
+    forward(mask);
+}
+
+HOOK(void, (glNewList), (GLuint, list), (GLenum, mode))
+{
+    if (list && (mode == GL_COMPILE || mode == GL_COMPILE_AND_EXECUTE))
+        TRACK_LOCAL(context->compiling_list = !context->traits.core;
+                    context->list_executes = mode == GL_COMPILE_AND_EXECUTE);
+    forward(list, mode);
+}
+
+HOOK(void, (glEndList))
+{
+    TRACK_LOCAL(context->compiling_list = false);
+    forward();
+}
+
+static void follow_list(void)
+{
+    const struct context *current = current_context();
+    if (!current || !current->lists_set_program || current->in_primitive)
+        return;
+    GLint program = 0;
+    current->driver->GetIntegerv(GL_CURRENT_PROGRAM, &program);
+    TRACK(program_use(context, program));
+}
+
+HOOK(void, (glCallList), (GLuint, list))
+{
+    forward(list);
+    follow_list();
+}
+
+HOOK(void, (glCallLists), (GLsizei, count), (GLenum, type), (const void *, lists))
+{
+    forward(count, type, lists);
+    follow_list();
+}
+
+static size_t text_limit(GLsizei length)
+{
+    return length < 0 ? SIZE_MAX : (size_t)length;
+}
+
+HOOK(void, (glObjectLabel, glObjectLabelKHR), (GLenum, kind), (GLuint, name), (GLsizei, length),
+     (const GLchar *, label))
+{
+    if (kind == GL_BUFFER)
+        TRACK(buffer_set_label(context, name, label, text_limit(length)));
+    forward(kind, name, length, label);
+}
+
+HOOK(void, (glLabelObjectEXT), (GLenum, kind), (GLuint, name), (GLsizei, length), (const GLchar *, label))
+{
+    if (kind == GL_BUFFER_OBJECT_EXT && length >= 0)
+        TRACK(buffer_set_label(context, name, label, length ? (size_t)length : SIZE_MAX));
+    forward(kind, name, length, label);
+}
+
+HOOK(void, (glPushDebugGroup, glPushDebugGroupKHR), (GLenum, source), (GLuint, id), (GLsizei, length),
+     (const GLchar *, name))
+{
+    if (source == GL_DEBUG_SOURCE_APPLICATION || source == GL_DEBUG_SOURCE_THIRD_PARTY)
+        TRACK(context_push_debug_group(context, name ? name : "", text_limit(length)));
+    forward(source, id, length, name);
+}
+
+HOOK(void, (glPopDebugGroup, glPopDebugGroupKHR))
+{
+    TRACK_LOCAL(context_pop_debug_group(context));
+    forward();
+}

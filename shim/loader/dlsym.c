@@ -1,0 +1,94 @@
+/* dlsym and dlclose. The build always optimizes this file: dlsym must pass other look-ups on by a tail
+ * call, or RTLD_NEXT and RTLD_DEFAULT would search from glsan and not from the caller. */
+#include "shim/loader/hook.h"
+#include "shim/loader/modules.h"
+#include <dlfcn.h>
+#include <errno.h>
+
+#if __has_attribute(musttail)
+#define TAIL_CALL __attribute__((musttail))
+#else
+#define TAIL_CALL
+#endif
+
+typedef void *lookup(void *handle, const char *name);
+static lookup *libc_dlsym, *next_dlsym;
+
+static OUT_OF_LINE void find_dlsym(void)
+{
+    static const char *const versions[] = {"GLIBC_2.34", "GLIBC_2.17", "GLIBC_2.2.5", "GLIBC_2.0"};
+    lookup *found = NULL;
+    for (size_t i = 0; !found && i < COUNT_OF(versions); i++)
+        found = (lookup *)dlvsym(RTLD_NEXT, "dlsym", versions[i]);
+    if (!found)
+        __builtin_trap();
+    next_dlsym = (lookup *)found(RTLD_NEXT, "dlsym"); /* another interposer's, if there is one */
+    __atomic_store_n(&libc_dlsym, found, __ATOMIC_RELEASE);
+}
+
+void *real_dlsym(void *handle, const char *name)
+{
+    if (!__atomic_load_n(&libc_dlsym, __ATOMIC_ACQUIRE))
+        find_dlsym();
+    void *volatile found = libc_dlsym(handle, name); /* no tail call: this search starts from glsan */
+    return found;
+}
+
+SYSTEM_HOOK(int, (dlclose), (void *, handle))
+{
+    if (!modules_in_use())
+        return forward(handle);
+    modules_refresh(); /* so that its code can still be named in a later finding */
+    int result = forward(handle);
+    if (modules_refresh())
+        entries_forget_unloaded();
+    return result;
+}
+
+void *loaded_dlsym(const char *library, const char *name)
+{
+    void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD),
+         *found = handle ? real_dlsym(handle, name) : NULL;
+    if (handle)
+        NEXT(dlclose)(handle);
+    return found;
+}
+
+/* What the caller would have found, had glsan's export not stood in the way. */
+static void *find_hidden(struct entry *entry, const void *caller)
+{
+    modules_refresh();
+    const struct module *module = module_at(caller);
+    void *found = real_dlsym(RTLD_NEXT, entry->name);
+    if (!found && module && module->kind != MODULE_AHEAD)
+        found = loaded_dlsym(module->path, entry->name);
+    if (!found || found == entry->hook)
+        return real_dlsym(RTLD_NEXT, entry->name); /* fails, with the message for dlerror */
+    entry_substitute(entry, found, caller);
+    return entry->hook;
+}
+
+static OUT_OF_LINE void *lookup_hooked(struct entry *entry, void *handle, const void *caller)
+{
+    void *found = handle == RTLD_NEXT ? entry->hook : next_dlsym(handle, entry->name);
+    if (found == entry->hook)
+        return find_hidden(entry, caller);
+    return handle == RTLD_DEFAULT ? found : entry_substitute(entry, found, caller);
+}
+
+static OUT_OF_LINE bool is_program(const void *caller)
+{
+    modules_refresh();
+    const struct module *module = module_at(caller);
+    return module && module->id == 1 && modules_first_preloaded();
+}
+
+__attribute__((visibility("default"))) void *dlsym(void *restrict handle, const char *restrict name)
+{
+    if (!__atomic_load_n(&libc_dlsym, __ATOMIC_ACQUIRE))
+        find_dlsym();
+    struct entry *entry = entry_find(name);
+    if (entry && (handle != RTLD_NEXT || is_program(__builtin_return_address(0))))
+        return lookup_hooked(entry, handle, __builtin_return_address(0));
+    TAIL_CALL return next_dlsym(handle, name);
+}

@@ -1,0 +1,194 @@
+#include "shim/loader/modules.h"
+#include "tracker/base/host.h"
+#include "tracker/base/lock.h"
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+static struct lock lock;
+static struct module *modules; /* newest first; readers take no lock */
+static uint64_t generation;
+static uint32_t ahead_count;
+
+static const char *soname_of(const struct dl_phdr_info *info, const ElfW(Phdr) * segment)
+{
+    uintptr_t strings = 0, name = 0;
+    for (const ElfW(Dyn) *item = (const void *)(info->dlpi_addr + segment->p_vaddr); item->d_tag != DT_NULL;
+         item++) {
+        if (item->d_tag == DT_STRTAB) /* the loader relocates this, except in a read-only table */
+            strings = item->d_un.d_ptr + (item->d_un.d_ptr < info->dlpi_addr ? info->dlpi_addr : 0);
+        else if (item->d_tag == DT_SONAME)
+            name = item->d_un.d_val;
+    }
+    return strings && name ? (const char *)(strings + name) : "";
+}
+
+static void read_build_id(struct module *module, const ElfW(Phdr) * segment)
+{
+    const char *at = (const char *)(module->bias + segment->p_vaddr), *end = at + segment->p_memsz;
+    size_t pad = segment->p_align == 8 ? 7 : 3;
+    while (at + sizeof(ElfW(Nhdr)) <= end) {
+        const ElfW(Nhdr) *note = (const void *)at;
+        const char *value = at + ((sizeof *note + note->n_namesz + pad) & ~pad);
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
+            note->n_descsz <= sizeof module->build_id)
+            memcpy(module->build_id, value, module->build_id_size = note->n_descsz);
+        at = value + ((note->n_descsz + pad) & ~pad);
+    }
+}
+
+static enum module_kind kind_of(const char *path, const char *soname)
+{
+    static const char *const drivers[] = {"_dri.so",  "libgallium", "libglapi",      "libnvidia-",
+                                          "libGLX_",  "libEGL_",    "libGLdispatch", "libvulkan_",
+                                          "libGL.so", "libGLX.so",  "libEGL.so",     "libOpenGL.so",
+                                          "libGLESv", "libcuda.so", "libdrm"};
+    const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
+    if (!strcmp(soname, "libEGL.so") || !strcmp(soname, "libGLESv2.so"))
+        return MODULE_LAYER;
+    if (!strncmp(file, "libc.so", strlen("libc.so")) || !strncmp(file, "libasan.so", strlen("libasan.so")))
+        return MODULE_LIBC;
+    if (!strcmp(file, "ntdll.so"))
+        return MODULE_WINE;
+    for (size_t i = 0; i < COUNT_OF(drivers); i++)
+        if (strstr(file, drivers[i]))
+            return MODULE_DRIVER;
+    return MODULE_OTHER;
+}
+
+static const char *absolute_path(const char *name)
+{
+    static char path[PATH_MAX];
+    size_t length = 0;
+    if (!*name && !getauxval(AT_BASE)) /* started as "ld.so PROGRAM" */
+        name = program_invocation_name;
+    if (!*name) {
+        ssize_t size = readlink("/proc/self/exe", path, sizeof path - 1);
+        length = size > 0 ? size : 0;
+    } else if (*name != '/' && strchr(name, '/') && getcwd(path, sizeof path - 1)) {
+        length = strlen(path);
+        path[length++] = '/';
+    }
+    size_t rest = strnlen(name, PATH_MAX);
+    char *copy = memcpy(host_alloc(length + rest + 1), path, length);
+    memcpy(copy + length, name, rest);
+    return copy;
+}
+
+struct walk {
+    bool started, past_self;
+    uint64_t generation;
+};
+
+static struct module *find_known(const struct module *wanted, const char *name)
+{
+    size_t length = strlen(name);
+    for (struct module *module = modules; module; module = module->next) {
+        if (module->begin != wanted->begin || module->end != wanted->end ||
+            memcmp(module->build_id, wanted->build_id, sizeof module->build_id) != 0)
+            continue;
+        size_t known = strlen(module->path);
+        if (known >= length && !strcmp(module->path + known - length, name))
+            return module;
+    }
+    return NULL;
+}
+
+static int visit(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    struct walk *walk = data;
+    if (!walk->started) {
+        /* Taken inside the loader's own lock, which a thread that faults may hold already. */
+        if (info->dlpi_adds + info->dlpi_subs == __atomic_load_n(&generation, __ATOMIC_ACQUIRE) ||
+            !lock_take(&lock))
+            return 1;
+        walk->started = true;
+        walk->generation = info->dlpi_adds + info->dlpi_subs;
+    }
+    struct module found = {.bias = info->dlpi_addr, .begin = UINTPTR_MAX, .loaded = true};
+    const char *soname = "";
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
+         segment++) {
+        if (segment->p_type == PT_LOAD) {
+            found.begin = lesser(found.begin, found.bias + segment->p_vaddr);
+            found.end = greater(found.end, found.bias + segment->p_vaddr + segment->p_memsz);
+        } else if (segment->p_type == PT_NOTE) {
+            read_build_id(&found, segment);
+        } else if (segment->p_type == PT_DYNAMIC) {
+            soname = soname_of(info, segment);
+        }
+    }
+    bool is_self = (uintptr_t)&lock - found.begin < found.end - found.begin;
+    struct module *module = find_known(&found, info->dlpi_name);
+    if (!module) {
+        found.id = modules ? modules->id + 1 : 1;
+        found.path = absolute_path(info->dlpi_name);
+        found.kind = is_self ? MODULE_SELF : kind_of(found.path, soname);
+        if (!is_self && !walk->past_self && found.kind != MODULE_LIBC)
+            found.kind = MODULE_AHEAD;
+        ahead_count += found.kind == MODULE_AHEAD && found.path[0] == '/';
+        found.next = modules;
+        module = memcpy(host_alloc(sizeof *module), &found, sizeof found);
+        __atomic_store_n(&modules, module, __ATOMIC_RELEASE);
+    }
+    module->seen = walk->generation;
+    walk->past_self |= is_self;
+    return 0;
+}
+
+bool modules_refresh(void)
+{
+    int saved = errno;
+    struct walk walk = {0};
+    dl_iterate_phdr(visit, &walk);
+    if (walk.started) {
+        for (struct module *module = modules; module; module = module->next)
+            module->loaded = module->seen == walk.generation;
+        __atomic_store_n(&generation, walk.generation, __ATOMIC_RELEASE);
+        lock_drop(&lock);
+    }
+    errno = saved;
+    return walk.started;
+}
+
+bool modules_in_use(void)
+{
+    return __atomic_load_n(&modules, __ATOMIC_RELAXED);
+}
+
+bool modules_first_preloaded(void)
+{
+    return ahead_count <= 1;
+}
+
+struct module *module_at(const void *address)
+{
+    struct module *found = NULL;
+    for (struct module *module = __atomic_load_n(&modules, __ATOMIC_ACQUIRE); module; module = module->next) {
+        if ((uintptr_t)address - module->begin >= module->end - module->begin)
+            continue;
+        if (module->loaded)
+            return module;
+        if (!found || module->seen > found->seen)
+            found = module;
+    }
+    return found;
+}
+
+struct module *module_by_id(uint32_t id)
+{
+    struct module *module = __atomic_load_n(&modules, __ATOMIC_ACQUIRE);
+    while (module && module->id != id)
+        module = module->next;
+    return module;
+}
+
+void modules_after_fork(void)
+{
+    lock = (struct lock){0};
+    for (struct module *module = modules; module; module = module->next)
+        module->journalled = false;
+}

@@ -1,0 +1,128 @@
+#include "shim/runtime/process.h"
+#include "shim/loader/hook.h"
+#include "shim/loader/modules.h"
+#include "shim/runtime/contexts.h"
+#include "shim/runtime/journal.h"
+#include "shim/runtime/memory.h"
+#include "shim/runtime/stacks.h"
+#include "shim/traps/masks.h"
+#include "shim/traps/regions.h"
+#include "shim/traps/signals.h"
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct checks host_checks;
+size_t host_page_size;
+bool process_stopped, process_traps;
+__thread struct context *thread_context;
+
+static pid_t own_pid;
+static bool out_of_memory;
+static int live_bounces;
+
+bool process_is_own(void)
+{
+    return getpid() == own_pid;
+}
+
+/* What a bounce buffer holds would be lost without its unmap, so tracking goes on until then. */
+static void stop_if_possible(void)
+{
+    if (!out_of_memory || __atomic_load_n(&live_bounces, __ATOMIC_RELAXED) || process_stopped)
+        return;
+    __atomic_store_n(&process_stopped, true, __ATOMIC_RELAXED);
+    regions_open_all();
+}
+
+void process_out_of_memory(void)
+{
+    out_of_memory = true;
+    host_unchecked(UNCHECKED_OUT_OF_MEMORY);
+    stop_if_possible();
+}
+
+void host_count_bounce(int change)
+{
+    __atomic_add_fetch(&live_bounces, change, __ATOMIC_RELAXED);
+    stop_if_possible();
+}
+
+/* The parent's contexts are of no use in a child; those that it makes itself are checked. */
+static void after_fork(void)
+{
+    int saved = errno;
+    own_pid = getpid();
+    memory_after_fork();
+    modules_after_fork();
+    stacks_after_fork();
+    regions_after_fork();
+    signals_after_fork();
+    journal_after_fork();
+    contexts_after_fork();
+    errno = saved;
+}
+
+void process_conclude(void)
+{
+    int saved = errno;
+    if (journal_is_open() && process_is_own() && (process_stopped || contexts_conclude()))
+        journal_finish(true);
+    errno = saved;
+}
+
+/* Exit handlers run last to first, so this one sees the memory before any driver lets go of it. */
+static void at_exit(void)
+{
+    process_conclude();
+    regions_open_all();
+}
+
+void process_watch_exit(void)
+{
+    static bool watching;
+    if (!__atomic_exchange_n(&watching, true, __ATOMIC_RELAXED) &&
+        (atexit(at_exit) || at_quick_exit(at_exit)))
+        process_out_of_memory();
+}
+
+SYSTEM_HOOK(void, (_exit, _Exit), (int, status))
+{
+    process_conclude();
+    if (process_is_own())
+        journal_summarize();
+    forward(status);
+}
+
+__attribute__((constructor)) void process_start(void)
+{
+    if (own_pid)
+        return;
+    int saved = errno;
+    own_pid = getpid();
+    host_page_size = sysconf(_SC_PAGESIZE);
+    entries_resolve_system();
+    journal_read_options();
+    process_traps = !host_checks.no_traps;
+    masks_adopt();
+    pthread_atfork(NULL, NULL, after_fork);
+    errno = saved;
+}
+
+__attribute__((destructor)) static void process_end(void)
+{
+    int saved = errno;
+    journal_summarize();
+    errno = saved;
+}
+
+void hook_missed(void)
+{
+    host_unchecked(UNCHECKED_INTERRUPTED);
+}
+
+void hook_after_command(struct call call)
+{
+    TRACK(context_after_command(context, call));
+}

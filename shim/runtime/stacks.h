@@ -1,0 +1,18 @@
+/* Stack capture. The fault handler may call all of this but stacks_warm. */
+#ifndef SHIM_RUNTIME_STACKS_H
+#define SHIM_RUNTIME_STACKS_H
+
+#include "tracker/base/host.h"
+
+enum { RAW_FRAMES = 64 };
+
+/* Loads the unwinder, which a signal handler must not do. */
+void stacks_warm(void);
+/* Fills `pcs` with this thread's stack from the frame `first` on, and returns the count; 0 if it is not
+ * there. */
+size_t stacks_walk(const void *first, void **pcs);
+/* `faulted` says that pcs[0] is the instruction itself and not a return address. */
+const struct stack *stacks_intern(void *const *pcs, size_t count, bool faulted);
+void stacks_after_fork(void);
+
+#endif

@@ -1,0 +1,170 @@
+#include "shim/traps/fault.h"
+#include "shim/loader/modules.h"
+#include "shim/runtime/journal.h"
+#include "shim/runtime/stacks.h"
+#include "shim/traps/masks.h"
+#include <ucontext.h>
+
+/* Judging needs more stack than a program's alternate stack may have, so it runs on this one. */
+static struct {
+    struct lock lock;
+    ucontext_t here, there;
+    struct region *region;
+    uint8_t *address;
+    enum access_kind kind;
+    bool kind_known, handled;
+    size_t depth;
+    void *pcs[RAW_FRAMES];
+    _Alignas(64) char stack[256 * 1024];
+} job;
+
+static __thread unsigned seen_generation __attribute__((tls_model("initial-exec")));
+
+/* Returns false where the machine does not tell. */
+static bool read_kind(const void *machine, enum access_kind *kind)
+{
+#ifdef REG_ERR
+    enum { WRITE_BIT = 2 };
+    *kind =
+        ((const ucontext_t *)machine)->uc_mcontext.gregs[REG_ERR] & WRITE_BIT ? ACCESS_STORE : ACCESS_LOAD;
+    return true;
+#else
+    (void)machine;
+    *kind = ACCESS_LOAD;
+    return false;
+#endif
+}
+
+/* Whose access is it? The driver's, if any frame is; the program's, if it lies in a known module; and code
+ * that was generated at run time can be either's. */
+static struct witness identify(void *const *pcs, size_t depth, enum access_kind kind)
+{
+    struct witness witness = {.kind = kind};
+    const struct module *actor = NULL;
+    bool found_actor = false;
+    modules_refresh();
+    for (size_t i = 0; i < depth; i++) {
+        const struct module *module = module_at(pcs[i]);
+        if (module && module->kind == MODULE_DRIVER)
+            return witness;
+        if (!found_actor && !(module && module->kind == MODULE_LIBC)) {
+            actor = module && module->loaded ? module : NULL;
+            found_actor = true;
+        }
+    }
+    if (!depth || (actor && actor->kind == MODULE_SELF))
+        return witness;
+    witness.stack = stacks_intern(pcs, depth, true);
+    /* A tracer that is preloaded ahead of glsan copies whole pages of its own shadow, changed or not. */
+    witness.certain = actor && (actor->kind != MODULE_AHEAD || actor->id == 1);
+    witness.thread = host_thread();
+    return witness;
+}
+
+static void run_job(void)
+{
+    struct region *region = job.region;
+    struct witness witness = identify(job.pcs, job.depth, job.kind), as_store = witness;
+    witness.certain &= job.kind_known;
+    job.handled = region->handler(region->owner, job.address, &witness);
+    /* A load cannot fault on a readable page. */
+    as_store.kind = ACCESS_STORE;
+    if (!job.handled && !job.kind_known)
+        job.handled = region->handler(region->owner, job.address, &as_store);
+}
+
+static __attribute__((noinline)) bool judge(struct region *region, uint8_t *address, const void *machine,
+                                            const void *trampoline)
+{
+    lock_take(&job.lock);
+    job.region = region;
+    job.address = address;
+    job.kind_known = read_kind(machine, &job.kind);
+    job.depth = stacks_walk(trampoline, job.pcs);
+    if (job.depth)
+        memmove((void *)job.pcs, (void *)(job.pcs + 1), --job.depth * sizeof *job.pcs);
+
+    /* Not swapcontext, about which AddressSanitizer prints a warning. */
+    volatile bool returned = false;
+    getcontext(&job.there);
+    job.there.uc_stack = (stack_t){.ss_sp = job.stack, .ss_size = sizeof job.stack};
+    job.there.uc_link = &job.here;
+    makecontext(&job.there, run_job, 0);
+    getcontext(&job.here);
+    if (!returned) {
+        returned = true;
+        setcontext(&job.there);
+    }
+    bool handled = job.handled;
+    lock_drop(&job.lock);
+    return handled;
+}
+
+static bool holds(const struct region *region, const struct group *group, uintptr_t address)
+{
+    return region->group == group && region->begin <= address && address < region->end;
+}
+
+static bool offer(struct region *region, uint8_t *address, const void *machine, const void *trampoline)
+{
+    struct group *group = region->group;
+    if (!lock_take(&group->lock))
+        return region->handler(region->owner, address,
+                               &(struct witness){.kind = ACCESS_STORE, .reentered = true});
+    bool handled = holds(region, group, (uintptr_t)address) && judge(region, address, machine, trampoline);
+    lock_drop(&group->lock);
+    return handled;
+}
+
+enum fault_outcome fault_handle(const siginfo_t *info, const void *machine, const void *trampoline)
+{
+    if (info->si_code != SEGV_ACCERR)
+        return FAULT_FOREIGN;
+    uintptr_t address = (uintptr_t)info->si_addr;
+    for (struct region *region = NULL; (region = regions_next(region, address, address + 1));) {
+        uint64_t mask = masks_block_all();
+        journal_halting = HALT_DEFERRED;
+        bool handled = offer(region, info->si_addr, machine, trampoline),
+             halts = journal_halting == HALT_WANTED;
+        journal_halting = HALT_AT_ONCE;
+        masks_restore(mask);
+        if (!handled)
+            continue;
+        journal_count_trap();
+        if (halts)
+            host_protect((void *)(address & ~(host_page_size - 1)), host_page_size, PROTECT_SEALED);
+        return halts ? FAULT_HALT : FAULT_HANDLED;
+    }
+    /* Another thread may have opened the page since the fault: only a second one is the program's. */
+    unsigned generation = __atomic_load_n(&regions_generation, __ATOMIC_ACQUIRE);
+    bool stale = generation != seen_generation;
+    seen_generation = generation;
+    return stale ? FAULT_HANDLED : FAULT_FOREIGN;
+}
+
+void fault_prepare_regions(const void *bytes, size_t size, enum access_kind kind, const void *pc)
+{
+    uintptr_t begin = (uintptr_t)bytes, end = begin + lesser(size, UINTPTR_MAX - begin);
+    for (struct region *region = NULL; (region = regions_next(region, begin, end));) {
+        struct group *group = region->group;
+        if (!lock_take(&group->lock))
+            continue;
+        /* A call may store fewer bytes than it has room for, so only comparing can prove such a store. */
+        const struct module *caller = module_at(pc);
+        struct witness witness = {.kind = kind};
+        if (!caller || caller->kind != MODULE_DRIVER)
+            witness = (struct witness){.stack = host_stack(pc, true),
+                                       .kind = kind,
+                                       .certain = kind == ACCESS_LOAD,
+                                       .thread = host_thread()};
+        for (uintptr_t at = greater(begin, region->begin); at < end && holds(region, group, at);
+             at = (at | (host_page_size - 1)) + 1)
+            region->handler(region->owner, (uint8_t *)at, &witness);
+        lock_drop(&group->lock);
+    }
+}
+
+void fault_after_fork(void)
+{
+    job.lock = (struct lock){0};
+}

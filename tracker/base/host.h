@@ -1,0 +1,93 @@
+/* Everything that the tracker needs from outside. The shim provides it in a real process, and a fake
+ * does in the unit tests. The tracker calls these with its group's lock held, from the fault handler
+ * too unless a comment says otherwise. None changes errno. */
+#ifndef TRACKER_BASE_HOST_H
+#define TRACKER_BASE_HOST_H
+
+#include "reports/record/record.h"
+#include "tracker/base/base.h"
+
+struct buffer;
+struct context;
+struct group;
+struct program;
+struct region;
+
+extern struct checks host_checks;
+extern size_t host_page_size;
+
+static inline uint64_t whole_pages(uint64_t size)
+{
+    return (size + host_page_size - 1) & ~(uint64_t)(host_page_size - 1);
+}
+
+/* Zeroed memory. host_alloc takes at most HOST_SMALL bytes and cannot fail. Where either runs out, the
+ * host notes that under coverage and soon stops calling the tracker. */
+enum { HOST_SMALL = 64 * 1024 };
+void *host_alloc(size_t size);
+void *host_try_alloc(uint64_t size);
+void host_free(void *memory, size_t size);
+
+/* A stack that lasts as long as the process: the call site alone, or all of this thread's. */
+const struct stack *host_stack(const void *pc, bool whole);
+
+/* Returns false when no more findings can be recorded. */
+bool host_finding_id(uint32_t *id);
+void host_count(uint32_t id);
+void host_report(const struct finding *finding);
+void host_report_stream(const struct stream_record *record);
+void host_unchecked(enum unchecked reason);
+/* Says where; call it once for each place, beside host_unchecked. */
+void host_report_gap(const struct gap_record *record);
+void host_count_live_mapping(int change);
+struct totals *host_totals(void);
+
+struct thread_name {
+    uint32_t id;
+    char text[16];
+};
+struct thread_name host_thread(void);
+
+enum protection { PROTECT_OPEN, PROTECT_READ_ONLY, PROTECT_SEALED };
+
+/* A CPU access that met a protected page. */
+struct witness {
+    const struct stack *stack; /* NULL when the driver made it */
+    enum access_kind kind;
+    bool certain;   /* the program's own code touched this very byte */
+    bool reentered; /* it interrupted the tracker on this thread, so no lock was taken for it */
+    struct thread_name thread;
+};
+
+/* Judges an access and makes it possible. Returns false if the page is not one that it protected. */
+typedef bool fault_handler(void *owner, uint8_t *address, const struct witness *witness);
+
+/* Sends faults in these pages to `handler`, with the group's lock held. NULL when traps cannot be had. */
+struct region *host_region_add(struct group *group, void *pages, size_t size, fault_handler *handler,
+                               void *owner);
+void host_region_remove(struct region *region);
+bool host_protect(void *pages, size_t size, enum protection protection);
+/* Makes pages a memory area apart from their neighbours, whatever their protection, or ends that. */
+bool host_set_apart(void *pages, size_t size, bool apart);
+/* Zeroed pages, or NULL. They are never unmapped, since a stale pointer may still lead there; discarding
+ * gives their memory back. */
+void *host_pages(size_t size);
+void host_discard(void *pages, size_t size);
+/* Counts bounce buffers in use: the host keeps calling the tracker until they are copied back. */
+void host_count_bounce(int change);
+/* Whether memory that may have been given back is still in the address space. */
+bool host_is_mapped(const void *bytes, size_t size);
+
+/* These call the driver, and drop the lock meanwhile. Not for the fault handler. */
+void host_finish(struct context *context, bool barrier);
+bool host_read_buffer(struct context *context, const struct buffer *buffer, struct range range, void *out);
+void host_inspect_program(struct context *context, GLuint name, struct program *program);
+
+#define uthash_malloc(size) host_try_alloc(size)
+#define uthash_free(memory, size) host_free(memory, size)
+#define HASH_NONFATAL_OOM 1
+#define HASH_FUNCTION(key, size, hash) ((hash) = hash_bytes(key, size))
+#include <uthash.h>
+#include <utlist.h>
+
+#endif

@@ -1,0 +1,256 @@
+#include "tracker/state/program.h"
+#include "tracker/state/glsl.h"
+
+enum { MAX_MEMBERS = 1024, MAX_NAME = 256 };
+
+void program_refer(struct program **slot, struct program *program)
+{
+    struct program *old = *slot;
+    if (program)
+        program->references++;
+    *slot = program;
+    if (old && !--old->references) {
+        ARRAY_FREE(old->resources, old->resource_capacity);
+        ARRAY_FREE(old->declared, old->declared_capacity);
+        host_free(old, sizeof *old);
+    }
+}
+
+void program_unname(void *object, void *unused)
+{
+    (void)unused;
+    struct program *program = object;
+    program_refer(&program, NULL);
+}
+
+static struct program *obtain_program(struct context *context, GLuint name)
+{
+    struct program *program = names_obtain(&context->group->programs, name, sizeof *program);
+    if (!program->references)
+        *program = (struct program){.name = name, .references = 1, .stale = true};
+    return program;
+}
+
+struct program *program_linked(struct context *context, GLuint name, unsigned stages)
+{
+    struct program *program = obtain_program(context, name);
+    program->stale = true;
+    program->linked_stages = stages;
+    program->declared_count = 0;
+    return program;
+}
+
+struct declaring {
+    struct group *group;
+    struct program *program;
+};
+
+static void declare_block(struct declared_block block, void *data)
+{
+    const struct declaring *declaring = data;
+    struct program *program = declaring->program;
+    if (block.length >= MAX_NAME ||
+        !ARRAY_RESERVE(program->declared, program->declared_capacity, program->declared_count + 1))
+        return;
+    block.name = group_intern(declaring->group, block.name, block.length);
+    program->declared[program->declared_count++] = block;
+}
+
+void program_add_source(struct group *group, struct program *program, const char *source)
+{
+    glsl_blocks(source, declare_block, &(struct declaring){group, program});
+}
+
+/* What all the shaders together say of a block; the worst is assumed of one that none declares. */
+static struct declared_block declaration_of(const struct program *program, const char *name)
+{
+    struct declared_block merged = {.length = strcspn(name, "["), .readonly = true};
+    for (uint32_t i = 0; i < program->declared_count; i++) {
+        const struct declared_block *block = &program->declared[i];
+        if (block->length == merged.length && !memcmp(block->name, name, merged.length)) {
+            merged.name = block->name;
+            merged.readonly &= block->readonly;
+            merged.mentioned |= block->mentioned;
+            merged.selected |= block->selected;
+        }
+    }
+    return merged.name ? merged : (struct declared_block){.mentioned = true, .selected = true};
+}
+
+void program_delete(struct context *context, GLuint name)
+{
+    program_unname(names_take(&context->group->programs, name), NULL);
+}
+
+static uintptr_t inputs_key(struct group *group, const struct program *program)
+{
+    uint64_t words[1 + GENERIC_ATTRIBUTES] = {program->inputs};
+    for (size_t i = 0; i < GENERIC_ATTRIBUTES; i++)
+        words[1 + i] = (uintptr_t)program->input_names[i];
+    return (uintptr_t)group_intern(group, words, sizeof words);
+}
+
+void program_inspect(struct context *context, struct program *program)
+{
+    struct program *held = NULL, fresh = {.source = program};
+    program_refer(&held, program);
+    host_inspect_program(context, program->name, &fresh);
+    program->stale = false;
+    program->usable = fresh.usable;
+    if (fresh.usable) { /* after a failed link, the old code stays in use */
+        ARRAY_FREE(program->resources, program->resource_capacity);
+        program->key = inputs_key(context->group, &fresh);
+        program->has_units = fresh.has_units;
+        program->stages = fresh.stages | program->linked_stages;
+        program->resources = fresh.resources;
+        program->resource_count = fresh.resource_count;
+        program->resource_capacity = fresh.resource_capacity;
+        program->inputs = fresh.inputs;
+        memcpy((void *)program->input_names, (void *)fresh.input_names, sizeof fresh.input_names);
+    }
+    program_refer(&held, NULL);
+}
+
+/* False when GL refuses to use the program. */
+static bool find_usable(struct context *context, GLuint name, struct program **program)
+{
+    *program = name ? obtain_program(context, name) : NULL;
+    if (*program && (*program)->stale) {
+        program_inspect(context, *program);
+        *program = names_find(&context->group->programs, name);
+    }
+    return !*program || (*program)->usable;
+}
+
+void program_use(struct context *context, GLuint name)
+{
+    struct program *program;
+    if (find_usable(context, name, &program))
+        program_refer(&context->program, program);
+}
+
+void program_rebind(struct program *program, enum role role, GLuint index, GLuint binding)
+{
+    for (uint32_t i = 0; program && binding < MAX_BINDINGS && i < program->resource_count; i++)
+        if (program->resources[i].role == role && program->resources[i].index == index)
+            program->resources[i].binding = binding;
+}
+
+void program_set_units(struct program *program, GLint location, GLsizei count, const GLint *units)
+{
+    for (uint32_t i = 0; program && units && location >= 0 && count > 0 && i < program->resource_count; i++) {
+        struct resource *resource = &program->resources[i];
+        uint32_t element = resource->index - location;
+        if (resource->role >= ROLE_TEXTURE && element < (uint32_t)count &&
+            (GLuint)units[element] < MAX_BINDINGS)
+            resource->binding = units[element];
+    }
+}
+
+static unsigned built_in_slot(const char *name)
+{
+    static const char *const names[] = {"gl_Vertex", "gl_Normal", "gl_Color", "gl_SecondaryColor",
+                                        "gl_FogCoord"};
+    static const char texture[] = "gl_MultiTexCoord";
+    for (unsigned i = 0; i < COUNT_OF(names); i++)
+        if (!strcmp(name, names[i]))
+            return SLOT_POSITION + i;
+    if (!strncmp(name, texture, sizeof texture - 1))
+        return vertex_array_legacy_slot(GL_TEXTURE_COORD_ARRAY, name[sizeof texture - 1] - '0');
+    return NO_SLOT;
+}
+
+void program_add_input(struct group *group, struct program *program, const char *name, GLint location,
+                       unsigned count)
+{
+    unsigned slot = built_in_slot(name);
+    if (slot != NO_SLOT) {
+        program->inputs |= UINT64_C(1) << slot;
+        return;
+    }
+    for (slot = location; location >= 0 && slot < lesser((uint64_t)location + count, GENERIC_ATTRIBUTES);
+         slot++) {
+        program->inputs |= UINT64_C(1) << slot;
+        program->input_names[slot] = group_intern_text(group, name);
+    }
+}
+
+static const struct shape *block_shape(struct group *group, uint32_t size, const struct field *fields,
+                                       size_t count)
+{
+    struct shape *shape = host_alloc(shape_size(count));
+    shape->stride = size;
+    for (; shape->field_count < count; shape->field_count++) {
+        size_t at = shape->field_count;
+        for (; at && shape->fields[at - 1].offset > fields[shape->field_count].offset; at--)
+            shape->fields[at] = shape->fields[at - 1];
+        shape->fields[at] = fields[shape->field_count];
+    }
+    shape_finish(shape);
+    const struct shape *interned = group_intern(group, shape, shape_size(count));
+    host_free(shape, shape_size(count));
+    return interned;
+}
+
+void program_add_resource(struct group *group, struct program *program, struct resource resource,
+                          const char *name, const struct field *fields, size_t count)
+{
+    /* Mesa leaves stages out for storage blocks that they do use, so only uniform blocks go by its word. */
+    struct declared_block declared =
+        declaration_of(program->source, resource.role <= ROLE_STORAGE ? name : "");
+    if (resource.role != ROLE_UNIFORM && declared.mentioned)
+        resource.stages = ALL_STAGES;
+    if (!resource.stages || resource.binding >= MAX_BINDINGS ||
+        !ARRAY_RESERVE(program->resources, program->resource_capacity, program->resource_count + 1))
+        return;
+    if (fields && count && count <= MAX_MEMBERS && resource.size && !(strchr(name, '[') && declared.selected))
+        resource.shape = block_shape(group, resource.size, fields, count);
+    bool may_write = resource.role == ROLE_ATOMIC || resource.role == ROLE_IMAGE ||
+                     (resource.role == ROLE_STORAGE && !declared.readonly);
+    resource.uses = RESOURCE_READS | (may_write ? RESOURCE_STORES | RESOURCE_ASSUMED : 0);
+    resource.name = *name ? group_intern_text(group, name) : NULL;
+    program->has_units |= resource.role >= ROLE_TEXTURE;
+    program->resources[program->resource_count++] = resource;
+}
+
+struct pipeline *pipeline_obtain(struct context *context, GLuint name)
+{
+    return name ? names_obtain(&context->pipelines, name, sizeof(struct pipeline)) : NULL;
+}
+
+void pipeline_use_stages(struct context *context, GLuint name, GLbitfield stages, GLuint program_name)
+{
+    struct pipeline *pipeline = pipeline_obtain(context, name);
+    struct program *program;
+    if (pipeline && find_usable(context, program_name, &program))
+        FOR_EACH_BIT (stage, stages & ALL_STAGES)
+            program_refer(&pipeline->stages[stage], program);
+}
+
+void pipeline_set_active(struct context *context, GLuint name, GLuint program)
+{
+    if (name)
+        program_refer(&pipeline_obtain(context, name)->active,
+                      program ? obtain_program(context, program) : NULL);
+}
+
+void pipeline_free(void *object, void *unused)
+{
+    (void)unused;
+    struct pipeline *pipeline = object;
+    for (size_t i = 0; i < STAGES; i++)
+        program_refer(&pipeline->stages[i], NULL);
+    program_refer(&pipeline->active, NULL);
+    host_free(pipeline, sizeof *pipeline);
+}
+
+void pipelines_delete(struct context *context, GLsizei count, const GLuint *names)
+{
+    for (GLsizei i = 0; names && i < count; i++) {
+        struct pipeline *pipeline = names_take(&context->pipelines, names[i]);
+        if (pipeline == context->pipeline)
+            context->pipeline = NULL;
+        if (pipeline)
+            pipeline_free(pipeline, NULL);
+    }
+}

@@ -1,0 +1,77 @@
+/* Programs and pipelines: which attributes and bindings a command really uses. The driver is asked once
+ * after each link, when the program is first used. */
+#ifndef TRACKER_STATE_PROGRAM_H
+#define TRACKER_STATE_PROGRAM_H
+
+#include "tracker/state/vertex_array.h"
+
+enum { STAGES = 6, ALL_STAGES = (1 << STAGES) - 1, DRAW_STAGES = ALL_STAGES & ~GL_COMPUTE_SHADER_BIT };
+
+/* What the shaders' code can do with a resource. ASSUMED marks a guess, made where no compiler has told. */
+enum { RESOURCE_READS = 1, RESOURCE_STORES = 2, RESOURCE_ATOMICS = 4, RESOURCE_ASSUMED = 8 };
+
+/* One block, set of atomic counters, sampler or image that the shaders use. */
+struct resource {
+    uint8_t role; /* ROLE_UNIFORM to ROLE_IMAGE */
+    uint8_t stages;
+    uint8_t uses;              /* RESOURCE_READS and its kin */
+    uint16_t target;           /* of a sampler's or image's texture */
+    uint32_t index;            /* of the block, or the location of the sampler or image */
+    uint32_t binding;          /* the binding point or unit */
+    uint32_t size;             /* how much of the binding it can reach; 0 for all */
+    uint32_t least_size;       /* that GL asks of a block's binding */
+    const struct shape *shape; /* NULL when the shader indexes it */
+    const char *name;          /* interned, or NULL */
+};
+
+struct program {
+    uint64_t key;          /* an address, equal for programs whose inputs have the same slots and names */
+    bool stale;            /* linked since the driver was asked */
+    bool usable;           /* the last link succeeded */
+    bool has_units;        /* some resource is chosen by glUniform1i */
+    uint8_t stages;        /* those that it is known to have */
+    uint8_t linked_stages; /* from the shaders that were attached at the link */
+    uint32_t references;
+    GLuint name;
+    struct resource *resources;
+    uint32_t resource_count, resource_capacity;
+    uint64_t inputs; /* a bit for each vertex array slot */
+    const char *input_names[GENERIC_ATTRIBUTES];
+    const struct program *source; /* while it is being filled: the one whose declarations apply */
+    struct declared_block *declared;
+    uint32_t declared_count, declared_capacity;
+};
+
+struct pipeline {
+    struct program *stages[STAGES], *active;
+};
+
+void program_refer(struct program **slot, struct program *program);
+void program_unname(void *program, void *unused);
+/* Follow with program_add_source for each shader whose source is known. */
+struct program *program_linked(struct context *context, GLuint name, unsigned stages);
+void program_add_source(struct group *group, struct program *program, const char *source);
+void program_delete(struct context *context, GLuint name);
+/* These two may drop the lock. */
+void program_inspect(struct context *context, struct program *program);
+void program_use(struct context *context, GLuint name);
+/* A block has a new binding point, or samplers and images from this location on have new units. */
+void program_rebind(struct program *program, enum role role, GLuint index, GLuint binding);
+void program_set_units(struct program *program, GLint location, GLsizei count, const GLint *units);
+
+/* For host_inspect_program, which fills a program of its own. */
+void program_add_input(struct group *group, struct program *program, const char *name, GLint location,
+                       unsigned count);
+/* `fields` are the members of a uniform block without arrays, with interned names; else NULL. */
+void program_add_resource(struct group *group, struct program *program, struct resource resource,
+                          const char *name, const struct field *fields, size_t count);
+
+/* Needs no lock; NULL for 0. */
+struct pipeline *pipeline_obtain(struct context *context, GLuint name);
+/* May drop the lock. */
+void pipeline_use_stages(struct context *context, GLuint pipeline, GLbitfield stages, GLuint program);
+void pipeline_set_active(struct context *context, GLuint pipeline, GLuint program);
+void pipelines_delete(struct context *context, GLsizei count, const GLuint *names);
+void pipeline_free(void *pipeline, void *unused);
+
+#endif

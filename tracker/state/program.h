@@ -20,8 +20,12 @@ struct resource {
     uint32_t binding;          /* the binding point or unit */
     uint32_t size;             /* how much of the binding it can reach; 0 for all */
     uint32_t least_size;       /* that GL asks of a block's binding */
-    const struct shape *shape; /* NULL when the shader indexes it */
+    const struct shape *shape; /* NULL when the shader indexes it, or uses its members in different ways */
     const char *name;          /* interned, or NULL */
+    /* Only running the shaders tells which bytes they use, or whether they store (watch.h). Where this and
+     * RESOURCE_ASSUMED are clear, `uses` and `shape` are the truth. */
+    bool needs_watch;
+    uint32_t number; /* by which the compiler knows it */
 };
 
 struct program {
@@ -29,6 +33,7 @@ struct program {
     bool stale;            /* linked since the driver was asked */
     bool usable;           /* the last link succeeded */
     bool has_units;        /* some resource is chosen by glUniform1i */
+    bool needs_watch;      /* some resource does */
     uint8_t stages;        /* those that it is known to have */
     uint8_t linked_stages; /* from the shaders that were attached at the link */
     uint32_t references;

@@ -13,6 +13,7 @@
 
 #include "shim/loader/entries.h"
 #include "shim/runtime/process.h"
+#include "shim/runtime/shortage.h"
 #include "tracker/state/context.h"
 
 extern __thread struct context *thread_context __attribute__((tls_model("initial-exec")));
@@ -45,6 +46,22 @@ void hook_missed(void);
         if (LIKELY(context)) {                       \
             __VA_ARGS__;                             \
         }                                            \
+    } while (0)
+
+/* For a call that flushes, unmaps, deletes or respecifies a buffer, or asks for its pointer; it stands after
+ * the call's TRACK. Once checking has stopped (shortage.h), and only while stand-ins are live, this runs
+ * statements that see `group`, locked, and `name`: the buffer at `target`, or `named` where that is GL_NONE.
+ * They must neither allocate nor report, since the tracker's picture of GL is out of date. */
+#define TRACK_STAND_IN(target, named, ...)                                               \
+    do {                                                                                 \
+        if (UNLIKELY(process_stopped) && thread_context && shortage_has_stand_ins()) {   \
+            struct group *group = thread_context->group;                                 \
+            GLuint name = (target) != GL_NONE ? shortage_bound_buffer(target) : (named); \
+            if (lock_take(&group->lock)) {                                               \
+                __VA_ARGS__;                                                             \
+                lock_drop(&group->lock);                                                 \
+            }                                                                            \
+        }                                                                                \
     } while (0)
 
 void hook_after_command(struct call call);

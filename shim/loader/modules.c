@@ -141,6 +141,10 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
 
 bool modules_refresh(void)
 {
+    /* Stands for the loader's lock, which a signal handler could find half taken. */
+    static __thread struct lock walking __attribute__((tls_model("initial-exec")));
+    if (!lock_take(&walking))
+        return false;
     int saved = errno;
     struct walk walk = {0};
     dl_iterate_phdr(visit, &walk);
@@ -150,6 +154,7 @@ bool modules_refresh(void)
         __atomic_store_n(&generation, walk.generation, __ATOMIC_RELEASE);
         lock_drop(&lock);
     }
+    lock_drop(&walking);
     errno = saved;
     return walk.started;
 }

@@ -47,6 +47,17 @@ static struct native *add(void *handle, struct context_request request, bool see
     return natives = native;
 }
 
+/* Once checking has stopped, a context matters only for the stand-ins of the group that it joins. */
+static void add_unchecked(void *handle, struct context_request request)
+{
+    const struct native *share = request.share ? find(request.share) : NULL;
+    if (!share || !shortage_has_stand_ins() || find(handle))
+        return;
+    struct native *native = host_alloc(sizeof *native);
+    *native = (struct native){handle, request, share->context, .introduced = true, .next = natives};
+    natives = native;
+}
+
 /* Outside the registry's lock: loading the unwinder takes the loader's. */
 static bool begin(void)
 {
@@ -56,7 +67,7 @@ static bool begin(void)
     sandbox_inspect();
     stacks_warm();
     errno = saved;
-    return !process_stopped && lock_take(&lock);
+    return lock_take(&lock);
 }
 
 void contexts_created(void *handle, struct context_request request)
@@ -65,7 +76,9 @@ void contexts_created(void *handle, struct context_request request)
         return;
     /* One window-system call may be built on another, which was then seen already. */
     const struct native *known = find(handle);
-    if (!known || known->introduced)
+    if (process_stopped)
+        add_unchecked(handle, request);
+    else if (!known || known->introduced)
         add(handle, request, true);
     lock_drop(&lock);
 }
@@ -159,7 +172,7 @@ void contexts_enter(bool egl, void *display, void *handle)
     struct native *native = handle ? find(handle) : NULL;
     if (handle && !native && !process_stopped)
         native = add(handle, (struct context_request){.egl = egl, .display = display}, false);
-    bool is_new = native && !native->introduced;
+    bool is_new = native && !native->introduced && !process_stopped;
     if (native)
         native->current = native->introduced = true;
     lock_drop(&lock);
@@ -196,22 +209,23 @@ static bool is_first_of_group(const struct native *native)
 
 bool contexts_conclude(void)
 {
-    bool whole = lock_take(&lock);
-    if (!whole)
+    /* Another thread may hold the registry while it waits for the very lock that was interrupted. */
+    if (locks_held > 0 || !lock_take(&lock))
         return false;
     for (const struct native *native = natives; native; native = native->next) {
         struct group *group = native->context->group;
-        if (!is_first_of_group(native))
-            continue;
-        if (!lock_take(&group->lock)) {
-            whole = false;
-            continue;
+        if (is_first_of_group(native) && lock_take(&group->lock)) {
+            group_conclude(group);
+            lock_drop(&group->lock);
         }
-        group_conclude(group);
-        lock_drop(&group->lock);
     }
     lock_drop(&lock);
-    return whole;
+    return true;
+}
+
+bool contexts_current_is_egl(void)
+{
+    return thread_native && thread_native->request.egl;
 }
 
 void contexts_after_fork(void)

@@ -1,6 +1,6 @@
 #include "shim/runtime/memory.h"
-#include "shim/runtime/process.h"
 #include "shim/runtime/sandbox.h"
+#include "shim/runtime/shortage.h"
 #include "tracker/base/host.h"
 #include "tracker/base/lock.h"
 #include <errno.h>
@@ -18,8 +18,9 @@ static size_t kept_bytes;
 static struct chunk {
     char *begin, *end;
 } records, copies;
-/* Lets the call in progress run to its end once the system gives no more. */
+/* Lets the calls in progress run to their end once the system gives no more. */
 static _Alignas(GRAIN) char reserve[4 * CHUNK];
+static size_t reserve_spent;
 
 /* Sizes step by GRAIN, and above 8 of those by a quarter of a doubling. */
 static unsigned class_of(size_t *size)
@@ -31,13 +32,30 @@ static unsigned class_of(size_t *size)
     return 4 * shift + grains - 1;
 }
 
-void *host_pages(size_t size)
+static char *map_pages(size_t size, int rights)
 {
     int saved = errno;
-    void *pages =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *pages = mmap(NULL, size, rights, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     errno = saved;
     return pages == MAP_FAILED ? NULL : pages;
+}
+
+static void unmap_pages(void *pages, size_t size)
+{
+    int saved = errno;
+    munmap(pages, size);
+    errno = saved;
+}
+
+/* Succeeds only while the program is left with address space of its own. */
+void *host_pages(size_t size)
+{
+    enum { HEADROOM = 32 << 20 };
+    char *room = size < SIZE_MAX / 2 ? map_pages(HEADROOM + size, PROT_NONE) : NULL;
+    if (!room)
+        return NULL;
+    unmap_pages(room, HEADROOM + size);
+    return map_pages(size, PROT_READ | PROT_WRITE);
 }
 
 void host_discard(void *pages, size_t size)
@@ -56,11 +74,12 @@ bool host_set_apart(void *pages, size_t size, bool apart)
     return done;
 }
 
+/* This advice lasts no longer than the call, and filters that let malloc work allow madvise. */
 bool host_is_mapped(const void *bytes, size_t size)
 {
     int saved = errno;
     size_t lead = (uintptr_t)bytes % host_page_size;
-    bool mapped = !madvise((char *)bytes - lead, size + lead, MADV_NORMAL) || errno != ENOMEM;
+    bool mapped = !madvise((char *)bytes - lead, size + lead, MADV_WILLNEED) || errno != ENOMEM;
     errno = saved;
     return mapped;
 }
@@ -68,48 +87,64 @@ bool host_is_mapped(const void *bytes, size_t size)
 static void *carve(struct chunk *chunk, size_t size)
 {
     if ((size_t)(chunk->end - chunk->begin) < size) {
-        static size_t reserve_spent;
-        chunk->begin = host_pages(CHUNK);
-        if (!chunk->begin) {
-            if (reserve_spent == sizeof reserve)
-                __builtin_trap();
-            chunk->begin = reserve + reserve_spent;
-            reserve_spent += CHUNK;
-            process_out_of_memory();
-        }
-        chunk->end = chunk->begin + CHUNK;
+        char *pages = host_pages(CHUNK);
+        if (!pages)
+            return NULL;
+        *chunk = (struct chunk){pages, pages + CHUNK};
     }
     chunk->begin += size;
     return chunk->begin - size;
 }
 
-static void *allocate(struct chunk *chunk, size_t size)
+/* Rounds `size` up to its class. A signal handler that has interrupted the allocator gets pages. */
+static void *allocate(struct chunk *chunk, size_t *size)
 {
-    size_t rounded = size;
-    void **list = &free_lists[class_of(&rounded)];
-    bool small = size <= HOST_SMALL, locked = lock_take(&lock);
-    void *recycled = *list, *fresh = !recycled && small ? carve(chunk, rounded) : NULL;
+    size_t wanted = *size;
+    void **list = &free_lists[class_of(size)];
+    if (!lock_take(&lock))
+        return host_pages(*size);
+    bool small = wanted <= HOST_SMALL;
+    void *recycled = *list, *fresh = !recycled && small ? carve(chunk, *size) : NULL;
     if (recycled) {
         *list = *(void **)recycled;
-        kept_bytes -= small ? 0 : rounded;
+        kept_bytes -= small ? 0 : *size;
     }
-    if (locked)
-        lock_drop(&lock);
-    return recycled ? memset(recycled, 0, size) : small ? fresh : host_pages(rounded);
+    lock_drop(&lock);
+    return recycled ? memset(recycled, 0, wanted) : small ? fresh : host_pages(*size);
+}
+
+/* Beyond the reserve lies the room that was left to the program. No one call of the tracker needs as much. */
+static OUT_OF_LINE void *allocate_in_need(size_t size)
+{
+    static __thread struct chunk borrowed __attribute__((tls_model("initial-exec")));
+    shortage_begin();
+    if (__atomic_load_n(&reserve_spent, __ATOMIC_RELAXED) < sizeof reserve) {
+        size_t end = __atomic_add_fetch(&reserve_spent, size, __ATOMIC_RELAXED);
+        if (end <= sizeof reserve)
+            return reserve + end - size;
+    }
+    if ((size_t)(borrowed.end - borrowed.begin) < size) {
+        borrowed.begin = map_pages(HOST_SMALL, PROT_READ | PROT_WRITE);
+        if (!borrowed.begin)
+            __builtin_trap();
+        borrowed.end = borrowed.begin + HOST_SMALL;
+    }
+    borrowed.begin += size;
+    return borrowed.begin - size;
 }
 
 void *host_alloc(size_t size)
 {
-    return allocate(&records, size);
+    return allocate(&records, &size) ?: allocate_in_need(size);
 }
 
 void *host_try_alloc(uint64_t size)
 {
-    void *memory = size <= MAX_KEPT_SIZE  ? allocate(&copies, size)
+    void *memory = size <= MAX_KEPT_SIZE  ? allocate(&copies, &(size_t){size})
                    : size == (size_t)size ? host_pages(size)
                                           : NULL;
     if (!memory)
-        process_out_of_memory();
+        shortage_begin();
     return memory;
 }
 
@@ -118,24 +153,22 @@ static bool keep(void *memory, size_t *size)
 {
     bool small = *size <= HOST_SMALL;
     void **list = &free_lists[class_of(size)];
-    bool locked = lock_take(&lock), kept = small || kept_bytes + *size <= MAX_KEPT_BYTES;
+    if (!lock_take(&lock)) /* the lists may be half changed, so a small block is lost */
+        return small;
+    bool kept = small || kept_bytes + *size <= MAX_KEPT_BYTES;
     if (kept) {
         *(void **)memory = *list;
         *list = memory;
         kept_bytes += small ? 0 : *size;
     }
-    if (locked)
-        lock_drop(&lock);
+    lock_drop(&lock);
     return kept;
 }
 
 void host_free(void *memory, size_t size)
 {
-    if (!memory || (size <= MAX_KEPT_SIZE && keep(memory, &size)))
-        return;
-    int saved = errno;
-    munmap(memory, size);
-    errno = saved;
+    if (memory && (size > MAX_KEPT_SIZE || !keep(memory, &size)))
+        unmap_pages(memory, size);
 }
 
 void memory_after_fork(void)

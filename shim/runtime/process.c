@@ -4,6 +4,7 @@
 #include "shim/runtime/contexts.h"
 #include "shim/runtime/journal.h"
 #include "shim/runtime/memory.h"
+#include "shim/runtime/shortage.h"
 #include "shim/runtime/stacks.h"
 #include "shim/traps/masks.h"
 #include "shim/traps/regions.h"
@@ -19,34 +20,10 @@ bool process_stopped, process_traps;
 __thread struct context *thread_context;
 
 static pid_t own_pid;
-static bool out_of_memory;
-static int live_bounces;
 
 bool process_is_own(void)
 {
     return getpid() == own_pid;
-}
-
-/* What a bounce buffer holds would be lost without its unmap, so tracking goes on until then. */
-static void stop_if_possible(void)
-{
-    if (!out_of_memory || __atomic_load_n(&live_bounces, __ATOMIC_RELAXED) || process_stopped)
-        return;
-    __atomic_store_n(&process_stopped, true, __ATOMIC_RELAXED);
-    regions_open_all();
-}
-
-void process_out_of_memory(void)
-{
-    out_of_memory = true;
-    host_unchecked(UNCHECKED_OUT_OF_MEMORY);
-    stop_if_possible();
-}
-
-void host_count_bounce(int change)
-{
-    __atomic_add_fetch(&live_bounces, change, __ATOMIC_RELAXED);
-    stop_if_possible();
 }
 
 /* The parent's contexts are of no use in a child; those that it makes itself are checked. */
@@ -76,7 +53,7 @@ void process_conclude(void)
 static void at_exit(void)
 {
     process_conclude();
-    regions_open_all();
+    regions_close(true);
 }
 
 void process_watch_exit(void)
@@ -84,7 +61,7 @@ void process_watch_exit(void)
     static bool watching;
     if (!__atomic_exchange_n(&watching, true, __ATOMIC_RELAXED) &&
         (atexit(at_exit) || at_quick_exit(at_exit)))
-        process_out_of_memory();
+        shortage_begin();
 }
 
 SYSTEM_HOOK(void, (_exit, _Exit), (int, status))

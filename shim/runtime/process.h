@@ -15,8 +15,7 @@ void process_start(void);
 void process_watch_exit(void);
 /* The last comparison, before the process exits or runs another program. */
 void process_conclude(void);
-/* False in the child of a vfork, which shares this memory. A signal handler may call these two. */
+/* False in the child of a vfork, which shares this memory. A signal handler may call it. */
 bool process_is_own(void);
-void process_out_of_memory(void);
 
 #endif

@@ -10,7 +10,7 @@ static bool none_inherited, announced;
 void sandbox_inspect(void)
 {
     char status[4096] = "";
-    if (__atomic_load_n(&announced, __ATOMIC_RELAXED))
+    if (sandbox_is_announced())
         return;
     int fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
     syscall(SYS_read, fd, status, sizeof status - 1);
@@ -20,8 +20,12 @@ void sandbox_inspect(void)
 
 bool sandbox_is_possible(void)
 {
-    return !__atomic_load_n(&none_inherited, __ATOMIC_RELAXED) ||
-           __atomic_load_n(&announced, __ATOMIC_RELAXED);
+    return !__atomic_load_n(&none_inherited, __ATOMIC_RELAXED) || sandbox_is_announced();
+}
+
+bool sandbox_is_announced(void)
+{
+    return __atomic_load_n(&announced, __ATOMIC_RELAXED);
 }
 
 /* Without privileges, a process must renounce new ones before it installs a filter, by whatever call. */

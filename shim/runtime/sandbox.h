@@ -9,5 +9,8 @@
  * change errno. */
 void sandbox_inspect(void);
 bool sandbox_is_possible(void);
+/* Whether the process may have added a filter of its own. One that it inherited has let it load libraries,
+ * and so lets it read files. */
+bool sandbox_is_announced(void);
 
 #endif

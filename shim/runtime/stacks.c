@@ -73,7 +73,8 @@ const struct stack *stacks_intern(void *const *pcs, size_t count, bool faulted)
             stack.frames[stack.depth++] =
                 (struct frame){(uintptr_t)pc - (module ? module->bias : 0), module ? module->id : 0, 0};
     }
-    bool locked = lock_take(&lock);
+    if (!lock_take(&lock)) /* the table may be half changed */
+        return memcpy(host_alloc(sizeof stack), &stack, sizeof stack);
     struct known_stack *known;
     HASH_FIND(hh, known_stacks, stack.frames, stack.depth * sizeof *stack.frames, known);
     if (!known && HASH_COUNT(known_stacks) >= MAX_WHOLE_STACKS) {
@@ -85,8 +86,7 @@ const struct stack *stacks_intern(void *const *pcs, size_t count, bool faulted)
         known->stack = stack;
         HASH_ADD_KEYPTR(hh, known_stacks, known->stack.frames, stack.depth * sizeof *stack.frames, known);
     }
-    if (locked)
-        lock_drop(&lock);
+    lock_drop(&lock);
     return &known->stack;
 }
 

@@ -3,6 +3,7 @@
 #include "shim/runtime/journal.h"
 #include "shim/runtime/stacks.h"
 #include "shim/traps/masks.h"
+#include "tracker/state/group.h"
 #include <ucontext.h>
 
 /* Judging needs more stack than a program's alternate stack may have, so it runs on this one. */
@@ -12,7 +13,7 @@ static struct {
     struct region *region;
     uint8_t *address;
     enum access_kind kind;
-    bool kind_known, handled;
+    bool kind_known, reentered, handled;
     size_t depth;
     void *pcs[RAW_FRAMES];
     _Alignas(64) char stack[256 * 1024];
@@ -64,7 +65,9 @@ static struct witness identify(void *const *pcs, size_t depth, enum access_kind 
 static void run_job(void)
 {
     struct region *region = job.region;
-    struct witness witness = identify(job.pcs, job.depth, job.kind), as_store = witness;
+    struct witness witness = identify(job.pcs, job.depth, job.kind);
+    witness.reentered = job.reentered;
+    struct witness as_store = witness;
     witness.certain &= job.kind_known;
     job.handled = region->handler(region->owner, job.address, &witness);
     /* A load cannot fault on a readable page. */
@@ -73,11 +76,13 @@ static void run_job(void)
         job.handled = region->handler(region->owner, job.address, &as_store);
 }
 
-static __attribute__((noinline)) bool judge(struct region *region, uint8_t *address, const void *machine,
-                                            const void *trampoline)
+/* Signals are blocked, so nothing interrupts the holder of the job's lock. */
+static OUT_OF_LINE bool judge(struct region *region, uint8_t *address, const void *machine,
+                              const void *trampoline, bool reentered)
 {
     lock_take(&job.lock);
     job.region = region;
+    job.reentered = reentered;
     job.address = address;
     job.kind_known = read_kind(machine, &job.kind);
     job.depth = stacks_walk(trampoline, job.pcs);
@@ -105,14 +110,38 @@ static bool holds(const struct region *region, const struct group *group, uintpt
     return region->group == group && region->begin <= address && address < region->end;
 }
 
+/* How an access comes to a region's group. */
+struct visit {
+    struct group *group;
+    bool locked;     /* the visit took the group's lock */
+    bool reentered;  /* it has interrupted glsan on this thread */
+    bool may_unwind; /* the host's locks can be waited for */
+};
+
+static struct visit begin_visit(const struct region *region)
+{
+    struct visit visit = {.group = region->group, .reentered = locks_held > 0};
+    visit.may_unwind = locks_held <= lock_is_mine(&visit.group->lock);
+    visit.locked = visit.reentered ? lock_take_soon(&visit.group->lock) : lock_take(&visit.group->lock);
+    return visit;
+}
+
+static void end_visit(struct visit visit)
+{
+    if (visit.locked)
+        lock_drop(&visit.group->lock);
+}
+
 static bool offer(struct region *region, uint8_t *address, const void *machine, const void *trampoline)
 {
-    struct group *group = region->group;
-    if (!lock_take(&group->lock))
-        return region->handler(region->owner, address,
-                               &(struct witness){.kind = ACCESS_STORE, .reentered = true});
-    bool handled = holds(region, group, (uintptr_t)address) && judge(region, address, machine, trampoline);
-    lock_drop(&group->lock);
+    struct visit visit = begin_visit(region);
+    struct witness unnamed = {.reentered = true};
+    if (!read_kind(machine, &unnamed.kind))
+        unnamed.kind = ACCESS_STORE;
+    bool handled = holds(region, visit.group, (uintptr_t)address) &&
+                   (visit.may_unwind ? judge(region, address, machine, trampoline, visit.reentered)
+                                     : region->handler(region->owner, address, &unnamed));
+    end_visit(visit);
     return handled;
 }
 
@@ -121,7 +150,8 @@ enum fault_outcome fault_handle(const siginfo_t *info, const void *machine, cons
     if (info->si_code != SEGV_ACCERR)
         return FAULT_FOREIGN;
     uintptr_t address = (uintptr_t)info->si_addr;
-    for (struct region *region = NULL; (region = regions_next(region, address, address + 1));) {
+    struct region_search search = {.begin = address, .end = address + 1};
+    for (struct region *region; (region = regions_next(&search));) {
         uint64_t mask = masks_block_all();
         journal_halting = HALT_DEFERRED;
         bool handled = offer(region, info->si_addr, machine, trampoline),
@@ -145,22 +175,22 @@ enum fault_outcome fault_handle(const siginfo_t *info, const void *machine, cons
 void fault_prepare_regions(const void *bytes, size_t size, enum access_kind kind, const void *pc)
 {
     uintptr_t begin = (uintptr_t)bytes, end = begin + lesser(size, UINTPTR_MAX - begin);
-    for (struct region *region = NULL; (region = regions_next(region, begin, end));) {
-        struct group *group = region->group;
-        if (!lock_take(&group->lock))
-            continue;
+    struct region_search search = {.begin = begin, .end = end};
+    for (struct region *region; (region = regions_next(&search));) {
+        struct visit visit = begin_visit(region);
         /* A call may store fewer bytes than it has room for, so only comparing can prove such a store. */
         const struct module *caller = module_at(pc);
         struct witness witness = {.kind = kind};
-        if (!caller || caller->kind != MODULE_DRIVER)
+        if (visit.may_unwind && (!caller || caller->kind != MODULE_DRIVER))
             witness = (struct witness){.stack = host_stack(pc, true),
                                        .kind = kind,
                                        .certain = kind == ACCESS_LOAD,
                                        .thread = host_thread()};
-        for (uintptr_t at = greater(begin, region->begin); at < end && holds(region, group, at);
+        witness.reentered = visit.reentered;
+        for (uintptr_t at = greater(begin, region->begin); at < end && holds(region, visit.group, at);
              at = (at | (host_page_size - 1)) + 1)
             region->handler(region->owner, (uint8_t *)at, &witness);
-        lock_drop(&group->lock);
+        end_visit(visit);
     }
 }
 

@@ -1,16 +1,25 @@
 /* The stretches of address space where glsan may have protected pages (host_region_add and host_protect).
- * A signal handler may call all of this: looking an address up takes no lock. */
+ * A signal handler may call all of this: looking an address up takes no lock, and changes are made with
+ * signals blocked. */
 #ifndef SHIM_TRAPS_REGIONS_H
 #define SHIM_TRAPS_REGIONS_H
 
-#include "tracker/state/group.h"
+#include "tracker/base/host.h"
 
+/* Its memory is reused but never freed. Until its group's lock is held, it may change at any time. */
 struct region {
-    uintptr_t begin, end; /* equal in an unused slot */
+    uintptr_t begin, end; /* `end` is 0 while it is unused */
     struct group *group;
     fault_handler *handler;
     void *owner;
-    struct region *next_free;
+    struct region *next_free, *next_made;
+};
+
+/* Set the addresses and leave the rest zero. */
+struct region_search {
+    uintptr_t begin, end;
+    uintptr_t found_begin;
+    struct region *found;
 };
 
 /* Counts changes of protection. */
@@ -18,11 +27,12 @@ extern unsigned regions_generation;
 /* Encloses every region that there has been. */
 extern uintptr_t regions_low, regions_high;
 
-/* The first region after `previous` that overlaps the addresses; NULL starts and ends the search. Until
- * its group's lock is held, a region may change at any time. */
-struct region *regions_next(struct region *previous, uintptr_t begin, uintptr_t end);
-/* Opens every page, and refuses to protect any from then on. */
-void regions_open_all(void);
+/* The next region that overlaps the addresses, or NULL. */
+struct region *regions_next(struct region_search *search);
+/* Opens every page for good. From then on host_protect does nothing and reports success, since nothing is
+ * left to check; but it refuses a thread that is `exiting`, whose later exit handlers can still be compared.
+ */
+void regions_close(bool exiting);
 void regions_after_fork(void);
 
 #endif

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-static struct lock lock;
+static struct lock lock; /* held only with signals blocked */
 static bool installed;
 static struct sigaction program_action;
 static bool stripped[NSIG]; /* the program's sa_mask for this signal holds SIGSEGV */
@@ -122,17 +122,30 @@ static void strip_earlier_masks(void)
             set_action(number, &action, NULL);
 }
 
-bool signals_install(void)
+static bool is_in_place(void)
 {
     struct sigaction current;
-    int saved = errno;
-    bool locked = lock_take(&lock);
+    return !NEXT(sigaction)(SIGSEGV, NULL, &current) && current.sa_sigaction == on_fault;
+}
+
+static void install(void)
+{
+    struct sigaction current;
+    uint64_t mask = masks_block_all();
+    lock_take(&lock);
     if (!installed)
         strip_earlier_masks();
     if (!NEXT(sigaction)(SIGSEGV, NULL, &current))
         installed = current.sa_sigaction == on_fault || !take_over(&current);
-    if (locked)
-        lock_drop(&lock);
+    lock_drop(&lock);
+    masks_restore(mask);
+}
+
+bool signals_install(void)
+{
+    int saved = errno;
+    if (!installed || !is_in_place())
+        install();
     errno = saved;
     return installed;
 }
@@ -151,12 +164,14 @@ void signals_abort(void)
 /* Does what the kernel would have done without glsan. */
 static void deliver(int number, siginfo_t *info, void *machine)
 {
-    bool locked = lock_take(&lock), sent = info->si_code <= 0;
+    bool sent = info->si_code <= 0;
+    uint64_t mask = masks_block_all();
+    lock_take(&lock);
     struct sigaction action = program_action;
     if (action.sa_flags & SA_RESETHAND)
         program_action.sa_handler = SIG_DFL;
-    if (locked)
-        lock_drop(&lock);
+    lock_drop(&lock);
+    masks_restore(mask);
     if (action.sa_handler == SIG_IGN && sent)
         return;
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ||

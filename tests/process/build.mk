@@ -5,7 +5,14 @@ PROCESS_CC = mkdir -p $(@D) && $(CC) $(BASE_CFLAGS) -g -O1 -fno-optimize-sibling
 
 .PHONY: process-tests
 test-build: process-tests
-process-tests: all $(PROCESS)/format
+process-tests: all $(addprefix $(PROCESS)/,format cases) $(BUILD)/tests/check_host
 
 $(PROCESS)/format: tests/process/format.c tracker/base/format.c
 	$(PROCESS_CC) -fsanitize=address,undefined -fno-sanitize-recover=all
+
+$(PROCESS)/cases: tests/process/cases.c $(addprefix $(BUILD)/tests/twins/,harness.o streaming.o)
+	$(PROCESS_CC) -lEGL -lOpenGL
+
+$(BUILD)/tests/check_host: tests/process/host.c shim/traps/regions.c shim/traps/areas.c shim/runtime/memory.c \
+		tracker/base/lock.c
+	$(PROCESS_CC) $(shell pkg-config --libs check)

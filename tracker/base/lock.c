@@ -5,18 +5,22 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Its address tells threads apart. */
-static __thread char this_thread __attribute__((tls_model("initial-exec")));
+__thread int locks_held;
 
 static inline bool try_take(struct lock *lock)
 {
     const void *nobody = NULL;
-    return __atomic_compare_exchange_n(&lock->owner, &nobody, &this_thread, false, __ATOMIC_ACQUIRE,
-                                       __ATOMIC_RELAXED);
+    locks_held++;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (LIKELY(__atomic_compare_exchange_n(&lock->owner, &nobody, &locks_held, false, __ATOMIC_ACQUIRE,
+                                           __ATOMIC_RELAXED)))
+        return true;
+    locks_held--;
+    return false;
 }
 
 /* Waiters poll, so that releasing is one plain store. */
-static void back_off(unsigned attempt)
+static void back_off(uint64_t attempt)
 {
     enum { SPINS = 200, YIELDS = 50 };
     if (attempt <= SPINS)
@@ -29,18 +33,21 @@ static void back_off(unsigned attempt)
     errno = saved;
 }
 
-static OUT_OF_LINE bool wait_and_take(struct lock *lock)
+static OUT_OF_LINE bool wait_and_take(struct lock *lock, uint64_t attempts)
 {
-    for (unsigned attempt = 0;; back_off(attempt++)) {
-        const void *owner = __atomic_load_n(&lock->owner, __ATOMIC_RELAXED);
-        if (owner == &this_thread)
-            return false;
-        if (!owner && try_take(lock))
+    for (uint64_t attempt = 0; attempt < attempts && !lock_is_mine(lock); back_off(attempt++))
+        if (!__atomic_load_n(&lock->owner, __ATOMIC_RELAXED) && try_take(lock))
             return true;
-    }
+    return false;
 }
 
 bool lock_take(struct lock *lock)
 {
-    return LIKELY(try_take(lock)) || wait_and_take(lock);
+    return LIKELY(try_take(lock)) || wait_and_take(lock, UINT64_MAX);
+}
+
+bool lock_take_soon(struct lock *lock)
+{
+    enum { ATTEMPTS = 10000 };
+    return wait_and_take(lock, ATTEMPTS);
 }

@@ -1,0 +1,114 @@
+#include "shim/traps/areas.h"
+#include "shim/runtime/sandbox.h"
+#include "shim/traps/regions.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { DEFAULT_LIMIT = 65530, AREAS_PER_CHANGE = 2 };
+/* Work is counted in questions. So much of it, for each area, pays for a census: an early one when the
+ * estimate has run low, and otherwise one that notices what the program itself has taken. */
+enum { WORK_PER_CHANGE = 16, WORK_BEFORE_EARLY_CENSUS = 4, WORK_BEFORE_CENSUS = 64 };
+
+static bool counting, blind; /* blind: the last census could not be taken */
+static long limit, counted;
+static long spare = DEFAULT_LIMIT / 8, spare_when_counted = DEFAULT_LIMIT / 8, work;
+
+#define LOAD(variable) __atomic_load_n(&variable, __ATOMIC_RELAXED)
+#define STORE(variable, value) __atomic_store_n(&variable, value, __ATOMIC_RELAXED)
+
+/* Calls `take` with the number that begins each line. Direct system calls are no cancellation points. */
+static bool read_numbers(const char *path, unsigned base, void (*take)(uintptr_t number, void *data),
+                         void *data)
+{
+    static char text[4096];
+    int fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    uintptr_t number = 0;
+    bool in_number = true;
+    long size;
+    while ((size = syscall(SYS_read, fd, text, sizeof text)) > 0)
+        for (const char *at = text; at < text + size; at++) {
+            unsigned digit = *at >= 'a' ? *at - 'a' + 10 : *at - '0';
+            if ((in_number &= digit < base))
+                number = number * base + digit;
+            if (*at == '\n') {
+                take(number, data);
+                number = 0;
+                in_number = true;
+            }
+        }
+    syscall(SYS_close, fd);
+    return !size;
+}
+
+static void take_limit(uintptr_t number, void *data)
+{
+    *(long *)data = (long)number;
+}
+
+struct census {
+    long all, own;
+};
+
+/* An area that begins in a region, or at its end, is there on glsan's account. */
+static void take_area(uintptr_t begin, void *data)
+{
+    struct census *census = data;
+    census->all++;
+    census->own += regions_next(&(struct region_search){.begin = begin - 1, .end = begin + 1}) != NULL;
+}
+
+static void take_census(void)
+{
+    int saved = errno;
+    struct census census = {0};
+    bool may_read = !sandbox_is_announced();
+    if (!limit && !(may_read && read_numbers("/proc/sys/vm/max_map_count", 10, take_limit, &limit)))
+        limit = DEFAULT_LIMIT;
+    bool done = may_read && read_numbers("/proc/self/maps", 16, take_area, &census);
+    if (done) {
+        long share = limit / 8 - census.own, room = limit / 4 * 3 - census.all;
+        STORE(spare_when_counted, share < room ? share : room);
+        STORE(spare, spare_when_counted);
+    }
+    STORE(counted, census.all ?: counted ?: 1);
+    STORE(blind, !done);
+    STORE(work, 0);
+    errno = saved;
+}
+
+size_t host_spare_areas(void)
+{
+    enum { FEWEST_AREAS = 256 };
+    long areas = LOAD(counted), done = LOAD(work) + 1;
+    long price = LOAD(spare) <= LOAD(spare_when_counted) / 2 ? WORK_BEFORE_EARLY_CENSUS : WORK_BEFORE_CENSUS;
+    STORE(work, done);
+    if ((!areas || done / price > areas + FEWEST_AREAS) &&
+        !__atomic_exchange_n(&counting, true, __ATOMIC_ACQUIRE)) {
+        take_census();
+        __atomic_store_n(&counting, false, __ATOMIC_RELEASE);
+    }
+    long left = LOAD(spare);
+    return left > 0 ? left : 0;
+}
+
+/* Opening can split areas too, but mostly joins them: assume that where no census will correct the sum. */
+void areas_count_change(bool opens)
+{
+    long left = LOAD(spare);
+    if (opens && LOAD(blind))
+        left += left < LOAD(spare_when_counted) ? AREAS_PER_CHANGE : 0;
+    else if (left > 0)
+        left -= AREAS_PER_CHANGE;
+    STORE(spare, left);
+    STORE(work, lesser(LOAD(work) + WORK_PER_CHANGE, INT32_MAX / 2));
+}
+
+void areas_after_fork(void)
+{
+    counting = false;
+    counted = 0;
+}

@@ -1,0 +1,24 @@
+"""Signals, children, exits and shortages: the cases of cases.c."""
+import sys
+
+import support
+
+sys.path.append(str(support.ROOT / "tests/twins"))
+import judge
+
+CASES = judge.list_cases(support.BUILD / "tests/process/cases")
+Pairs = judge.test_class("Pairs", [case for case in CASES.values() if case.rule])
+
+
+class OutOfMemory(judge.TwinTest):
+    def check_survives(self, name):
+        result = CASES[name].checked("ok")
+        self.assertEqual((result.returncode, result.findings), (support.EXIT_INTERNAL, []), result.stderr)
+        self.assertIn("out-of-memory", result.unchecked)
+        self.assertIn("survived\nstored xx\nchecksum", result.stdout)
+
+    def test_an_open_map_still_reaches_its_buffer(self):
+        self.check_survives("memory_runs_out_under_an_open_map")
+
+    def test_even_from_a_later_context(self):
+        self.check_survives("memory_runs_out_before_a_new_context")

@@ -1,8 +1,5 @@
 #include "reports/collect/identity.h"
 #include "reports/launch/support.h"
-#include "reports/symbols/sources.h"
-#include <ctype.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 
 char *identity_function(const struct location *location)
@@ -23,226 +20,267 @@ char *identity_function(const struct location *location)
     return name;
 }
 
-/* The stack of the call that a finding is about: the command of a race, or else the call or store at fault.
- */
-static const struct locations *stack_of_call(const struct finding *finding, const struct locations *stacks)
-{
-    bool invalid_call = finding->access_kind == ACCESS_CALL && stacks[STACK_ACCESS].count;
-    return &stacks[stacks[STACK_GPU_USE].count && !invalid_call ? STACK_GPU_USE : STACK_ACCESS];
-}
-
-/* The two places that tell findings of one rule apart; either may be empty. */
-static void finding_sites(const struct finding *finding, const struct locations *stacks,
-                          struct locations sites[2])
-{
-    sites[0] = *stack_of_call(finding, stacks);
-    sites[1] = (struct locations){0};
-    if (finding->access_kind != ACCESS_CALL && !stacks[STACK_GPU_USE].count && stacks[STACK_MAP].count)
-        sites[0] = stacks[STACK_MAP]; /* a misused pointer, whose store may be learned only later */
-    if (finding->access_kind != ACCESS_CALL || stacks[STACK_GPU_USE].count)
-        sites[1] = stacks[STACK_CREATION];
-    for (int i = 0; i < 2; i++) {
-        const struct location *start = locations_blame(&sites[i]);
-        size_t count = start ? 1 : 0;
-        while (start && start[count - 1].inlined)
-            count++;
-        sites[i] = (struct locations){start, count};
-    }
-}
-
-static const char *location_file_name(const struct location *location)
+const char *identity_file(const struct location *location)
 {
     return location->file ? basename(location->file) : location->module;
 }
 
-char *identity_key(const struct finding *finding, const struct locations stacks[STACK_COUNT])
+size_t identity_number(const char *text)
 {
-    struct locations sites[2];
-    char *key;
-    size_t size;
-    FILE *stream = memory_check(open_memstream(&key, &size));
-    finding_sites(finding, stacks, sites);
-    fputs(rules[finding->rule].id, stream);
-    for (int i = 0; i < 2; i++) {
-        fputc('\n', stream);
-        for (size_t j = 0; j < sites[i].count; j++) {
-            const struct location *at = &sites[i].items[j];
-            if (at->file && at->line)
-                fprintf(stream, "%010u:%010u %s\t", at->line, at->column, at->file);
-            else
-                fprintf(stream, "%016" PRIx64 " %s\t", at->offset, at->module_path);
-        }
-    }
-    fclose(stream);
-    return memory_check(key);
+    return strncmp(text, "0x", 2) == 0 ? 2 + strspn(text + 2, "0123456789abcdefABCDEF")
+                                       : strspn(text, "0123456789");
 }
 
-char *identity_kind(const struct finding *finding, const struct locations stacks[STACK_COUNT])
+const struct locations *identity_call(const struct located *located)
 {
-    struct locations sites[2];
-    char *kind = string_format("%s\n%s", rules[finding->rule].id, finding->call);
-    finding_sites(finding, stacks, sites);
-    for (int i = 0; i < 2; i++) {
-        if (!sites[i].count)
-            continue;
-        char *function = identity_function(sites[i].items), *shorter = kind;
-        kind =
-            string_format("%s\n%s@%s", shorter, function ? function : "", location_file_name(sites[i].items));
-        free(function);
-        free(shorter);
-    }
-    return kind;
+    const struct locations *stacks = located->stacks;
+    bool invalid_call = located->finding->access_kind == ACCESS_CALL && stacks[STACK_ACCESS].count;
+    return &stacks[stacks[STACK_GPU_USE].count && !invalid_call ? STACK_GPU_USE : STACK_ACCESS];
 }
 
-static const char *const trait_names[TRAIT_COUNT] = {"call",   "in",      "from",  "code",
-                                                     "access", "created", "label", "cause"};
-
-static const char glob_specials[] = "*?[\\";
-
-struct site {
-    const char *globs[TRAIT_COUNT]; /* in `text`; NULL where there is no condition */
-    bool literal[TRAIT_COUNT];
-    char text[];
-};
-
-/* Without symbols only the offset tells places apart, and it is better to lapse than to hide a bug. */
-static char *location_trait(const struct location *location)
+bool identity_has_buffer(const struct located *located)
 {
-    if (!location)
-        return NULL;
-    char *function = identity_function(location);
-    if (!function)
-        return *location->module ? string_format("%s+0x%" PRIx64, location->module, location->offset) : NULL;
-    char *trait = string_format("%s@%s", function, location_file_name(location));
-    free(function);
-    return trait;
+    return located->finding->access_kind != ACCESS_CALL || located->stacks[STACK_GPU_USE].count;
 }
 
-/* A hash of the source line without its blanks, which tells calls in one function apart. */
-static char *location_code(const struct location *location)
+static bool function_is_among(const struct location *location, const struct location **frames, size_t count)
 {
-    const char *line = location && location->file ? source_line(location->file, location->line) : NULL;
-    if (!line)
-        return NULL;
-    char *code = string_copy(line), *end = code;
-    for (; *line; line++)
-        if (!isspace((unsigned char)*line))
-            *end++ = *line;
-    *end = '\0';
-    char *trait = string_format("%08" PRIx32, (uint32_t)string_hash(code));
-    free(code);
-    return trait;
-}
-
-/* NULL when it is not known. */
-static char *finding_trait(const struct finding *finding, const struct locations *stacks, enum trait trait)
-{
-    const struct locations *stack = stack_of_call(finding, stacks);
-    const struct location *call = locations_blame(stack);
-    struct locations callers = {0};
-    switch (trait) {
-    case TRAIT_CALL:
-        return string_copy(finding->call);
-    case TRAIT_IN:
-        return location_trait(call);
-    case TRAIT_FROM:
-        if (call && !(call->function && strcmp(call->function, "main") == 0))
-            callers = (struct locations){call + 1, stack->count - (size_t)(call + 1 - stack->items)};
-        return callers.count && locations_blame(&callers)->file ? location_trait(locations_blame(&callers))
-                                                                : NULL;
-    case TRAIT_CODE:
-        return location_code(call);
-    case TRAIT_ACCESS:
-        if (stack == &stacks[STACK_ACCESS] || !finding->access_exact)
-            return NULL;
-        return location_trait(locations_blame(&stacks[STACK_ACCESS]));
-    case TRAIT_CREATED:
-        return location_trait(locations_blame(&stacks[STACK_CREATION]));
-    case TRAIT_LABEL:
-        return string_copy(finding->label);
-    default:
-        return string_copy(causes[finding->cause].id);
-    }
-}
-
-/* Labels often hold a counter or an address, so their numbers become wildcards. */
-static void glob_write(FILE *stream, const char *value, bool any_number)
-{
-    const char *start = value;
-    while (*value) {
-        unsigned char byte = (unsigned char)*value;
-        if (any_number && isdigit(byte)) {
-            value += strncmp(value, "0x", 2) == 0 ? 2 + strspn(value + 2, "0123456789abcdefABCDEF")
-                                                  : strspn(value, "0123456789");
-            fputs("[0-9]*", stream);
-            continue;
-        }
-        value++;
-        if (!isprint(byte) || byte == ';' || byte == '#' || (byte == ' ' && (!*value || value == start + 1)))
-            byte = '?';
-        else if (strchr(glob_specials, byte))
-            fputc('\\', stream);
-        fputc(byte, stream);
-    }
-}
-
-char *identity_site_pattern(const struct finding *finding, const struct locations stacks[STACK_COUNT])
-{
-    char *pattern;
-    size_t size;
-    FILE *stream = memory_check(open_memstream(&pattern, &size));
-    for (enum trait trait = 0; trait < TRAIT_COUNT; trait++) {
-        char *value = finding_trait(finding, stacks, trait);
-        if (value && (*value || trait == TRAIT_CALL)) {
-            fprintf(stream, "%s%s=", trait == TRAIT_CALL ? "" : ";", trait_names[trait]);
-            glob_write(stream, value, trait == TRAIT_LABEL);
-        }
-        free(value);
-    }
-    fclose(stream);
-    return memory_check(pattern);
-}
-
-static bool site_add_condition(struct site *site, char *condition)
-{
-    char *name = string_trim(strsep(&condition, "="));
-    for (enum trait trait = 0; condition && trait < TRAIT_COUNT; trait++) {
-        if (strcmp(name, trait_names[trait]) != 0 || site->globs[trait])
-            continue;
-        site->globs[trait] = string_trim(condition);
-        site->literal[trait] = !strpbrk(site->globs[trait], glob_specials);
-        return true;
+    for (size_t i = 0; i < count; i++) {
+        const struct location *other = frames[i];
+        bool same = location->function && other->function ? strcmp(location->function, other->function) == 0
+                                                          : location->offset == other->offset;
+        if (same && strcmp(identity_file(location), identity_file(other)) == 0)
+            return true;
     }
     return false;
 }
 
-struct site *site_parse(const char *pattern)
+/* Generated code has another address in each process. */
+size_t identity_frames(const struct locations *stack, const struct location *frames[MAX_CHAIN])
 {
-    struct site *site = memory_zeroed(sizeof *site + strlen(pattern) + 1);
-    for (char *rest = memcpy(site->text, pattern, strlen(pattern)); rest;) {
-        if (!site_add_condition(site, strsep(&rest, ";"))) {
-            free(site);
-            return NULL;
-        }
-    }
-    return site;
+    size_t count = 0;
+    for (const struct location *at = locations_blame(stack); at && count < MAX_CHAIN;
+         at = locations_caller(stack, at))
+        if (!count || (*at->module && !function_is_among(at, frames, count)))
+            frames[count++] = at;
+    return count;
 }
 
-bool site_matches(const struct site *site, struct traits *traits)
+/* A misused pointer is known by its map, since its store may be learned only later. */
+static const struct locations *stack_of_site(const struct located *located)
 {
-    if (!traits->values[TRAIT_CALL])
-        for (enum trait trait = 0; trait < TRAIT_COUNT; trait++)
-            traits->values[trait] = finding_trait(traits->finding, traits->stacks, trait);
-    for (enum trait trait = 0; trait < TRAIT_COUNT; trait++) {
-        const char *glob = site->globs[trait], *value = traits->values[trait];
-        if (glob && value && (site->literal[trait] ? strcmp(glob, value) : fnmatch(glob, value, 0)) != 0)
+    const struct locations *stacks = located->stacks;
+    bool misused = located->finding->access_kind != ACCESS_CALL && !stacks[STACK_GPU_USE].count;
+    return misused && stacks[STACK_MAP].count ? &stacks[STACK_MAP] : identity_call(located);
+}
+
+static const struct locations *stack_of_creation(const struct located *located)
+{
+    static const struct locations none;
+    return identity_has_buffer(located) ? &located->stacks[STACK_CREATION] : &none;
+}
+
+/* A string that grows, and whose hash can be read on the way. */
+struct key {
+    FILE *stream;
+    char *bytes;
+    size_t size;
+};
+
+static void key_open(struct key *key)
+{
+    key->stream = memory_check(open_memstream(&key->bytes, &key->size));
+}
+
+static char *key_close(struct key *key)
+{
+    fclose(key->stream);
+    return memory_check(key->bytes);
+}
+
+static uint64_t key_hash(struct key *key, size_t from)
+{
+    if (fflush(key->stream) != 0)
+        memory_exhausted();
+    return string_hash(key->bytes + from);
+}
+
+static void key_add_place(struct key *key, const struct location *at)
+{
+    if (at && at->file && at->line)
+        fprintf(key->stream, "%010u:%010u %s", at->line, at->column, at->file);
+    else if (at)
+        fprintf(key->stream, "%016" PRIx64 " %s", at->offset, at->module_path ? at->module_path : at->module);
+    fputc('\t', key->stream);
+}
+
+static void key_add_without_numbers(struct key *key, const char *text)
+{
+    while (*text) {
+        size_t number = identity_number(text);
+        fputc(number ? '0' : *text, key->stream);
+        text += number ? number : 1;
+    }
+    fputc('\n', key->stream);
+}
+
+/* Makes a link of what was added since `*from`. */
+static void chain_add(struct chain *chain, struct key *key, size_t *from)
+{
+    uint64_t hash = key_hash(key, *from) + 31 * (chain->count ? chain->hashes[chain->count - 1] : 0);
+    chain->hashes = array_grow(chain->hashes, chain->count, sizeof hash);
+    chain->hashes[chain->count++] = hash;
+    *from = key->size;
+}
+
+/* `name` is the first link, unless it is NULL. */
+static struct chain key_add_chain(struct key *key, const char *name, const struct location **frames,
+                                  size_t count)
+{
+    struct chain chain = {0};
+    fputc('\n', key->stream);
+    fflush(key->stream);
+    size_t from = key->size;
+    if (name) {
+        fprintf(key->stream, "%s\t", name);
+        chain_add(&chain, key, &from);
+    }
+    for (size_t i = 0; i < count; i++) {
+        key_add_place(key, frames[i]);
+        chain_add(&chain, key, &from);
+    }
+    return chain;
+}
+
+static struct chain key_add_stack(struct key *key, const struct locations *stack)
+{
+    const struct location *frames[MAX_CHAIN];
+    return key_add_chain(key, NULL, frames, identity_frames(stack, frames));
+}
+
+/* A loop that fills a buffer has many stores, some in inlined helpers, so only the function counts. */
+static struct chain key_add_writer(struct key *key, const struct located *located)
+{
+    const struct location *frames[MAX_CHAIN];
+    if (located->finding->access_kind == ACCESS_CALL)
+        return key_add_stack(key, &located->stacks[STACK_GPU_USE]);
+    size_t count =
+        located->finding->access_exact ? identity_frames(&located->stacks[STACK_ACCESS], frames) : 0;
+    if (!count)
+        return key_add_chain(key, NULL, frames, 0);
+    size_t first = 0;
+    while (first + 1 < count && frames[first]->inlined)
+        first++;
+    const char *name = frames[first]->function ? frames[first]->function : frames[first]->module;
+    return key_add_chain(key, name, frames + first + 1, count - first - 1);
+}
+
+/* Stored fingerprints depend on these two. */
+static void identity_set_kind(struct identity *identity, const struct located *located)
+{
+    const struct locations *sites[] = {stack_of_site(located), stack_of_creation(located)};
+    struct key kind, lines;
+    key_open(&kind);
+    key_open(&lines);
+    fprintf(kind.stream, "%s\n%s", rules[located->finding->rule].id, located->finding->call);
+    for (size_t i = 0; i < COUNT_OF(sites); i++) {
+        const struct location *at = locations_blame(sites[i]);
+        fputc('\n', lines.stream);
+        if (!at)
+            continue;
+        char *function = identity_function(at);
+        fprintf(kind.stream, "\n%s@%s", function ? function : "", identity_file(at));
+        free(function);
+        do
+            key_add_place(&lines, at);
+        while (at++->inlined && at < sites[i]->items + sites[i]->count);
+    }
+    identity->kind = key_close(&kind);
+    identity->lines = key_close(&lines);
+}
+
+/* A race is mended at its fence and wait, or for want of those where its buffer is made. Anything else is
+ * mended at its call, or at the caller if that is a wrapper. */
+static uint64_t group_hash(const struct located *located)
+{
+    const struct finding *finding = located->finding;
+    const struct locations *stacks = located->stacks, *site = stack_of_site(located);
+    struct key key;
+    key_open(&key);
+    fprintf(key.stream, "%s\n", causes[finding->cause].id);
+    key_add_without_numbers(&key, located_fix(located));
+    if (finding->cause == CAUSE_NONE) {
+        fputs(rules[finding->rule].id, key.stream);
+        key_add_without_numbers(&key, located->why ? located->why : finding->detail);
+        fputs(finding->shader, key.stream);
+        key_add_place(&key, locations_blame(site));
+        key_add_place(&key, locations_caller(site, locations_blame(site)));
+        key_add_place(&key, locations_blame(&stacks[STACK_RELATED]));
+        if (finding->access_kind != ACCESS_CALL)
+            key_add_place(&key, locations_blame(&stacks[STACK_ACCESS]));
+        else
+            key_add_place(
+                &key, locations_caller(&stacks[STACK_CREATION], locations_blame(stack_of_creation(located))));
+    } else if (stacks[STACK_FENCE].count || stacks[STACK_WAIT].count) {
+        key_add_place(&key, locations_blame(&stacks[STACK_FENCE]));
+        key_add_place(&key, locations_blame(&stacks[STACK_WAIT]));
+        key_add_place(&key, locations_blame(&stacks[STACK_WAITED_FENCE]));
+    } else {
+        key_add_place(&key, locations_blame(stacks[STACK_CREATION].count ? &stacks[STACK_CREATION] : site));
+    }
+    uint64_t hash = key_hash(&key, 0);
+    free(key_close(&key));
+    return hash;
+}
+
+struct identity identity_make(const struct located *located, unsigned variant)
+{
+    const struct finding *finding = located->finding;
+    struct identity identity = {.group = group_hash(located)};
+    struct key key;
+    identity_set_kind(&identity, located);
+    key_open(&key);
+    fprintf(key.stream, "%s\n%s\n", rules[finding->rule].id, finding->call);
+    key_add_place(&key, locations_blame(stack_of_site(located)));
+    key_add_without_numbers(&key, identity_has_buffer(located) ? finding->label : "");
+    fprintf(key.stream, "%s\n%u", causes[finding->cause].id, variant);
+    identity.base = key_hash(&key, 0);
+    identity.chains[CHAIN_CALL] = key_add_stack(&key, stack_of_site(located));
+    identity.chains[CHAIN_CREATION] = key_add_stack(&key, stack_of_creation(located));
+    identity.chains[CHAIN_SHADER] = key_add_chain(&key, *finding->shader ? finding->shader : NULL, NULL, 0);
+    identity.chains[CHAIN_RELATED] = key_add_stack(&key, &located->stacks[STACK_RELATED]);
+    identity.chains[CHAIN_WRITER] = key_add_writer(&key, located);
+    identity.key = key_close(&key);
+    return identity;
+}
+
+void identity_free(struct identity *identity)
+{
+    free(identity->key);
+    free(identity->kind);
+    free(identity->lines);
+    for (size_t i = 0; i < CHAIN_COUNT; i++)
+        free(identity->chains[i].hashes);
+}
+
+/* A finding's writer is worth more to its reader than any callers. */
+size_t identity_depth(const struct identity *identity)
+{
+    size_t depth = identity->chains[CHAIN_WRITER].count ? CHAIN_COUNT * MAX_CHAIN : 0;
+    for (size_t i = 0; i < CHAIN_COUNT; i++)
+        depth += identity->chains[i].count;
+    return depth;
+}
+
+bool chains_join(struct chain known[CHAIN_COUNT], const struct chain chains[CHAIN_COUNT])
+{
+    for (size_t i = 0; i < CHAIN_COUNT; i++) {
+        size_t shared = known[i].count < chains[i].count ? known[i].count : chains[i].count;
+        if (shared && known[i].hashes[shared - 1] != chains[i].hashes[shared - 1])
             return false;
     }
+    for (size_t i = 0; i < CHAIN_COUNT; i++)
+        if (chains[i].count > known[i].count)
+            known[i] = chains[i];
     return true;
-}
-
-void traits_free(struct traits *traits)
-{
-    for (enum trait trait = 0; trait < TRAIT_COUNT; trait++)
-        free(traits->values[trait]);
 }

@@ -1,47 +1,52 @@
-/* What makes two findings the same: within a run (the merge key), between builds (the fingerprint), and
- * for a generated suppression (the site pattern). The caller frees the strings. */
+/* What makes two findings the same: within a run, and between builds.
+ *
+ * Engines make all buffers in one function and draw through another, so the callers count. But a record may
+ * know only the innermost frames of a stack, or no writer. So an identity is a base, which must be equal, and
+ * chains, of which one need only be the beginning of the other. */
 #ifndef REPORTS_COLLECT_IDENTITY_H
 #define REPORTS_COLLECT_IDENTITY_H
 
-#include "reports/record/text.h"
+#include "reports/record/finding_text.h"
 
-#define SITE_PREFIX "site:"
+enum chain_kind { CHAIN_CALL, CHAIN_CREATION, CHAIN_SHADER, CHAIN_RELATED, CHAIN_WRITER, CHAIN_COUNT };
 
-enum trait {
-    TRAIT_CALL,
-    TRAIT_IN,
-    TRAIT_FROM,
-    TRAIT_CODE,
-    TRAIT_ACCESS,
-    TRAIT_CREATED,
-    TRAIT_LABEL,
-    TRAIT_CAUSE,
-    TRAIT_COUNT
+enum { MAX_CHAIN = 64 };
+
+struct chain {
+    uint64_t *hashes; /* each of the links up to that one */
+    size_t count;
 };
 
-/* What site patterns are tried on. The first match fills `values` from the rest. */
-struct traits {
-    const struct finding *finding;
-    const struct locations *stacks;
-    char *values[TRAIT_COUNT];
+struct identity {
+    char *key;      /* everything; sorts by line */
+    char *kind;     /* the rule, the call, and the functions of the call and the creation */
+    char *lines;    /* where in those functions; sorts by line */
+    uint64_t base;  /* the rule, the call and its place, the label without its numbers, and the cause */
+    uint64_t group; /* equal for findings that one change would mend */
+    struct chain chains[CHAIN_COUNT];
 };
 
-/* Keys of one kind sort by line under strcmp. */
-char *identity_key(const struct finding *finding, const struct locations stacks[STACK_COUNT]);
+/* Findings with different `variant`s stay apart whatever else they share. */
+struct identity identity_make(const struct located *located, unsigned variant);
+void identity_free(struct identity *identity);
 
-/* The part of the key that holds no line or address. A fingerprint is its hash, with the finding's rank
- * among those of the same kind. */
-char *identity_kind(const struct finding *finding, const struct locations stacks[STACK_COUNT]);
+/* How much the chains know. */
+size_t identity_depth(const struct identity *identity);
+/* If nothing in `chains` contradicts `known`, points `known` at the longer of each and returns true. */
+bool chains_join(struct chain known[CHAIN_COUNT], const struct chain chains[CHAIN_COUNT]);
 
-/* "name=glob;name=glob", as narrow as is possible without lines. */
-char *identity_site_pattern(const struct finding *finding, const struct locations stacks[STACK_COUNT]);
-/* NULL for a bad pattern; the caller frees the result. */
-struct site *site_parse(const char *pattern);
-/* A condition on something that the finding does not know yet holds. */
-bool site_matches(const struct site *site, struct traits *traits);
-void traits_free(struct traits *traits);
-
-/* The function without its parameters; NULL if it is not known. */
+/* The stack of the call that a finding is about: the command of a race, or else the call or store at fault.
+ */
+const struct locations *identity_call(const struct located *located);
+/* Whether the buffer tells findings apart. To an invalid call it is only an argument. */
+bool identity_has_buffer(const struct located *located);
+/* The user's frames from the blamed one out to main, without recursion; returns how many. */
+size_t identity_frames(const struct locations *stack, const struct location *frames[MAX_CHAIN]);
+/* The function without its parameters, for the caller to free; NULL if it is not known. */
 char *identity_function(const struct location *location);
+/* Its source file or else its module, without folders. */
+const char *identity_file(const struct location *location);
+/* The length of the counter or address at the start of `text`. */
+size_t identity_number(const char *text);
 
 #endif

@@ -10,7 +10,7 @@ struct journal {
     const char *name;
     struct process *process; /* owned by the report; NULL until the tally is there */
     off_t position;          /* of the first record not yet read */
-    uint32_t pid;
+    uint32_t pid, spill_read;
     bool finished, has_live_mappings, damaged;
     struct journal_module *modules;
 };

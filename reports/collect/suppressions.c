@@ -1,11 +1,12 @@
 #include "reports/collect/suppressions.h"
 #include "reports/collect/identity.h"
+#include "reports/collect/site.h"
 #include "reports/launch/support.h"
 #include "reports/symbols/sources.h"
 #include <errno.h>
 #include <fnmatch.h>
 
-_Static_assert(RULE_COUNT <= 64, "a suppression keeps its rules in 64 bits");
+_Static_assert(RULE_COUNT <= 64 && UNCHECKED_COUNT <= 64, "a suppression keeps its rules in 64 bits");
 
 static void comment_cut(char *line)
 {
@@ -20,39 +21,62 @@ static bool pattern_is_site(const char *pattern)
     return strncmp(pattern, SITE_PREFIX, strlen(SITE_PREFIX)) == 0 && strchr(pattern, '=');
 }
 
-static bool suppressions_add_line(struct suppressions *suppressions, char *line, unsigned number,
+void suppressions_add(struct suppressions *suppressions, struct suppression line)
+{
+    suppressions->items = array_grow(suppressions->items, suppressions->count, sizeof line);
+    suppressions->items[suppressions->count++] = line;
+}
+
+static bool suppression_set_rules(struct suppression *item, const char *glob, struct text *error)
+{
+    item->rule = string_share(glob);
+    for (size_t i = 0; i < RULE_COUNT; i++)
+        if (fnmatch(glob, rules[i].id, FNM_CASEFOLD) == 0)
+            item->rules |= UINT64_C(1) << i;
+    for (size_t i = 0; !item->rules && i < UNCHECKED_COUNT; i++)
+        if (strcasecmp(glob, unchecked_reasons[i].reason) == 0)
+            return text_fail(error, "%s is not a rule; write " GAP_PREFIX ":%s:PATTERN", glob, glob);
+    return item->rules ||
+           text_fail(error, "no rule matches \"%.*s\"; glsan --explain all lists the rules", 200, glob);
+}
+
+static bool suppression_set_reasons(struct suppression *item, const char *glob, struct text *error)
+{
+    char *rule = string_format(GAP_PREFIX ":%s", glob);
+    item->rule = string_share(rule);
+    free(rule);
+    for (size_t i = 0; i < UNCHECKED_COUNT; i++)
+        if (fnmatch(glob, unchecked_reasons[i].reason, FNM_CASEFOLD) == 0)
+            item->reasons |= UINT64_C(1) << i;
+    return item->reasons ||
+           text_fail(error, "no reason matches \"%.*s\"; glsan --explain all lists the reasons", 200, glob);
+}
+
+static bool suppressions_add_line(struct suppressions *suppressions, char *line, struct suppression item,
                                   struct text *error)
 {
     comment_cut(line);
     line = string_trim(line);
     if (!*line)
         return true;
-    char *colon = strchr(line, ':');
-    if (!colon)
+    if (!strchr(line, ':'))
         return text_fail(error, "expected RULE:PATTERN, found \"%.*s\"", 200, line);
-    *colon = '\0';
-    const char *rule = string_trim(line), *pattern = string_trim(colon + 1);
-    uint64_t matched = 0;
-    for (size_t i = 0; i < RULE_COUNT; i++)
-        if (fnmatch(rule, rules[i].id, FNM_CASEFOLD) == 0)
-            matched |= UINT64_C(1) << i;
-    if (!matched)
-        return text_fail(error, "no rule matches \"%.*s\"; glsan --explain all lists the rules", 200, rule);
-    if (!*pattern)
-        return text_fail(error, "the pattern is empty; write %s:* to accept every such finding", rule);
+    const char *rule = string_trim(strsep(&line, ":"));
+    if (strcasecmp(rule, GAP_PREFIX) == 0
+            ? !suppression_set_reasons(&item, string_trim(strsep(&line, ":")), error)
+            : !suppression_set_rules(&item, rule, error))
+        return false;
+    item.pattern = string_share(line ? string_trim(line) : "");
+    if (!*item.pattern)
+        return text_fail(error, "the pattern is empty; write %s:* to accept every one", item.rule);
     if (suppressions->count == MAX_SUPPRESSIONS)
         return text_fail(error, "more than %u suppressions", MAX_SUPPRESSIONS);
-    struct site *site = NULL;
-    if (pattern_is_site(pattern) && !(site = site_parse(pattern + strlen(SITE_PREFIX))))
+    if (pattern_is_site(item.pattern) && !(item.site = site_parse(item.pattern)))
         return text_fail(error,
-                         "a site pattern is NAME=GLOB;NAME=GLOB with each of the names call, in, from, code, "
-                         "access, created, label and cause at most once");
-    suppressions->items = array_grow(suppressions->items, suppressions->count, sizeof *suppressions->items);
-    suppressions->items[suppressions->count++] = (struct suppression){.rule = string_copy(rule),
-                                                                      .pattern = string_copy(pattern),
-                                                                      .site = site,
-                                                                      .rules = matched,
-                                                                      .line = number};
+                         "a site pattern is NAME=GLOB;NAME=GLOB with each of the names call, in, from, "
+                         "code, access, created, label, cause, shader, callers, writers, creators and "
+                         "related at most once");
+    suppressions_add(suppressions, item);
     return true;
 }
 
@@ -73,7 +97,8 @@ bool suppressions_parse(struct suppressions *suppressions, const char *path, con
         if (length > MAX_SUPPRESSION_LINE)
             return text_fail(error, "%s:%u: longer than %u bytes", path, number, MAX_SUPPRESSION_LINE);
         *(char *)mempcpy(line, cursor, length) = '\0';
-        if (!suppressions_add_line(suppressions, line, number, &cause))
+        if (!suppressions_add_line(suppressions, line,
+                                   (struct suppression){.file = string_share(path), .line = number}, &cause))
             return text_fail(error, "%s:%u: %s", path, number, cause.bytes);
         cursor += length;
         cursor += *cursor == '\r';
@@ -127,12 +152,14 @@ static void names_add_location(struct names *names, const struct location *locat
             names_take(names, string_format("%s/%s", sources_folder(), location->file));
     }
     names_take(names, string_copy(location->module));
-    names_take(names, string_copy(location->module_path));
+    if (location->module_path)
+        names_take(names, string_copy(location->module_path));
 }
 
-static bool names_match(struct names *names, const char *pattern, const struct finding *finding,
-                        const struct locations *stacks)
+static bool names_match(struct names *names, const char *pattern, const struct located *located)
 {
+    const struct finding *finding = located->finding;
+    const struct locations *stacks = located->stacks;
     if (strcmp(pattern, "*") == 0 || (*finding->label && fnmatch(pattern, finding->label, 0) == 0))
         return true;
     if (!names->count)
@@ -145,18 +172,21 @@ static bool names_match(struct names *names, const char *pattern, const struct f
     return false;
 }
 
-bool suppressions_match(struct suppressions *suppressions, const struct finding *finding,
-                        const struct locations stacks[STACK_COUNT])
+static bool lines_match(struct suppressions *suppressions, uint64_t rule, uint64_t reason,
+                        const struct located *located)
 {
     struct names names = {0};
-    struct traits traits = {.finding = finding, .stacks = stacks};
+    struct traits traits = {0};
     bool any = false;
     for (size_t i = 0; i < suppressions->count; i++) {
         struct suppression *line = &suppressions->items[i];
-        if (!(line->rules >> finding->rule & 1) || (any && line->used))
+        if (!(line->rules & rule || line->reasons & reason) || (any && line->used))
             continue;
+        if (line->site && !traits.values[TRAIT_CALL])
+            traits_fill(&traits, located);
         if (line->site ? site_matches(line->site, &traits)
-                       : names_match(&names, line->pattern, finding, stacks))
+                       : names_match(&names, line->pattern, located) ||
+                             (reason && fnmatch(line->pattern, located->finding->call, 0) == 0))
             any = line->used = true;
     }
     traits_free(&traits);
@@ -166,13 +196,21 @@ bool suppressions_match(struct suppressions *suppressions, const struct finding 
     return any;
 }
 
+bool suppressions_match(struct suppressions *suppressions, const struct located *located)
+{
+    return lines_match(suppressions, UINT64_C(1) << located->finding->rule, 0, located);
+}
+
+bool suppressions_match_gap(struct suppressions *suppressions, enum unchecked reason,
+                            const struct located *located)
+{
+    return lines_match(suppressions, 0, UINT64_C(1) << reason, located);
+}
+
 void suppressions_free(struct suppressions *suppressions)
 {
-    for (size_t i = 0; i < suppressions->count; i++) {
-        free(suppressions->items[i].rule);
-        free(suppressions->items[i].pattern);
+    for (size_t i = 0; i < suppressions->count; i++)
         free(suppressions->items[i].site);
-    }
     free(suppressions->items);
     free(suppressions->source);
 }

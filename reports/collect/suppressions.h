@@ -1,15 +1,17 @@
-/* The suppression file: lines of RULE:PATTERN. Start from a zeroed struct. */
+/* The suppression file: lines of RULE:PATTERN or unchecked:REASON:PATTERN. Start from a zeroed struct. */
 #ifndef REPORTS_COLLECT_SUPPRESSIONS_H
 #define REPORTS_COLLECT_SUPPRESSIONS_H
 
-#include "reports/record/text.h"
+#include "reports/record/finding_text.h"
+
+#define GAP_PREFIX "unchecked"
 
 enum { MAX_SUPPRESSION_FILE = 16 << 20, MAX_SUPPRESSION_LINE = 16384, MAX_SUPPRESSIONS = 65536 };
 
 struct suppression {
-    char *rule, *pattern;
-    struct site *site; /* NULL for a plain pattern */
-    uint64_t rules;    /* a bit for each rule that `rule` matches */
+    const char *file, *rule, *pattern; /* shared */
+    struct site *site;                 /* NULL for a plain pattern */
+    uint64_t rules, reasons;           /* a bit for each rule, or each reason of a gap, that `rule` matches */
     unsigned line;
     bool used;
 };
@@ -25,10 +27,12 @@ bool suppressions_parse(struct suppressions *suppressions, const char *path, con
                         struct text *error);
 bool suppressions_load(struct suppressions *suppressions, const char *path, struct text *error);
 
-/* Marks every line that matches as used. */
-bool suppressions_match(struct suppressions *suppressions, const struct finding *finding,
-                        const struct locations stacks[STACK_COUNT]);
+/* These mark every line that matches as used. */
+bool suppressions_match(struct suppressions *suppressions, const struct located *located);
+bool suppressions_match_gap(struct suppressions *suppressions, enum unchecked reason,
+                            const struct located *located);
 
+void suppressions_add(struct suppressions *suppressions, struct suppression line);
 void suppressions_free(struct suppressions *suppressions);
 
 #endif

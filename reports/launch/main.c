@@ -1,5 +1,7 @@
 /* The glsan program: runs a command with the library preloaded, and reports what it finds. */
+#include "reports/collect/saved.h"
 #include "reports/launch/family.h"
+#include "reports/launch/paths.h"
 #include "reports/render/console.h"
 #include "reports/render/explain.h"
 #include "reports/render/outputs.h"
@@ -27,8 +29,10 @@ static void help_print(void)
     struct text text = render_scratch();
     options_describe(&text);
     printf("Usage: glsan [OPTIONS] [--] PROGRAM [ARGS...]\n"
-           "Run PROGRAM and its children, and report races on mapped OpenGL buffers and\n"
-           "invalid buffer calls.\n\nOptions:\n%s\n"
+           "       glsan [OPTIONS] --from REPORT...\n"
+           "Run PROGRAM and its children, and report races, overruns and other misuse of\n"
+           "OpenGL buffers.\n\nOptions:\n%s\n"
+           "%%p in the name of a report or the log stands for glsan's process id.\n"
            "GLSAN_OPTIONS=\"slow-gpu=1:log=out.txt\" takes the same names; the command line wins.\n\n"
            "Exit status: 66 after --halt-on-error; else the program's own if that is not 0;\n"
            "else 70 if glsan itself failed; else 66 if the run fails by its findings; else 67\n"
@@ -44,7 +48,7 @@ static int action_run(const struct options *options)
     } else if (options->version) {
         puts("glsan " GLSAN_VERSION);
     } else if (!explain(stdout, options->explain)) {
-        complain("no rule is named \"%s\"; glsan --explain all lists the rules", options->explain);
+        complain("no rule or gap is named \"%s\"; glsan --explain all lists them", options->explain);
         return EXIT_USAGE;
     }
     if (fflush(stdout) == 0 && !ferror(stdout))
@@ -95,13 +99,16 @@ static void run_watch(struct run *run)
     int64_t next_refresh = 0;
     bool stale = true;
     do {
+        uint32_t halts = options->checks.halt_on_error ? run_folder_halts(&run->folder) : 0;
         stale |= run_folder_read(&run->folder, report);
         int64_t now = clock_ms();
         bool refresh = stale && run->outputs.count && now >= next_refresh;
-        if (refresh || console_has_news(report)) {
+        if (refresh || halts || console_has_news(report)) {
             report_total(report);
-            console_update(&run->console, report);
+            console_update(&run->console, report, halts);
         }
+        if (halts)
+            run_folder_release_halts(&run->folder, halts, report);
         if (refresh) {
             outputs_write_files(&run->outputs, report);
             next_refresh = now + (clock_ms() - now) * REFRESH_SHARE;
@@ -112,6 +119,23 @@ static void run_watch(struct run *run)
         family_wait(&run->family, period, &run->folder, !report->process_count && !options->allow_no_gl));
 }
 
+static void run_write_files(struct run *run)
+{
+    run->report.complete = true;
+    report_total(&run->report);
+    outputs_write_files(&run->outputs, &run->report);
+}
+
+static int run_write_streams(struct run *run)
+{
+    struct report *report = &run->report;
+    console_update(&run->console, report, true);
+    console_summarize(&run->console, report);
+    outputs_write_streams(&run->outputs, report);
+    console_print_failures(&run->console, report);
+    return report_exit_status(report);
+}
+
 /* Files come first: a pipe or terminal may block, and the user must then be able to end the launcher. */
 static int run_conclude(struct run *run)
 {
@@ -119,20 +143,15 @@ static int run_conclude(struct run *run)
     report->program_status = run->family.status;
     report->abandoned = run->family.abandoned;
     run_folder_finish(&run->folder, report);
-    report->complete = true;
-    report_total(report);
-    outputs_write_files(&run->outputs, report);
+    run_write_files(run);
     run_folder_remove(&run->folder);
     preload_remove(&run->preload);
     family_release(&run->family);
-    console_update(&run->console, report);
-    console_summarize(&run->console, report);
-    outputs_write_streams(&run->outputs, report);
-    console_print_failures(&run->console, report);
-    return report_exit_status(report);
+    return run_write_streams(run);
 }
 
-static int run_command(struct run *run, char **command)
+/* Returns 0 or an exit status. */
+static int run_prepare(struct run *run, const char *program)
 {
     const struct options *options = run->report.options;
     struct text error = render_scratch();
@@ -141,11 +160,21 @@ static int run_command(struct run *run, char **command)
         complain("%s", error.bytes);
         return EXIT_USAGE;
     }
-    int status = outputs_prepare(&run->outputs, options);
+    if (outputs_clash(options, program))
+        return EXIT_USAGE;
+    return outputs_prepare(&run->outputs, options) && console_open(&run->console, options->log)
+               ? 0
+               : EXIT_INTERNAL;
+}
+
+static int run_command(struct run *run, char **command)
+{
+    const struct options *options = run->report.options;
+    char *program = path_of_program(command[0]);
+    int status = run_prepare(run, program);
+    free(program);
     if (status)
         return status;
-    if (!console_open(&run->console, options->log))
-        return EXIT_INTERNAL;
     family_init(&run->family);
     if (!preload_prepare(&run->preload) || !run_folder_create(&run->folder, options))
         return EXIT_INTERNAL;
@@ -159,6 +188,38 @@ static int run_command(struct run *run, char **command)
     return run_conclude(run);
 }
 
+static int run_saved(struct run *run, struct options *options)
+{
+    struct strings files = {0};
+    int status = saved_list(&files, options->from, options->from_count) ? 0 : EXIT_USAGE;
+    options->from = files.items;
+    options->from_count = files.count;
+    if (!status)
+        status = run_prepare(run, NULL);
+    if (!status && !saved_load(&run->report, &files))
+        status = EXIT_USAGE;
+    if (!status) {
+        console_start(&run->console);
+        run_write_files(run);
+        status = run_write_streams(run);
+    }
+    strings_free(&files);
+    return status;
+}
+
+static void options_expand_paths(struct options *options)
+{
+    const char **paths[] = {&options->json, &options->sarif, &options->junit,
+                            &options->html, &options->log,   &options->gen_suppressions};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (!*paths[i])
+            continue;
+        struct text path = render_scratch();
+        text_path(&path, *paths[i], (unsigned)getpid());
+        *paths[i] = string_share(path.bytes);
+    }
+}
+
 static void *json_allocate(size_t size)
 {
     return memory_check(malloc(size));
@@ -169,7 +230,9 @@ int main(int count, char **arguments)
     static struct options options;
     static struct run run = {.report.options = &options, .folder.control_fd = -1};
     static char variable[MAX_OPTIONS_VARIABLE + 2];
+    static const char **inputs;
     char error[1024];
+    options.from = inputs = memory_zeroed(((size_t)count + 1) * sizeof *inputs);
     const char *given = getenv("GLSAN_OPTIONS");
     snprintf(variable, sizeof variable, "%s", given ? given : "");
     if (!options_parse_variable(&options, variable, error, sizeof error)) {
@@ -179,18 +242,22 @@ int main(int count, char **arguments)
     char **command = options_parse_arguments(&options, arguments + (count > 0), error, sizeof error);
     if (command && (options.help || options.version || options.explain))
         return action_run(&options);
-    if (!command || !*command) {
-        complain("%s", command ? "no program to run" : error);
+    if (!command || !*command == !options.from_count) {
+        complain("%s", !command ? error : *command ? "--from runs no program" : "no program to run");
         fputs("Usage: glsan [OPTIONS] [--] PROGRAM [ARGS...]; glsan --help lists the options\n", stderr);
         return EXIT_USAGE;
     }
     standard_fds_reserve();
     json_set_alloc_funcs(json_allocate, free);
-    int status = run_command(&run, command);
+    options_imply(&options);
+    options_expand_paths(&options);
+    int status = *command ? run_command(&run, command) : run_saved(&run, &options);
     run_folder_remove(&run.folder);
     preload_remove(&run.preload);
     outputs_free(&run.outputs);
     report_free(&run.report);
     symbols_clear();
+    strings_clear();
+    free(inputs);
     return status;
 }

@@ -45,6 +45,7 @@ bool run_folder_create(struct run_folder *folder, const struct options *options)
         base = "/tmp";
     const struct control control = {.version = RECORD_VERSION,
                                     .checks = options->checks,
+                                    .fail_on = options->fail_on,
                                     .has_suppressions = options->suppressions != NULL};
     *folder = (struct run_folder){.control_fd = -1};
     if (run_folder_make(folder, base))
@@ -128,6 +129,19 @@ bool run_folder_read(struct run_folder *folder, struct report *report)
     return run_folder_scan(folder, report, false);
 }
 
+uint32_t run_folder_halts(const struct run_folder *folder)
+{
+    struct control control;
+    bool whole = pread(folder->control_fd, &control, sizeof control, 0) == sizeof control;
+    return whole && control.halted != control.halts_printed ? control.halted : 0;
+}
+
+void run_folder_release_halts(const struct run_folder *folder, uint32_t halts, struct report *report)
+{
+    if (pwrite(folder->control_fd, &halts, sizeof halts, offsetof(struct control, halts_printed)) < 0)
+        report_fail(report, "cannot write to %s: %s", folder->path, strerror(errno));
+}
+
 static void outer_run_notify(void)
 {
     const char *outer = getenv(RUN_PATH_VARIABLE);
@@ -151,14 +165,17 @@ void run_folder_finish(struct run_folder *folder, struct report *report)
     } else {
         report->halted = control.halted;
         if (control.lost)
-            report_fail(report, "findings may be lost: a process could not write to %s (is the disk full?)",
-                        folder->path);
+            report_fail(report, "findings may be lost: a process could not write to %s: %s", folder->path,
+                        strerror((int)control.lost));
     }
-    if (fstatat(dirfd(folder->listing), FOREIGN_FILE, &status, 0) == 0)
-        report->foreign_processes = (uint64_t)status.st_size;
     report->nested_gl = faccessat(dirfd(folder->listing), NESTED_FILE, F_OK, 0) == 0;
     if (report->process_count || report->nested_gl)
         outer_run_notify();
+    if (fstatat(dirfd(folder->listing), FOREIGN_FILE, &status, 0) == 0) {
+        struct process *foreign = report_add_process(report);
+        foreign->gaps[UNCHECKED_FOREIGN_ABI].count = (uint64_t)status.st_size;
+        gaps_close(report, foreign);
+    }
 }
 
 void run_folder_remove(struct run_folder *folder)

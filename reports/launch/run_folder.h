@@ -21,6 +21,10 @@ void run_folder_export(const struct run_folder *folder);
 /* Reads what is new into the report; returns whether there was anything but counts. */
 bool run_folder_read(struct run_folder *folder, struct report *report);
 
+/* Not 0 when a process waits to halt until its finding is printed. Read and print, then release it. */
+uint32_t run_folder_halts(const struct run_folder *folder);
+void run_folder_release_halts(const struct run_folder *folder, uint32_t halts, struct report *report);
+
 /* The last read. It also tells the run around this one, if any, that GL was used. */
 void run_folder_finish(struct run_folder *folder, struct report *report);
 

@@ -2,7 +2,15 @@
 #include "reports/record/text.h"
 #include <string.h>
 
-enum option_kind { OPTION_FLAG, OPTION_PATH, OPTION_LEVEL, OPTION_ACTION, OPTION_ACTION_VALUE };
+enum option_kind {
+    OPTION_FLAG,
+    OPTION_PATH,
+    OPTION_TEXT,
+    OPTION_LEVEL,
+    OPTION_ACTION,
+    OPTION_ACTION_VALUE,
+    OPTION_INPUTS
+};
 
 static const struct option_info {
     const char *name;
@@ -58,6 +66,8 @@ static bool option_set(struct options *options, const struct option_info *option
         *(uint32_t *)field = index;
     } else if (option->kind == OPTION_PATH && strcmp(value, "-") == 0) {
         return text_fail(error, "option %s needs a FILE; write /dev/stdout for \"-\"", option->name);
+    } else if (option->kind == OPTION_INPUTS) {
+        options->from[options->from_count++] = value;
     } else {
         *(const char **)field = value;
     }
@@ -108,7 +118,7 @@ bool options_parse_variable(struct options *options, char *value, char *error, s
         const struct option_info *option = option_find(name, strlen(name));
         if (!option)
             return text_fail(&message, "unknown option \"%s\" (the form is name=value:name=value)", name);
-        if (option->kind == OPTION_ACTION || option->kind == OPTION_ACTION_VALUE)
+        if (option->kind >= OPTION_ACTION)
             return text_fail(&message, "option %s belongs on the command line", name);
         if (!option_set(options, option, setting, &message))
             return false;
@@ -137,8 +147,23 @@ char **options_parse_arguments(struct options *options, char **arguments, char *
             value = *arguments++;
         if (!option_set(options, option, value, &message))
             return NULL;
+        /* The rest of what a shell's pattern gave. */
+        while (option->kind == OPTION_INPUTS && *arguments && **arguments != '-')
+            options->from[options->from_count++] = *arguments++;
     }
     return arguments;
+}
+
+void options_imply(struct options *options)
+{
+    options->checks.slow_gpu |= options->checks.thorough;
+    options->checks.check_reads |= options->checks.thorough;
+}
+
+bool severity_fails(enum severity severity, enum fail_level level)
+{
+    return (severity == SEVERITY_ERROR && level != FAIL_ON_NEVER) ||
+           (severity == SEVERITY_WARNING && level == FAIL_ON_WARNING);
 }
 
 void options_describe(struct text *text)

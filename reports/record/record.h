@@ -4,7 +4,8 @@
  * The launcher makes a run folder that holds one `struct control`, in CONTROL_FILE. Each process that
  * makes a GL context current adds a file "<pid>-<n>.journal" to it: a `struct tally`, which the process
  * keeps mapped and updates in place, then records, each appended by one write. The file is created
- * before it has its full tally, and may end inside a record. */
+ * before it has its full tally, and may end inside a record. A process that can no longer append, as
+ * without descriptors or privileges, passes that record and all later ones through the tally's `spill`. */
 #ifndef REPORTS_RECORD_RECORD_H
 #define REPORTS_RECORD_RECORD_H
 
@@ -18,7 +19,7 @@
 #define CONTROL_FILE "control"
 #define JOURNAL_SUFFIX ".journal"
 
-enum { RECORD_VERSION = 0x676c7301, MAX_FINDINGS = 16384, MAX_FRAMES = 24, MAX_EVENTS = 96 };
+enum { RECORD_VERSION = 0x676c7302, MAX_FINDINGS = 16384, MAX_FRAMES = 24, MAX_EVENTS = 96 };
 
 /* The options that act inside the checked process; each is 0 or 1. */
 struct checks {
@@ -28,15 +29,17 @@ struct checks {
 struct control {
     uint32_t version;
     struct checks checks;
-    uint32_t has_suppressions; /* before halting, a process awaits its finding's verdict */
-    uint32_t lost;             /* raised by a process that could not write its journal */
+    uint32_t fail_on;          /* enum fail_level */
+    uint32_t has_suppressions; /* a process then needs a finding's verdict to halt for it or to count it */
+    uint32_t lost;             /* the errno of a process that could not write its journal */
     uint32_t halted;           /* raised by a process that stops for --halt-on-error */
+    uint32_t halts_printed;    /* which then waits until the launcher has raised this as far */
 };
 
 enum verdict { VERDICT_PENDING, VERDICT_ACTIVE, VERDICT_SUPPRESSED };
 
 /* Each context counts in one of several slots, so that threads share no cache line: add them up. */
-enum { TALLY_SLOTS = 16 };
+enum { TALLY_SLOTS = 16, SPILL_SIZE = 1 << 17 };
 struct totals {
     uint64_t contexts, mappings, persistent_mappings, gpu_commands, fences, waits, frames;
     uint64_t traps; /* page faults taken on glsan's account */
@@ -54,11 +57,15 @@ struct tally {
     uint32_t version, pid;
     uint32_t finished; /* the comparison at exit ran; without it, live mappings went unchecked */
     uint32_t live_mappings;
-    uint32_t reserved[12];
+    uint32_t ignored;       /* glsan_ignore has covered an access */
+    uint32_t spill_written; /* bytes so far, in whole records */
+    uint32_t spill_read;    /* only the launcher writes this */
+    uint32_t reserved[9];
     struct totals totals[TALLY_SLOTS];
     uint64_t unchecked[UNCHECKED_COUNT];
     uint64_t counts[MAX_FINDINGS];  /* occurrences, by finding id */
     uint8_t verdicts[MAX_FINDINGS]; /* enum verdict, by finding id; only the launcher writes these */
+    uint8_t spill[SPILL_SIZE];      /* a ring */
 };
 
 enum record_type {
@@ -67,8 +74,9 @@ enum record_type {
     RECORD_FINDING,     /* struct finding */
     RECORD_STREAM,      /* struct stream_record */
     RECORD_GAP,         /* struct gap_record */
+    RECORD_MARK,        /* struct mark_record */
 };
-enum { MAX_COMMAND_LINE = 4096 };
+enum { MAX_COMMAND_LINE = 4096, MARK_SIZE = 128 };
 
 struct record_header {
     uint32_t type, size; /* size of what follows the header */
@@ -156,10 +164,16 @@ struct finding {
     char related[160];     /* unmapped by glUnmapBuffer in frame 7 */
     char shader[256]; /* where a shader made the access: fragment shader "sky", line 12: lights[i].colour */
     char fix[256];    /* advice for this very case, in place of the rule's or the cause's */
-    char mark[128];   /* from glsan_mark */
+    char mark[MARK_SIZE]; /* from glsan_mark; the host fills it */
     struct fence_name fence, waited_fence;
     struct stack stacks[STACK_COUNT];
     struct event events[MAX_EVENTS];
+};
+
+/* A finding that is recorded already has occurred under another mark. */
+struct mark_record {
+    uint32_t id;
+    char mark[MARK_SIZE];
 };
 
 /* One place where something went unchecked; the tally has the counts. */
@@ -177,7 +191,8 @@ struct stream_record {
     uint64_t frames;      /* swaps during the buffer's life, or fences where there was no swap; at least 1 */
     uint64_t bytes;       /* fresh bytes handed to commands, uploaded or mapped */
     uint64_t peak_flight; /* most bytes in flight at once; 0 for a buffer whose maps all synchronize */
-    uint64_t blocked_ns;  /* time in waits that released its bytes */
+    uint64_t blocked_ns;  /* in the waits that released its bytes, from the first poll that failed */
+    uint64_t lifetime_ns; /* from its creation to this record; 0 if not known */
     uint64_t orphanings;
     uint32_t name, persistent;
     char label[256];

@@ -13,7 +13,7 @@ const struct cause_info causes[CAUSE_COUNT] = {
 };
 
 const struct unchecked_info unchecked_reasons[UNCHECKED_COUNT] = {
-#define UNCHECKED(symbol, reason, message) {reason, message},
+#define UNCHECKED(symbol, ...) {.reason = __VA_ARGS__},
 #include "reports/record/unchecked.def"
 #undef UNCHECKED
 };

@@ -36,7 +36,7 @@ struct cause_info {
 };
 
 struct unchecked_info {
-    const char *reason, *message;
+    const char *reason, *message, *advice;
 };
 
 extern const struct rule_info rules[RULE_COUNT];

@@ -70,20 +70,20 @@ static void console_write(struct console *console, struct report *report, const 
     fd_write(console->fd, text->bytes, text->length);
 }
 
-static bool entry_is_due(const struct entry *entry, const struct report *report, int64_t now)
+static bool entry_is_due(const struct entry *entry, int64_t settled_ms)
 {
-    if (entry->suppressed || (!entry->source && !entry->processes))
+    if (entry->suppressed || !entry->sightings || (entry->host && entry->host != entry))
         return false;
-    if (entry->printed)
-        return !entry->printed_access && entry->stacks[STACK_ACCESS].count;
-    return report->complete || now - entry->first_seen_ms >= SETTLE_MS;
+    if (entry->printed.finding)
+        return !entry->printed.access && entry->shown.stacks[STACK_ACCESS].count;
+    return entry->first_seen_ms <= settled_ms;
 }
 
 bool console_has_news(const struct report *report)
 {
-    int64_t now = clock_ms();
+    int64_t settled_ms = clock_ms() - SETTLE_MS;
     for (const struct entry *entry = report->entries; entry; entry = entry->hh.next)
-        if (entry_is_due(entry, report, now))
+        if (entry_is_due(entry, settled_ms))
             return true;
     return false;
 }
@@ -92,36 +92,81 @@ bool console_has_news(const struct report *report)
 static void text_commands(struct text *text, const char *indent, const struct entry *entry,
                           const struct report *report)
 {
-    if (entry->command_count == 1 && strcmp(entry->commands[0], report->command) == 0)
+    if (entry->commands.count == 1 && strcmp(entry->commands.items[0], report->command) == 0)
         return;
-    for (size_t i = 0; i < entry->command_count && i < MAX_PRINTED_COMMANDS; i++)
-        if (*entry->commands[i])
-            text_format(text, "%sprocess: %.*s\n", indent, 400, entry->commands[i]);
-    if (entry->command_count > MAX_PRINTED_COMMANDS)
+    for (size_t i = 0; i < entry->commands.count && i < MAX_PRINTED_COMMANDS; i++)
+        if (*entry->commands.items[i])
+            text_format(text, "%sprocess: %.*s\n", indent, 400, entry->commands.items[i]);
+    if (entry->commands.count > MAX_PRINTED_COMMANDS)
         text_format(text, "%sin %llu processes in all\n", indent, (unsigned long long)entry->processes);
 }
 
-void console_update(struct console *console, struct report *report)
+static void entry_note_printed(struct entry *entry)
 {
-    int64_t now = clock_ms();
-    for (struct entry *entry = report->entries; entry; entry = entry->hh.next) {
-        if (!entry_is_due(entry, report, now))
-            continue;
-        struct text text = console_text(console);
-        if (entry->printed) {
-            text_format(&text, "glsan: more on the %s above: ", rules[entry->finding.rule].id);
-            text_subject(&text, &entry->finding);
-            text_format(&text, "\n");
-            text_access(&text, &entry->finding, &entry->stacks[STACK_ACCESS]);
-        } else {
-            text_finding(&text, &entry->finding, entry->stacks, entry->count);
-            text_commands(&text, "  ", entry, report);
-            entry->printed_count = entry->count;
-        }
+    entry->printed = (struct printed){.finding = true,
+                                      .access = entry->shown.stacks[STACK_ACCESS].count,
+                                      .count = entry->count,
+                                      .marks = entry->marks.count};
+}
+
+static void console_print_access(struct console *console, struct report *report, struct entry *entry)
+{
+    struct located located = occurrence_located(&entry->shown);
+    struct text text = console_text(console);
+    text_format(&text, "glsan: more on the %s above: ", rules[located.finding->rule].id);
+    text_subject(&text, located.finding);
+    text_format(&text, "\n");
+    text_access(&text, &located);
+    text_format(&text, "\n");
+    entry->printed.access = true;
+    console_write(console, report, &text);
+}
+
+static void console_print_follower(struct console *console, struct report *report, struct entry *entry)
+{
+    struct located located = occurrence_located(&entry->shown);
+    struct text text = console_text(console);
+    text_format(&text, "  same cause: ");
+    text_title(&text, located.finding, entry->count);
+    text_brief(&text, &located);
+    entry_text_marks(&text, "    ", entry);
+    text_commands(&text, "    ", entry, report);
+    entry_note_printed(entry);
+    console_write(console, report, &text);
+}
+
+/* The cause is told once, and all that is known of its group stands under it. */
+static void console_print_group(struct console *console, struct report *report, struct entry *leader)
+{
+    struct text text = console_text(console);
+    if (leader->printed.finding) {
+        text_format(&text, "glsan: more on the %s above: ", rules[leader->shown.finding.rule].id);
+        text_subject(&text, &leader->shown.finding);
         text_format(&text, "\n");
-        entry->printed = true;
-        entry->printed_access = entry->stacks[STACK_ACCESS].count;
-        console_write(console, report, &text);
+    } else {
+        entry_text(&text, leader);
+        text_commands(&text, "  ", leader, report);
+        entry_note_printed(leader);
+    }
+    console_write(console, report, &text);
+    for (struct entry *entry = leader->follower; entry; entry = entry->follower)
+        if (!entry->printed.finding)
+            console_print_follower(console, report, entry);
+    text = console_text(console);
+    text_format(&text, "\n");
+    console_write(console, report, &text);
+}
+
+void console_update(struct console *console, struct report *report, bool at_once)
+{
+    int64_t settled_ms = at_once ? INT64_MAX : clock_ms() - SETTLE_MS;
+    for (struct entry *entry = report->entries; entry; entry = entry->hh.next) {
+        if (!entry_is_due(entry, settled_ms))
+            continue;
+        if (entry->printed.finding)
+            console_print_access(console, report, entry);
+        else
+            console_print_group(console, report, entry->leader);
     }
 }
 
@@ -130,15 +175,17 @@ static void text_final_counts(struct text *text, const struct report *report)
     size_t lines = 0;
     for (size_t i = 0; i < report->active_count; i++) {
         const struct entry *entry = report->listed[i];
-        if (entry->count == entry->printed_count || lines++ >= MAX_LINES)
+        if ((entry->count == entry->printed.count && entry->marks.count == entry->printed.marks) ||
+            lines++ >= MAX_LINES)
             continue;
         if (lines == 1)
             text_format(text, "glsan: final counts:\n");
-        text_format(text, "  %s: ", rules[entry->finding.rule].id);
-        text_subject(text, &entry->finding);
+        text_format(text, "  %s: ", rules[entry->shown.finding.rule].id);
+        text_subject(text, &entry->shown.finding);
         text_format(text, ", at ");
         text_place(text, entry_location(entry));
         text_format(text, " (%llu times)\n", (unsigned long long)entry->count);
+        entry_text_marks(text, "    ", entry);
         text_commands(text, "    ", entry, report);
     }
     if (lines > MAX_LINES)
@@ -151,8 +198,8 @@ static void text_unused_suppressions(struct text *text, const struct report *rep
     for (size_t i = 0; i < report->suppressions.count; i++) {
         const struct suppression *line = &report->suppressions.items[i];
         if (!line->used && lines++ < MAX_LINES)
-            text_format(text, "glsan: unused suppression: %s:%u: %s:%.*s\n", report->options->suppressions,
-                        line->line, line->rule, 400, line->pattern);
+            text_format(text, "glsan: unused suppression: %s:%u: %s:%.*s\n", line->file, line->line,
+                        line->rule, 400, line->pattern);
     }
     if (lines > MAX_LINES)
         text_format(text, "glsan: %u more unused suppressions; --json has them all\n",
@@ -164,13 +211,9 @@ void console_summarize(struct console *console, struct report *report)
     struct text text = console_text(console);
     text_final_counts(&text, report);
     text_unused_suppressions(&text, report);
-    text_summary(&text, &report->summary);
-    const char *limits[MAX_REPORT_LIMITS];
-    size_t printed = summary_limits(&report->summary, limits), count = report_limits(report, limits);
-    for (size_t i = printed; i < count; i++)
-        text_format(&text, "glsan: limit: %s\n", limits[i]);
+    report_text_summary(&text, report);
     if (report->halted)
-        text_format(&text, "glsan: stopped at the first error (--halt-on-error)\n");
+        text_format(&text, "glsan: stopped at the first finding that fails the run (--halt-on-error)\n");
     else if (report_lacks_gl(report))
         text_format(&text, "glsan: %s\n", no_gl_message);
     console_write(console, report, &text);

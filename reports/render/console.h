@@ -18,8 +18,8 @@ void console_start(struct console *console);
 /* Whether console_update would print a finding. */
 bool console_has_news(const struct report *report);
 
-/* These two read the totals, so call report_total first. */
-void console_update(struct console *console, struct report *report);
+/* These two read the totals, so call report_total first. `at_once` prints findings that have not settled. */
+void console_update(struct console *console, struct report *report, bool at_once);
 void console_summarize(struct console *console, struct report *report);
 
 void console_print_failures(struct console *console, struct report *report);

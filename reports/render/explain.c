@@ -59,7 +59,7 @@ static void explain_all(FILE *file)
     paragraph_write(
         file, string_copy("An error is proven, a warning is likely, and a note never fails a run. "
                           "`glsan --explain RULE` prints one section of this page, and `glsan --explain "
-                          "all` the whole, from the table in reports/record/rules.def."));
+                          "all` the whole."));
     fputs("| Rule | Severity | When |\n|---|---|---|\n", file);
     for (enum rule rule = 0; rule < RULE_COUNT; rule++)
         fprintf(file, "| [%s](#%s) | %s | %s |\n", rules[rule].id, rules[rule].id,
@@ -70,10 +70,26 @@ static void explain_all(FILE *file)
     }
     fputs("\n## Unchecked\n\n", file);
     paragraph_write(file, string_copy("What a run could not check is listed in its summary and under "
-                                      "`coverage.unchecked`, and fails it only with `--fail-on-unchecked`."));
-    fputs("| Reason | Meaning |\n|---|---|\n", file);
-    for (size_t i = 0; i < UNCHECKED_COUNT; i++)
-        fprintf(file, "| `%s` | %s |\n", unchecked_reasons[i].reason, unchecked_reasons[i].message);
+                                      "`coverage.unchecked`, and fails it only with `--fail-on-unchecked`. A "
+                                      "[suppression](options.md#gaps) accepts one."));
+    fputs("| Reason | Meaning | What to do |\n|---|---|---|\n", file);
+    for (const struct unchecked_info *gap = unchecked_reasons; gap < unchecked_reasons + UNCHECKED_COUNT;
+         gap++)
+        fprintf(file, "| `%s` | %s | %s |\n", gap->reason, gap->message, gap->advice);
+}
+
+static void explain_gap(FILE *file, const struct unchecked_info *gap)
+{
+    fprintf(file, "## %s\n\n", gap->reason);
+    paragraph_write(file,
+                    string_format("Listed as unchecked when %s. That is no finding, and fails a run only "
+                                  "with `--fail-on-unchecked`.",
+                                  gap->message));
+    paragraph_write(file, string_copy(gap->advice));
+    fprintf(file,
+            "To accept it for one label, GL call, function or file, add to the suppressions:\n\n"
+            "    unchecked:%s:PATTERN\n",
+            gap->reason);
 }
 
 bool explain(FILE *file, const char *name)
@@ -85,6 +101,12 @@ bool explain(FILE *file, const char *name)
     for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
         if (strcmp(name, rules[rule].id) == 0) {
             explain_rule(file, rule);
+            return true;
+        }
+    }
+    for (size_t i = 0; i < UNCHECKED_COUNT; i++) {
+        if (strcmp(name, unchecked_reasons[i].reason) == 0) {
+            explain_gap(file, &unchecked_reasons[i]);
             return true;
         }
     }

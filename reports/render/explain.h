@@ -15,7 +15,7 @@ extern const struct rule_manual rule_manuals[RULE_COUNT];
 /* Writes Markdown that also reads well in a terminal. */
 void explain_rule(FILE *file, enum rule rule);
 
-/* `name` is a rule's id, or "all" for the whole rules page. Returns false for any other. */
+/* `name` is a rule's id, a gap's reason, or "all" for the whole rules page. Returns false for any other. */
 bool explain(FILE *file, const char *name);
 
 #endif

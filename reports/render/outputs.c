@@ -1,13 +1,13 @@
 #include "reports/render/outputs.h"
+#include "reports/launch/paths.h"
 #include "reports/render/render.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio_ext.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_LINKS = 40, FILE_MODE = 0666 };
+enum { FILE_MODE = 0666 };
 
 /* Replacing or reopening the file behind stdout would lose what the program wrote there. */
 static int standard_fd_behind(const char *path)
@@ -44,30 +44,6 @@ static bool path_is_stream(const char *path)
            (!S_ISREG(status.st_mode) || path_is_descriptor(path) || standard_fd_behind(path) >= 0);
 }
 
-static char *path_sibling(const char *path, const char *name)
-{
-    return string_format("%.*s%s", (int)(basename(path) - path), path, name);
-}
-
-/* Like realpath, but the file need not exist, even behind a link. Returns NULL with errno on failure. */
-static char *path_resolve(const char *given)
-{
-    char *path = string_copy(given), link[PATH_MAX];
-    ssize_t length;
-    for (int hops = 0; hops < MAX_LINKS && (length = readlink(path, link, sizeof link - 1)) > 0; hops++) {
-        link[length] = '\0';
-        char *next = *link == '/' ? string_copy(link) : path_sibling(path, link);
-        free(path);
-        path = next;
-    }
-    char *folder = path_sibling(path, "."), *resolved = NULL;
-    if (realpath(folder, link))
-        resolved = string_format("%s/%s", link, basename(path));
-    free(folder);
-    free(path);
-    return resolved;
-}
-
 static bool output_is_writable(struct output *output)
 {
     struct stat status;
@@ -93,25 +69,41 @@ static bool output_is_writable(struct output *output)
     return fd >= 0;
 }
 
-static bool output_is_file(const struct output *output, const char *path)
+static bool path_overwrites(const char *option, const char *path, const char *other, const char *what)
 {
-    char *target = output->target && path ? path_resolve(path) : NULL;
-    bool same = target && strcmp(target, output->target) == 0;
-    free(target);
-    return same;
+    if (!other || !paths_coincide(path, other))
+        return false;
+    complain("--%s %s would overwrite %s %s", option, path, what, other);
+    return true;
 }
 
-static bool outputs_clash(const struct outputs *outputs, const struct output *last,
-                          const struct options *options)
+bool outputs_clash(const struct options *options, const char *program)
 {
-    for (const struct output *other = outputs->items; other < last; other++)
-        if (output_is_file(last, other->path))
+    const char *const written[][2] = {
+        {"json", options->json}, {"sarif", options->sarif}, {"junit", options->junit},
+        {"html", options->html}, {"log", options->log},     {"gen-suppressions", options->gen_suppressions}};
+    for (size_t i = 0; i < COUNT_OF(written); i++) {
+        const char *option = written[i][0], *path = written[i][1];
+        if (!path || path_is_stream(path))
+            continue;
+        for (size_t j = 0; j < i; j++) {
+            if (written[j][1] && paths_coincide(path, written[j][1])) {
+                complain("two options name the file %s: --%s and --%s", path, written[j][0], option);
+                return true;
+            }
+        }
+        bool extends = i == COUNT_OF(written) - 1; /* the generated file begins with the one in use */
+        if (path_overwrites(option, path, program, "the program") ||
+            (!extends && path_overwrites(option, path, options->suppressions, "the suppression file")))
             return true;
-    return output_is_file(last, options->log) ||
-           (last->render != render_suppressions && output_is_file(last, options->suppressions));
+        for (size_t j = 0; j < options->from_count; j++)
+            if (path_overwrites(option, path, options->from[j], "the input"))
+                return true;
+    }
+    return false;
 }
 
-int outputs_prepare(struct outputs *outputs, const struct options *options)
+bool outputs_prepare(struct outputs *outputs, const struct options *options)
 {
     const struct output wanted[MAX_OUTPUTS] = {
         {.path = options->json, .render = render_json},
@@ -128,14 +120,10 @@ int outputs_prepare(struct outputs *outputs, const struct options *options)
         *output = wanted[i];
         if (!output_is_writable(output)) {
             complain("cannot write %s: %s", output->path, strerror(errno));
-            return EXIT_INTERNAL;
-        }
-        if (outputs_clash(outputs, output, options)) {
-            complain("two options name the file %s", output->path);
-            return EXIT_USAGE;
+            return false;
         }
     }
-    return 0;
+    return true;
 }
 
 /* Closes `fd`. Returns 0 or an errno. */

@@ -19,9 +19,13 @@ struct outputs {
     size_t count;
 };
 
-/* Checks, without changing them, that the files can be written. Returns 0, or complains and returns an exit
- * status. Either way, call outputs_free. */
-int outputs_prepare(struct outputs *outputs, const struct options *options);
+/* Complains if a report or the log would replace another of them, or a file that the run needs. `program`
+ * may be NULL. */
+bool outputs_clash(const struct options *options, const char *program);
+
+/* Checks, without changing them, that the files can be written, and complains if not. Either way, call
+ * outputs_free. */
+bool outputs_prepare(struct outputs *outputs, const struct options *options);
 
 /* A file that cannot be written when the report is complete becomes a failure of the report. */
 void outputs_write_files(struct outputs *outputs, struct report *report);

@@ -4,12 +4,6 @@ const char no_gl_message[] = "no process made a GL context current through glsan
                              "(--allow-no-gl accepts that)";
 const char incomplete_message[] = "the run had not ended when this report was written";
 
-const char *const stack_names[STACK_COUNT] = {
-    [STACK_ACCESS] = "access",     [STACK_GPU_USE] = "gpu_use", [STACK_FENCE] = "fence",
-    [STACK_MAP] = "map",           [STACK_WAIT] = "wait",       [STACK_WAITED_FENCE] = "waited_fence",
-    [STACK_CREATION] = "creation", [STACK_RELATED] = "related", [STACK_DELETION] = "deletion",
-};
-
 struct text render_scratch(void)
 {
     static char bytes[1 << 20];
@@ -49,12 +43,12 @@ json_t *jsonify_message(const struct entry *entry)
     return jsonify_text(text.bytes);
 }
 
-json_t *jsonify_commands(const struct entry *entry)
+json_t *jsonify_strings(const struct strings *strings)
 {
-    json_t *commands = json_array();
-    for (size_t i = 0; i < entry->command_count; i++)
-        json_array_append_new(commands, jsonify_text(entry->commands[i]));
-    return commands;
+    json_t *array = json_array();
+    for (size_t i = 0; i < strings->count; i++)
+        json_array_append_new(array, jsonify_text(strings->items[i]));
+    return array;
 }
 
 static int piece_write(const char *bytes, size_t size, void *file)

@@ -4,6 +4,7 @@
 #define REPORTS_RENDER_RENDER_H
 
 #include "reports/collect/report.h"
+#include "reports/collect/schema.h"
 #include <jansson.h>
 
 void render_json(FILE *file, const struct report *report);
@@ -15,7 +16,6 @@ void render_suppressions(FILE *file, const struct report *report);
 /* Shared by the formats. */
 
 extern const char no_gl_message[], incomplete_message[];
-extern const char *const stack_names[STACK_COUNT];
 
 /* An empty text with room for any finding. The next call reuses its bytes. */
 struct text render_scratch(void);
@@ -25,7 +25,7 @@ json_t *jsonify_text(const char *bytes);
 /* JSON integers are signed, and a hostile offset is a negative GLintptr. */
 json_t *jsonify_number(uint64_t number);
 json_t *jsonify_message(const struct entry *entry);
-json_t *jsonify_commands(const struct entry *entry);
+json_t *jsonify_strings(const struct strings *strings);
 json_t *jsonify_finding(const struct entry *entry);
 /* The JSON report without its findings. */
 json_t *jsonify_run(const struct report *report);

@@ -34,35 +34,14 @@ static json_t *html_excerpt(const struct locations *stack)
                      "lines", lines);
 }
 
-static json_t *html_events(const struct finding *finding)
-{
-    static const char *const kinds[] = {
-        [EVENT_USE] = "use",
-        [EVENT_RETIRED_USE] = "retired",
-        [EVENT_FENCE] = "fence",
-        [EVENT_WAIT] = "wait",
-        [EVENT_FAILED_WAIT] = "failed",
-        [EVENT_GUILTY_USE] = "guilty",
-        [EVENT_COLLISION] = "collision",
-        [EVENT_BARRIER] = "barrier",
-    };
-    json_t *events = json_array();
-    for (const struct event *event = finding->events; event < finding->events + finding->event_count; event++)
-        json_array_append_new(events,
-                              json_pack("[s, I, I, I, I, I]", kinds[event->kind], (json_int_t)event->frame,
-                                        (json_int_t)event->step, (json_int_t)event->other_step,
-                                        (json_int_t)event->offset, (json_int_t)event->length));
-    return events;
-}
-
 static json_t *html_finding(const struct entry *entry)
 {
     json_t *finding = jsonify_finding(entry), *excerpts = json_object();
     for (size_t kind = 0; kind < STACK_COUNT; kind++)
-        if (entry->stacks[kind].count)
-            json_object_set_new(excerpts, stack_names[kind], html_excerpt(&entry->stacks[kind]));
+        if (entry->shown.stacks[kind].count)
+            json_object_set_new(excerpts, stack_names[kind], html_excerpt(&entry->shown.stacks[kind]));
     json_object_set_new(finding, "excerpts", excerpts);
-    json_object_set_new(finding, "events", html_events(&entry->finding));
+    json_object_del(finding, "modules");
     json_object_del(finding, "message");
     return finding;
 }
@@ -71,7 +50,7 @@ static json_t *html_rules(const struct report *report)
 {
     json_t *manuals = json_object();
     for (size_t i = 0; i < report->active_count; i++) {
-        uint32_t rule = report->listed[i]->finding.rule;
+        uint32_t rule = report->listed[i]->shown.finding.rule;
         const struct rule_manual *manual = &rule_manuals[rule];
         if (!json_object_get(manuals, rules[rule].id))
             json_object_set_new(manuals, rules[rule].id,

@@ -1,7 +1,5 @@
 #include "reports/render/render.h"
 
-enum { JSON_FORMAT = 1 };
-
 static void object_set(json_t *object, const char *name, json_t *value)
 {
     json_object_set_new_nocheck(object, name, memory_check(value));
@@ -30,21 +28,57 @@ static json_t *jsonify_location(const struct location *location)
     object_set_number(frame, "line", location->line);
     object_set_text(frame, "module", location->module);
     object_set_number(frame, "offset", location->offset);
+    if (location->column)
+        object_set_number(frame, "column", location->column);
+    if (location->system)
+        object_set(frame, "system", json_true());
     if (location->inlined)
         object_set(frame, "inlined", json_true());
     return frame;
 }
 
-static json_t *jsonify_stacks(const struct entry *entry)
+static json_t *jsonify_stack(const struct locations *stack)
 {
-    json_t *stacks = json_object();
-    for (size_t kind = 0; kind < STACK_COUNT; kind++) {
-        json_t *frames = json_array();
-        for (size_t i = 0; i < entry->stacks[kind].count; i++)
-            json_array_append_new(frames, jsonify_location(&entry->stacks[kind].items[i]));
-        object_set(stacks, stack_names[kind], frames);
-    }
-    return stacks;
+    json_t *frames = json_array();
+    for (size_t i = 0; i < stack->count; i++)
+        json_array_append_new(frames, jsonify_location(&stack->items[i]));
+    return frames;
+}
+
+static json_t *jsonify_stacks(const struct locations *stacks)
+{
+    json_t *object = json_object();
+    for (size_t kind = 0; kind < STACK_COUNT; kind++)
+        object_set(object, stack_names[kind], jsonify_stack(&stacks[kind]));
+    return object;
+}
+
+static json_t *jsonify_modules(const struct locations *stacks)
+{
+    struct strings paths = {0};
+    for (size_t kind = 0; kind < STACK_COUNT; kind++)
+        for (size_t i = 0; i < stacks[kind].count; i++)
+            if (stacks[kind].items[i].module_path && *stacks[kind].items[i].module_path)
+                strings_add(&paths, stacks[kind].items[i].module_path);
+    json_t *array = jsonify_strings(&paths);
+    strings_free(&paths);
+    return array;
+}
+
+static json_t *jsonify_events(const struct finding *finding)
+{
+    json_t *events = json_array();
+    for (const struct event *event = finding->events; event < finding->events + finding->event_count; event++)
+        json_array_append_new(events, json_pack("[s, I, I, I, I, I]", event_names[event->kind],
+                                                (json_int_t)event->frame, (json_int_t)event->step,
+                                                (json_int_t)event->other_step, (json_int_t)event->offset,
+                                                (json_int_t)event->length));
+    return events;
+}
+
+static json_t *jsonify_fence(struct fence_name name)
+{
+    return json_pack("{s:I, s:I}", "number", (json_int_t)name.number, "frame", (json_int_t)name.frame);
 }
 
 static json_t *jsonify_buffer(uint32_t name, const char *label, uint64_t size)
@@ -58,62 +92,91 @@ static json_t *jsonify_buffer(uint32_t name, const char *label, uint64_t size)
 
 json_t *jsonify_finding(const struct entry *entry)
 {
-    static const char *const access_names[] = {"call", "store", "load"};
-    const struct finding *finding = &entry->finding;
+    const struct finding *finding = &entry->shown.finding;
+    struct located located = occurrence_located(&entry->shown);
     json_t *object = json_object();
     object_set_text(object, "rule", rules[finding->rule].id);
     object_set_text(object, "severity", severity_names[rules[finding->rule].severity]);
     object_set_number(object, "count", entry->count);
     object_set(object, "message", jsonify_message(entry));
     object_set_text(object, "fingerprint", entry->fingerprint);
+    object_set_text(object, "group", entry->leader->fingerprint);
     object_set(object, "buffer", jsonify_buffer(finding->buffer_name, finding->label, finding->buffer_size));
     object_set_number(object, "offset", finding->offset);
     object_set_number(object, "length", finding->length);
     object_set_text(object, "access", access_names[finding->access_kind]);
     object_set(object, "access_exact", json_boolean(finding->access_exact));
-    object_set_text(object, "call", finding->call);
-    object_set_text(object, "role", finding->role);
+    for (const struct text_member *member = finding_texts; member->name; member++)
+        object_set_text(object, member->name, (const char *)finding + member->offset);
     object_set_text(object, "cause", causes[finding->cause].id);
     struct text why = render_scratch();
-    text_why(&why, finding, entry->stacks);
+    text_why(&why, &located);
     object_set_text(object, "why", why.bytes);
-    object_set_text(object, "fix", finding_fix(finding));
-    object_set_text(object, "damage", finding->damage);
+    object_set_text(object, "fix", located_fix(&located));
+    object_set(object, "fence", jsonify_fence(finding->fence));
+    object_set(object, "waited_fence", jsonify_fence(finding->waited_fence));
     object_set_number(object, "frame", finding->frame);
     object_set_number(object, "use_frame", finding->use_frame);
-    object_set_text(object, "thread", finding->thread);
     object_set_number(object, "thread_id", finding->thread_id);
-    object_set_text(object, "debug_group", finding->debug_group);
+    object_set_text(object, "command", entry->shown.command);
     object_set_number(object, "processes", entry->processes);
-    object_set(object, "commands", jsonify_commands(entry));
-    object_set(object, "stacks", jsonify_stacks(entry));
+    object_set(object, "commands", jsonify_strings(&entry->commands));
+    object_set(object, "marks", jsonify_strings(&entry->marks));
+    object_set(object, "stacks", jsonify_stacks(located.stacks));
+    object_set(object, "modules", jsonify_modules(located.stacks));
+    object_set(object, "events", jsonify_events(finding));
     return object;
+}
+
+static json_t *jsonify_gap_place(const struct gap_place *place)
+{
+    json_t *object = json_object();
+    object_set(object, "buffer", jsonify_buffer(place->buffer_name, place->label, 0));
+    object_set_text(object, "call", place->call);
+    object_set(object, "site", jsonify_stack(&place->site));
+    object_set(object, "creation", jsonify_stack(&place->creation));
+    return object;
+}
+
+static json_t *jsonify_gaps(const struct gap *gaps)
+{
+    json_t *array = json_array();
+    for (size_t reason = 0; reason < UNCHECKED_COUNT; reason++) {
+        const struct unchecked_info *info = &unchecked_reasons[reason];
+        if (!gaps[reason].count && !gaps[reason].place_count)
+            continue;
+        json_t *places = json_array();
+        for (size_t i = 0; i < gaps[reason].place_count; i++)
+            json_array_append_new(places, jsonify_gap_place(&gaps[reason].places[i]));
+        json_array_append_new(array, json_pack("{s:s, s:o, s:s, s:s, s:o}", "reason", info->reason, "count",
+                                               jsonify_number(gaps[reason].count), "message", info->message,
+                                               "advice", info->advice, "places", places));
+    }
+    return array;
+}
+
+static json_t *jsonify_checks(const struct summary *summary)
+{
+    json_t *checks = json_array();
+    for (size_t i = 0; i < FAMILY_COUNT && !summary->families_unknown; i++)
+        json_array_append_new(checks,
+                              json_pack("{s:s, s:o, s:s}", "family", family_infos[i].name, "count",
+                                        jsonify_number(totals_get(&summary->totals, family_infos[i].offset)),
+                                        "of", family_infos[i].meaning));
+    return checks;
 }
 
 static json_t *jsonify_coverage(const struct report *report)
 {
     const struct summary *summary = &report->summary;
-    json_t *coverage = json_object(), *unchecked = json_array(), *limits = json_array();
+    json_t *coverage = json_object();
     object_set_number(coverage, "processes", summary->processes);
-    object_set_number(coverage, "contexts", summary->totals.contexts);
-    object_set_number(coverage, "mappings", summary->totals.mappings);
-    object_set_number(coverage, "persistent_mappings", summary->totals.persistent_mappings);
-    object_set_number(coverage, "gpu_commands", summary->totals.gpu_commands);
-    object_set_number(coverage, "fences", summary->totals.fences);
-    object_set_number(coverage, "waits", summary->totals.waits);
-    object_set_number(coverage, "frames", summary->totals.frames);
-    object_set_number(coverage, "traps", summary->totals.traps);
-    for (size_t i = 0; i < UNCHECKED_COUNT; i++)
-        if (summary->unchecked[i])
-            json_array_append_new(unchecked,
-                                  json_pack("{s:s, s:o, s:s}", "reason", unchecked_reasons[i].reason, "count",
-                                            jsonify_number(summary->unchecked[i]), "message",
-                                            unchecked_reasons[i].message));
-    object_set(coverage, "unchecked", unchecked);
-    const char *sentences[MAX_REPORT_LIMITS];
-    for (size_t i = 0, count = report_limits(report, sentences); i < count; i++)
-        json_array_append_new(limits, jsonify_text(sentences[i]));
-    object_set(coverage, "limits", limits);
+    for (size_t i = 0; i < TOTAL_COUNT; i++)
+        object_set_number(coverage, total_infos[i].name, totals_get(&summary->totals, total_infos[i].offset));
+    object_set(coverage, "checks", jsonify_checks(summary));
+    object_set(coverage, "unchecked", jsonify_gaps(summary->gaps));
+    object_set(coverage, "suppressed_unchecked", jsonify_gaps(report->suppressed_gaps));
+    object_set(coverage, "limits", jsonify_strings(&report->limits));
     return coverage;
 }
 
@@ -128,9 +191,12 @@ static json_t *jsonify_stream(const struct stream *stream)
     object_set(object, "bytes_per_frame", json_real((double)record->bytes / frames));
     object_set_number(object, "peak_bytes_in_flight", record->peak_flight);
     object_set(object, "blocked_ms", json_real((double)record->blocked_ns / 1e6));
+    object_set(object, "lifetime_ms", json_real((double)record->lifetime_ns / 1e6));
     object_set(object, "orphanings_per_frame", json_real((double)record->orphanings / frames));
-    object_set_text(object, "command", stream->process->command);
-    struct locations creation = module_locate(stream->module, record->creation.address);
+    object_set_text(object, "command", stream->command);
+    struct locations creation = stream->creation.module
+                                    ? (struct locations){&stream->creation, 1}
+                                    : module_locate(stream->module, record->creation.address);
     object_set(object, "creation", jsonify_location(locations_blame(&creation)));
     return object;
 }
@@ -141,10 +207,9 @@ static json_t *jsonify_unused_suppressions(const struct report *report)
     for (size_t i = 0; i < report->suppressions.count; i++) {
         const struct suppression *line = &report->suppressions.items[i];
         if (!line->used)
-            json_array_append_new(unused, json_pack("{s:o, s:i, s:o, s:o}", "file",
-                                                    jsonify_text(report->options->suppressions), "line",
-                                                    line->line, "rule", jsonify_text(line->rule), "pattern",
-                                                    jsonify_text(line->pattern)));
+            json_array_append_new(unused, json_pack("{s:o, s:i, s:o, s:o}", "file", jsonify_text(line->file),
+                                                    "line", line->line, "rule", jsonify_text(line->rule),
+                                                    "pattern", jsonify_text(line->pattern)));
     }
     return unused;
 }
@@ -157,6 +222,7 @@ json_t *jsonify_run(const struct report *report)
     object_set_text(run, "command", report->command);
     object_set(run, "complete", json_boolean(report->complete));
     object_set(run, "exit_status", report->complete ? json_integer(report_exit_status(report)) : json_null());
+    object_set_number(run, "program_status", report->halted ? 0 : report->program_status);
     for (size_t i = 0; i < report->failure_count; i++)
         json_array_append_new(failures, jsonify_text(report->failures[i]));
     object_set(run, "failures", failures);

@@ -27,14 +27,14 @@ static void xml_attribute(FILE *file, const char *name, const char *value)
 /* An error is a failed case even under --fail-on never, which is how a pipeline shows without blocking. */
 static bool entry_fails(const struct entry *entry, const struct report *report)
 {
-    enum severity severity = rules[entry->finding.rule].severity;
+    enum severity severity = entry_severity(entry);
     return !entry->suppressed && (severity == SEVERITY_ERROR || report_fails_on(report, severity));
 }
 
 /* The name holds no line, so that CI can follow a case from build to build. */
 static void junit_finding(FILE *file, const struct entry *entry, const struct report *report)
 {
-    const char *rule = rules[entry->finding.rule].id;
+    const char *rule = rules[entry->shown.finding.rule].id;
     const struct location *location = entry_location(entry);
     const char *place = !location            ? "the program"
                         : location->function ? location->function
@@ -59,9 +59,9 @@ static void junit_finding(FILE *file, const struct entry *entry, const struct re
         fputc('"', file);
     }
     struct text text = render_scratch();
-    text_finding(&text, &entry->finding, entry->stacks, entry->count);
-    for (size_t i = 0; i < entry->command_count; i++)
-        text_format(&text, "  process: %.*s\n", 1000, entry->commands[i]);
+    entry_text(&text, entry);
+    for (size_t i = 0; i < entry->commands.count; i++)
+        text_format(&text, "  process: %.*s\n", 1000, entry->commands.items[i]);
     fputc('>', file);
     xml_write(file, text.bytes);
     fprintf(file, "</%s></testcase>\n", element);
@@ -105,7 +105,7 @@ void render_junit(FILE *file, const struct report *report)
     for (size_t i = 0; i < count; i++)
         junit_finding(file, report->listed[i], report);
     struct text summary = render_scratch();
-    text_summary(&summary, &report->summary);
+    report_text_summary(&summary, report);
     fputs("<system-out>", file);
     xml_write(file, summary.bytes);
     fputs("</system-out>\n</testsuite>\n</testsuites>\n", file);

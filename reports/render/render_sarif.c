@@ -33,9 +33,25 @@ static json_t *sarif_uri(const char *path, const char *suffix)
     return string;
 }
 
+/* Braces in a message make a placeholder. In a result's, square brackets can also make a link. */
+static json_t *sarif_string(const char *text, bool escape_links)
+{
+    char *escaped = memory_zeroed(2 * strlen(text) + 1), *end = escaped;
+    for (; *text; text++) {
+        if (*text == '{' || *text == '}')
+            *end++ = *text;
+        else if (escape_links && strchr("[]\\", *text))
+            *end++ = '\\';
+        *end++ = *text;
+    }
+    json_t *string = jsonify_text(escaped);
+    free(escaped);
+    return string;
+}
+
 static json_t *sarif_text(const char *text)
 {
-    return json_pack("{s:o}", "text", jsonify_text(text));
+    return json_pack("{s:o}", "text", sarif_string(text, strstr(text, "](") != NULL));
 }
 
 /* Code scanning refuses a result without a file, so code without lines is filed under its module. */
@@ -63,49 +79,42 @@ static json_t *sarif_stack(const struct locations *stack, const char *meaning)
     return json_pack("{s:o, s:o}", "message", sarif_text(meaning), "frames", frames);
 }
 
-/* In a SARIF message, square brackets make a link. */
 static json_t *sarif_message(const struct entry *entry)
 {
     struct text text = render_scratch();
     entry_message(&text, entry);
-    char *escaped = memory_zeroed(2 * text.length + 1), *end = escaped;
-    bool has_link = strstr(text.bytes, "](") != NULL;
-    for (const char *cursor = text.bytes; *cursor; cursor++) {
-        if (has_link && strchr("[]\\", *cursor))
-            *end++ = '\\';
-        *end++ = *cursor;
-    }
-    json_t *message = sarif_text(escaped);
-    free(escaped);
-    return message;
+    return sarif_text(text.bytes);
 }
 
 static json_t *sarif_result(const struct entry *entry)
 {
     static const struct location nowhere = {.module = ""};
-    const struct rule_info *rule = &rules[entry->finding.rule];
+    const struct rule_info *rule = &rules[entry->shown.finding.rule];
     const struct location *primary = entry_location(entry);
     json_t *related = json_array(), *stacks = json_array();
     for (size_t kind = 0; kind < STACK_COUNT; kind++) {
-        const struct location *blamed = locations_blame(&entry->stacks[kind]);
+        const struct location *blamed = locations_blame(&entry->shown.stacks[kind]);
         if (!blamed)
             continue;
         if (kind == STACK_ACCESS || kind == STACK_GPU_USE)
-            json_array_append_new(stacks, sarif_stack(&entry->stacks[kind], stack_meanings[kind]));
+            json_array_append_new(stacks, sarif_stack(&entry->shown.stacks[kind], stack_meanings[kind]));
         if (kind == STACK_ACCESS && blamed == primary)
             continue;
         json_t *location = sarif_location(blamed);
         json_object_set_new(location, "id", jsonify_number(kind));
-        json_object_set_new(location, "message", sarif_text(stack_meanings[kind]));
+        const char *words = entry->shown.finding.related;
+        json_object_set_new(location, "message",
+                            sarif_text(kind == STACK_RELATED && *words ? words : stack_meanings[kind]));
         json_array_append_new(related, location);
     }
-    return json_pack("{s:s, s:i, s:s, s:o, s:[o], s:o, s:o, s:{s:s}, s:{s:s}, s:o, s:{s:o}}", "ruleId",
-                     rule->id, "ruleIndex", (int)entry->finding.rule, "level", severity_names[rule->severity],
-                     "message", sarif_message(entry), "locations",
+    return json_pack("{s:s, s:i, s:s, s:o, s:[o], s:o, s:o, s:{s:s}, s:{s:s}, s:o, s:{s:o, s:o, s:s}}",
+                     "ruleId", rule->id, "ruleIndex", (int)entry->shown.finding.rule, "level",
+                     severity_names[rule->severity], "message", sarif_message(entry), "locations",
                      sarif_location(primary ? primary : &nowhere), "relatedLocations", related, "stacks",
                      stacks, "fingerprints", "glsan/v1", entry->fingerprint, "partialFingerprints",
                      "glsan/v1", entry->fingerprint, "occurrenceCount", jsonify_number(entry->count),
-                     "properties", "commands", jsonify_commands(entry));
+                     "properties", "commands", jsonify_strings(&entry->commands), "marks",
+                     jsonify_strings(&entry->marks), "group", entry->leader->fingerprint);
 }
 
 static json_t *sarif_rule(enum rule rule)
@@ -115,10 +124,11 @@ static json_t *sarif_rule(enum rule rule)
     FILE *stream = memory_check(open_memstream(&help, &size));
     explain_rule(stream, rule);
     fclose(stream);
-    json_t *object = json_pack("{s:s, s:o, s:o, s:{s:s, s:s}, s:{s:s}}", "id", rules[rule].id,
-                               "shortDescription", sarif_text(rules[rule].summary), "fullDescription",
-                               sarif_text(rule_manuals[rule].meaning), "help", "text", help, "markdown", help,
-                               "defaultConfiguration", "level", severity_names[rules[rule].severity]);
+    json_t *object =
+        json_pack("{s:s, s:o, s:o, s:{s:o, s:o}, s:{s:s}}", "id", rules[rule].id, "shortDescription",
+                  sarif_text(rules[rule].summary), "fullDescription", sarif_text(rule_manuals[rule].meaning),
+                  "help", "text", sarif_string(help, false), "markdown", sarif_string(help, false),
+                  "defaultConfiguration", "level", severity_names[rules[rule].severity]);
     free(help);
     return memory_check(object);
 }
@@ -127,6 +137,20 @@ static void notifications_add(json_t *notifications, const char *level, const ch
 {
     json_array_append_new(notifications,
                           json_pack("{s:s, s:o}", "level", level, "message", sarif_text(message)));
+}
+
+static void notifications_add_gap(json_t *notifications, const struct unchecked_info *info,
+                                  const struct gap *gap)
+{
+    struct text text = render_scratch();
+    text_format(&text, "%s", info->message);
+    for (size_t i = 0; i < gap->place_count && i < SHOWN_PLACES; i++) {
+        text_format(&text, i ? "; " : ": ");
+        text_gap_place(&text, &gap->places[i]);
+    }
+    if (gap->place_count > SHOWN_PLACES)
+        text_format(&text, "; and %u more", (unsigned)gap->place_count - SHOWN_PLACES);
+    notifications_add(notifications, "warning", text.bytes);
 }
 
 static json_t *sarif_invocation(const struct report *report)
@@ -140,11 +164,10 @@ static json_t *sarif_invocation(const struct report *report)
         notifications_add(notifications, "error", report->failures[i]);
     bool successful = !json_array_size(notifications);
     for (size_t i = 0; i < UNCHECKED_COUNT; i++)
-        if (report->summary.unchecked[i])
-            notifications_add(notifications, "warning", unchecked_reasons[i].message);
-    const char *limits[MAX_REPORT_LIMITS];
-    for (size_t i = 0, count = report_limits(report, limits); i < count; i++)
-        notifications_add(notifications, "note", limits[i]);
+        if (report->summary.gaps[i].count)
+            notifications_add_gap(notifications, &unchecked_reasons[i], &report->summary.gaps[i]);
+    for (size_t i = 0; i < report->limits.count; i++)
+        notifications_add(notifications, "note", report->limits.items[i]);
     return json_pack("{s:b, s:o, s:o*, s:o}", "executionSuccessful", successful, "commandLine",
                      jsonify_text(report->command), "exitCode",
                      report->complete ? json_integer(report_exit_status(report)) : NULL,

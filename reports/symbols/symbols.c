@@ -361,6 +361,8 @@ static void place_resolve(struct place *place, struct module *module)
         if (depth)
             location_set_caller(&location, unit, &chain[depth]);
     }
+    for (size_t i = 0; i < place->count; i++)
+        place->items[i].system = location_is_system(&place->items[i]);
 }
 
 /* libdw maps the file, so copying a new build over it, as hot reloading does, would give wrong lines or

@@ -3,7 +3,7 @@
 #ifndef REPORTS_SYMBOLS_SYMBOLS_H
 #define REPORTS_SYMBOLS_SYMBOLS_H
 
-#include "reports/record/text.h"
+#include "reports/record/location.h"
 
 struct module;
 

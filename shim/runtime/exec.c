@@ -25,7 +25,19 @@
 EXEC((execve, execvpe), (path, arguments, variables), (const char *, path), (LIST, arguments), (LIST, variables))
 EXEC((execv, execvp), (path, arguments), (const char *, path), (LIST, arguments))
 EXEC((fexecve), (fd, arguments, variables), (int, fd), (LIST, arguments), (LIST, variables))
+EXEC((execveat), (folder, path, arguments, variables, flags), (int, folder), (const char *, path), (LIST, arguments),
+     (LIST, variables), (int, flags))
 // clang-format on
+
+/* The parent leaves by libc's own _exit, which is not hooked. The child has no contexts to finish. */
+SYSTEM_HOOK(int, (daemon), (int, keep_folder), (int, keep_streams))
+{
+    process_conclude();
+    journal_summarize();
+    int result = forward(keep_folder, keep_streams);
+    journal_finish(false);
+    return result;
+}
 
 enum form { PLAIN, SEARCHING, WITH_VARIABLES };
 

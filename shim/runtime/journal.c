@@ -1,14 +1,13 @@
 #include "shim/runtime/journal.h"
-#include "reports/record/options.h"
 #include "reports/record/text.h"
 #include "shim/loader/modules.h"
+#include "shim/runtime/findings.h"
 #include "shim/runtime/plain.h"
-#include "shim/traps/signals.h"
+#include "shim/traps/masks.h"
 #include "tracker/base/lock.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -18,16 +17,42 @@
 #include <time.h>
 #include <unistd.h>
 
+/* A launcher that takes longer to answer is gone. */
+enum { PATIENCE_MS = 10000 };
+
 __thread enum halting journal_halting;
 
-static struct lock lock;
+static struct lock lock;        /* held only with signals blocked */
 static struct control *control; /* NULL without a launcher */
-static struct tally own_tally, *tally = &own_tally;
+static struct tally own_tally;
+struct tally *journal_tally = &own_tally;
 static char folder[PATH_MAX], name[64];
 static int folder_fd = -1;
 static unsigned long long folder_inode;
-static bool opened, writable;
-static uint32_t finding_count, context_count;
+static bool opened, writable, deserted;
+static int append_error; /* why records go through the spill ring; 0 while they do not */
+static uint32_t context_count;
+static char current_mark[MARK_SIZE];
+
+struct entered {
+    uint64_t mask;
+    int error;
+};
+
+static struct entered enter(void)
+{
+    struct entered entered = {.error = errno};
+    entered.mask = masks_block_all();
+    lock_take(&lock);
+    return entered;
+}
+
+static void leave(struct entered entered)
+{
+    lock_drop(&lock);
+    masks_restore(entered.mask);
+    errno = entered.error;
+}
 
 /* System calls are made directly: glsan hooks some of libc's, and a thread can be cancelled in others. */
 static int open_file(const char *file, int flags)
@@ -66,7 +91,23 @@ void journal_read_options(void)
     }
     if (control && control->version != RECORD_VERSION)
         control = NULL;
-    host_checks = control ? control->checks : plain_read_options();
+    if (control)
+        findings_configure(control->checks, control->fail_on, NULL);
+    else
+        plain_read_options();
+}
+
+/* Sleeps for a millisecond of the launcher's time; false when that is up, now or earlier. */
+static bool await_launcher(unsigned *waited)
+{
+    if (++*waited > PATIENCE_MS)
+        __atomic_store_n(&deserted, true, __ATOMIC_RELAXED);
+    if (__atomic_load_n(&deserted, __ATOMIC_RELAXED))
+        return false;
+    int saved = errno;
+    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
+    errno = saved;
+    return true;
 }
 
 /* Growing a file past RLIMIT_FSIZE would kill the program. */
@@ -74,15 +115,43 @@ static bool may_grow(int fd, size_t size)
 {
     struct rlimit limit;
     struct stat status;
+    errno = EFBIG;
     return !getrlimit(RLIMIT_FSIZE, &limit) &&
            (limit.rlim_cur == RLIM_INFINITY ||
             (!fstat(fd, &status) && (rlim_t)status.st_size + size <= limit.rlim_cur));
 }
 
-static void note_lost(void)
+static void note_lost(int error)
 {
     writable = false;
-    __atomic_fetch_add(&control->lost, 1, __ATOMIC_RELAXED);
+    __atomic_store_n(&control->lost, error, __ATOMIC_RELAXED);
+}
+
+/* Returns 0 or an errno. */
+static int append_to_file(const struct iovec parts[2], size_t size)
+{
+    int fd = open_file(name, O_WRONLY | O_APPEND);
+    if (fd < 0)
+        return errno;
+    long written = may_grow(fd, size) ? syscall(SYS_writev, fd, parts, 2) : -1;
+    int error = written == (long)size ? 0 : written < 0 ? errno : ENOSPC;
+    syscall(SYS_close, fd);
+    return error;
+}
+
+static bool append_to_spill(const struct iovec parts[2], size_t size)
+{
+    struct tally *tally = journal_tally;
+    uint32_t position = tally->spill_written;
+    for (unsigned waited = 0;
+         position - __atomic_load_n(&tally->spill_read, __ATOMIC_ACQUIRE) > SPILL_SIZE - size;)
+        if (!await_launcher(&waited))
+            return false;
+    for (const struct iovec *part = parts; part < parts + 2; part++)
+        for (size_t i = 0; i < part->iov_len; i++)
+            tally->spill[position++ % SPILL_SIZE] = ((const uint8_t *)part->iov_base)[i];
+    __atomic_store_n(&tally->spill_written, position, __ATOMIC_RELEASE);
+    return true;
 }
 
 static bool append(enum record_type type, const void *bytes, size_t size)
@@ -90,13 +159,11 @@ static bool append(enum record_type type, const void *bytes, size_t size)
     if (!writable)
         return false;
     struct record_header header = {type, size};
-    struct iovec parts[] = {{&header, sizeof header}, {(void *)bytes, size}};
-    int fd = open_file(name, O_WRONLY | O_APPEND);
-    if (fd < 0 || !may_grow(fd, sizeof header + size) ||
-        syscall(SYS_writev, fd, parts, 2) != (long)(sizeof header + size))
-        note_lost();
-    if (fd >= 0)
-        syscall(SYS_close, fd);
+    const struct iovec parts[] = {{&header, sizeof header}, {(void *)bytes, size}};
+    if (!append_error)
+        append_error = append_to_file(parts, sizeof header + size);
+    if (append_error && !append_to_spill(parts, sizeof header + size))
+        note_lost(append_error);
     return writable;
 }
 
@@ -104,19 +171,21 @@ static void create_file(void)
 {
     int fd = -1;
     for (unsigned attempt = 0; !attempt || (fd < 0 && errno == EEXIST); attempt++) {
-        snprintf(name, sizeof name, "%d-%u" JOURNAL_SUFFIX, (int)getpid(), attempt);
+        struct text text = text_over(name, sizeof name);
+        text_format(&text, "%u-%u" JOURNAL_SUFFIX, (unsigned)getpid(), attempt);
         fd = open_file(name, O_RDWR | O_CREAT | O_EXCL);
     }
     /* The blocks are taken now: on a full disk, a store into a hole would raise SIGBUS. */
-    bool has_room = fd >= 0 && may_grow(fd, sizeof *tally) && !posix_fallocate(fd, 0, sizeof *tally);
-    struct tally *shared = map_and_close(fd, has_room ? sizeof *tally : 0);
+    const size_t whole = sizeof(struct tally);
+    int error = fd >= 0 && may_grow(fd, whole) ? posix_fallocate(fd, 0, whole) : errno;
+    struct tally *shared = map_and_close(fd, error ? 0 : whole);
     if (!shared) {
-        note_lost();
+        note_lost(error ? error : ENOMEM);
         return;
     }
     shared->pid = getpid();
     __atomic_store_n(&shared->version, RECORD_VERSION, __ATOMIC_RELEASE);
-    tally = shared;
+    journal_tally = shared;
     writable = true;
 
     static char command[MAX_COMMAND_LINE];
@@ -128,13 +197,13 @@ static void create_file(void)
 
 void journal_open(void)
 {
-    int saved = errno;
-    lock_take(&lock);
+    if (__atomic_load_n(&opened, __ATOMIC_ACQUIRE))
+        return;
+    struct entered entered = enter();
     if (!opened && control)
         create_file();
-    opened = true;
-    lock_drop(&lock);
-    errno = saved;
+    __atomic_store_n(&opened, true, __ATOMIC_RELEASE);
+    leave(entered);
 }
 
 bool journal_is_open(void)
@@ -144,19 +213,23 @@ bool journal_is_open(void)
 
 void journal_finish(bool finished)
 {
-    tally->finished = finished;
+    journal_tally->finished = finished;
 }
 
 void journal_count_trap(void)
 {
-    __atomic_fetch_add(&tally->totals->traps, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&journal_tally->totals->traps, 1, __ATOMIC_RELAXED);
 }
 
 void journal_summarize(void)
 {
-    if (opened && !writable)
-        plain_summarize(tally);
-    opened &= writable;
+    if (!opened || writable)
+        return;
+    struct entered entered = enter();
+    if (opened)
+        plain_summarize(journal_tally);
+    opened = false;
+    leave(entered);
 }
 
 void journal_after_fork(void)
@@ -164,11 +237,13 @@ void journal_after_fork(void)
     lock = (struct lock){0};
     if (!opened)
         return;
-    if (tally != &own_tally)
-        munmap(tally, sizeof *tally);
-    tally = memset(&own_tally, 0, sizeof own_tally);
+    if (journal_tally != &own_tally)
+        munmap(journal_tally, sizeof *journal_tally);
+    journal_tally = memset(&own_tally, 0, offsetof(struct tally, spill));
     opened = writable = false;
-    finding_count = context_count = 0;
+    append_error = 0;
+    context_count = 0;
+    findings_forget();
     plain_forget();
 }
 
@@ -187,88 +262,84 @@ static void append_modules(const struct frame *frames, size_t count)
     }
 }
 
-/* Only the launcher can match a suppression. If it does not answer, it is gone. */
-static bool is_suppressed(uint32_t id)
+bool journal_suppresses(uint32_t id)
 {
-    enum { PATIENCE_MS = 10000 };
-    for (unsigned waited = 0; writable && control->has_suppressions && waited < PATIENCE_MS; waited++) {
-        uint8_t verdict = __atomic_load_n(&tally->verdicts[id], __ATOMIC_RELAXED);
-        if (verdict != VERDICT_PENDING)
+    for (unsigned waited = 0; writable && control->has_suppressions;) {
+        uint8_t verdict = __atomic_load_n(&journal_tally->verdicts[id], __ATOMIC_RELAXED);
+        if (verdict != VERDICT_PENDING || !await_launcher(&waited))
             return verdict == VERDICT_SUPPRESSED;
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
     }
     return false;
 }
 
-void host_report(const struct finding *finding)
+void journal_announce_halt(void)
 {
-    int saved = errno;
-    bool locked = lock_take(&lock);
+    if (!control)
+        return;
+    uint32_t ticket = __atomic_add_fetch(&control->halted, 1, __ATOMIC_SEQ_CST);
+    for (unsigned waited = 0; __atomic_load_n(&control->halts_printed, __ATOMIC_RELAXED) < ticket;)
+        if (!await_launcher(&waited))
+            return;
+}
+
+void journal_set_mark(const char mark[MARK_SIZE])
+{
+    struct entered entered = enter();
+    memcpy(current_mark, mark, MARK_SIZE);
+    leave(entered);
+}
+
+void journal_add_finding(const struct finding *finding)
+{
+    static struct finding marked;
+    struct entered entered = enter();
+    marked = *finding;
+    memcpy(marked.mark, current_mark, MARK_SIZE);
     for (size_t kind = 0; kind < STACK_COUNT; kind++)
-        append_modules(finding->stacks[kind].frames, finding->stacks[kind].depth);
-    if (!append(RECORD_FINDING, finding, sizeof *finding))
-        plain_report(finding);
-    if (locked)
-        lock_drop(&lock);
-    if (host_checks.halt_on_error && rules[finding->rule].severity == SEVERITY_ERROR &&
-        !is_suppressed(finding->id)) {
-        if (control)
-            __atomic_fetch_add(&control->halted, 1, __ATOMIC_RELAXED);
-        if (journal_halting == HALT_AT_ONCE)
-            signals_abort();
-        journal_halting = HALT_WANTED;
-    }
-    errno = saved;
+        append_modules(marked.stacks[kind].frames, marked.stacks[kind].depth);
+    if (!append(RECORD_FINDING, &marked, sizeof marked))
+        plain_report(&marked);
+    leave(entered);
+}
+
+void journal_add_mark(uint32_t id)
+{
+    struct entered entered = enter();
+    struct mark_record record = {.id = id};
+    memcpy(record.mark, current_mark, MARK_SIZE);
+    append(RECORD_MARK, &record, sizeof record);
+    leave(entered);
 }
 
 void host_report_stream(const struct stream_record *record)
 {
-    int saved = errno;
-    if (lock_take(&lock)) {
-        append_modules(&record->creation, 1);
-        append(RECORD_STREAM, record, sizeof *record);
-        lock_drop(&lock);
-    }
-    errno = saved;
+    struct entered entered = enter();
+    append_modules(&record->creation, 1);
+    append(RECORD_STREAM, record, sizeof *record);
+    leave(entered);
 }
 
 void host_report_gap(const struct gap_record *record)
 {
-    int saved = errno;
-    if (lock_take(&lock)) {
-        append_modules(&record->site, 1);
-        append_modules(&record->creation, 1);
-        append(RECORD_GAP, record, sizeof *record);
-        lock_drop(&lock);
-    }
-    errno = saved;
-}
-
-bool host_finding_id(uint32_t *id)
-{
-    if (finding_count < MAX_FINDINGS &&
-        (*id = __atomic_fetch_add(&finding_count, 1, __ATOMIC_RELAXED)) < MAX_FINDINGS)
-        return true;
-    host_unchecked(UNCHECKED_TOO_MANY_FINDINGS);
-    return false;
-}
-
-void host_count(uint32_t id)
-{
-    tally->counts[id]++;
+    struct entered entered = enter();
+    append_modules(&record->site, 1);
+    append_modules(&record->creation, 1);
+    if (!append(RECORD_GAP, record, sizeof *record))
+        plain_note_gap(record);
+    leave(entered);
 }
 
 void host_unchecked(enum unchecked reason)
 {
-    __atomic_fetch_add(&tally->unchecked[reason], 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&journal_tally->unchecked[reason], 1, __ATOMIC_RELAXED);
 }
 
 void host_count_live_mapping(int change)
 {
-    __atomic_fetch_add(&tally->live_mappings, change, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&journal_tally->live_mappings, change, __ATOMIC_RELAXED);
 }
 
 struct totals *host_totals(void)
 {
-    return &tally->totals[__atomic_fetch_add(&context_count, 1, __ATOMIC_RELAXED) % TALLY_SLOTS];
+    return &journal_tally->totals[__atomic_fetch_add(&context_count, 1, __ATOMIC_RELAXED) % TALLY_SLOTS];
 }

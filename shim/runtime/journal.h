@@ -18,6 +18,16 @@ void journal_summarize(void);
 void journal_count_trap(void);
 void journal_after_fork(void);
 
+extern struct tally *journal_tally;
+
+/* These two carry the mark that was last set. */
+void journal_add_finding(const struct finding *finding);
+void journal_add_mark(uint32_t id);
+void journal_set_mark(const char mark[MARK_SIZE]);
+/* These two wait for the launcher: only it can match a suppression, and print a finding with its lines. */
+bool journal_suppresses(uint32_t id);
+void journal_announce_halt(void);
+
 /* Set while this thread is in the fault handler, which then does the halting for --halt-on-error. */
 extern __thread enum halting {
     HALT_AT_ONCE,

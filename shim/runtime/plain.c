@@ -1,7 +1,8 @@
 #include "shim/runtime/plain.h"
-#include "reports/record/options.h"
-#include "reports/record/text.h"
+#include "reports/record/finding_text.h"
+#include "reports/record/summary.h"
 #include "shim/loader/modules.h"
+#include "shim/runtime/findings.h"
 #include "tracker/base/host.h"
 #include <fcntl.h>
 #include <limits.h>
@@ -9,11 +10,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static char log_path[PATH_MAX], complaint[512], bytes[16384];
+static char log_path[PATH_MAX], complaint[512], bytes[32768];
 static enum { UNPRINTED, PRINTED, PRINTED_WITH_WRITER } __attribute__((packed)) printed[MAX_FINDINGS];
 static uint64_t finding_counts[SEVERITY_ERROR + 1];
 
-struct checks plain_read_options(void)
+static struct noted_gap {
+    struct gap_record first[SHOWN_PLACES];
+    size_t count;
+} noted_gaps[UNCHECKED_COUNT];
+
+void plain_read_options(void)
 {
     struct options options = {0};
     const char *value = getenv("GLSAN_OPTIONS");
@@ -21,14 +27,17 @@ struct checks plain_read_options(void)
     char *copy = size ? host_try_alloc(size) : NULL;
     if (copy && !options_parse_variable(&options, memcpy(copy, value, size - 1), complaint, sizeof complaint))
         options = (struct options){0};
-    if (options.log) { /* made absolute, since the program may change folder */
+    if (options.log) {
+        /* Made absolute, since the program may change folder. */
         size_t length = options.log[0] != '/' && getcwd(log_path, sizeof log_path - 1) ? strlen(log_path) : 0;
         if (length)
             log_path[length++] = '/';
-        memcpy(log_path + length, options.log, strnlen(options.log, sizeof log_path - 1 - length));
+        struct text path = text_over(log_path + length, sizeof log_path - length);
+        text_path(&path, options.log, (unsigned)getpid());
     }
+    options_imply(&options);
+    findings_configure(options.checks, options.fail_on, options.mark);
     host_free(copy, size);
-    return options.checks;
 }
 
 static struct text begin_text(void)
@@ -53,39 +62,70 @@ static void emit(const struct text *text)
         syscall(SYS_close, fd);
 }
 
+static struct locations locate(const struct frame *frames, size_t depth, struct location *locations)
+{
+    for (size_t i = 0; i < depth; i++) {
+        const struct module *module = module_by_id(frames[i].module);
+        locations[i] =
+            (struct location){.module = module ? basename(module->path) : "", .offset = frames[i].address};
+        locations[i].system = location_is_system(&locations[i]);
+    }
+    return (struct locations){locations, depth};
+}
+
 void plain_report(const struct finding *finding)
 {
     static struct location locations[STACK_COUNT][MAX_FRAMES];
     struct locations stacks[STACK_COUNT];
-    for (size_t kind = 0; kind < STACK_COUNT; kind++) {
-        const struct stack *stack = &finding->stacks[kind];
-        stacks[kind] = (struct locations){locations[kind], stack->depth};
-        for (size_t i = 0; i < stack->depth; i++) {
-            const struct module *module = module_by_id(stack->frames[i].module);
-            locations[kind][i] = (struct location){.module = module ? basename(module->path) : "",
-                                                   .offset = stack->frames[i].address};
-        }
-    }
+    const struct located located = {.finding = finding, .stacks = stacks};
+    for (size_t kind = 0; kind < STACK_COUNT; kind++)
+        stacks[kind] = locate(finding->stacks[kind].frames, finding->stacks[kind].depth, locations[kind]);
     struct text text = begin_text();
     if (printed[finding->id] == UNPRINTED) {
         finding_counts[rules[finding->rule].severity]++;
-        text_finding(&text, finding, stacks, 1);
+        text_finding(&text, &located, 1);
     } else if (printed[finding->id] == PRINTED && finding->access_exact) {
         text_format(&text, "glsan: the access of the earlier %s on buffer %u:\n", rules[finding->rule].id,
                     finding->buffer_name);
-        text_access(&text, finding, &stacks[STACK_ACCESS]);
+        text_access(&text, &located);
     }
     printed[finding->id] = finding->access_exact ? PRINTED_WITH_WRITER : PRINTED;
     emit(&text);
 }
 
+void plain_note_gap(const struct gap_record *record)
+{
+    struct noted_gap *gap = &noted_gaps[record->reason];
+    if (gap->count < SHOWN_PLACES)
+        gap->first[gap->count] = *record;
+    gap->count++;
+}
+
+static struct gap gap_locate(enum unchecked reason, uint64_t count)
+{
+    static struct gap_place places[UNCHECKED_COUNT][SHOWN_PLACES];
+    static struct location locations[UNCHECKED_COUNT][SHOWN_PLACES][2];
+    const struct noted_gap *gap = &noted_gaps[reason];
+    for (size_t i = 0; i < gap->count && i < SHOWN_PLACES; i++) {
+        const struct gap_record *record = &gap->first[i];
+        places[reason][i] = (struct gap_place){
+            record->buffer_name, record->label, record->call,
+            locate(&record->site, record->site.address != 0, &locations[reason][i][0]),
+            locate(&record->creation, record->creation.address != 0, &locations[reason][i][1])};
+    }
+    return (struct gap){count, places[reason], gap->count};
+}
+
 void plain_summarize(const struct tally *tally)
 {
-    struct summary summary = {.no_traps = host_checks.no_traps};
-    summary_add_tally(&summary, tally);
+    struct summary summary = {.processes = 1, .no_traps = host_checks.no_traps, .ignored = tally->ignored};
+    const char *limits[MAX_LIMITS];
+    totals_merge(&summary.totals, tally->totals, TALLY_SLOTS);
+    for (enum unchecked reason = 0; reason < UNCHECKED_COUNT; reason++)
+        summary.gaps[reason] = gap_locate(reason, tally->unchecked[reason]);
     memcpy(summary.findings, finding_counts, sizeof finding_counts);
     struct text text = begin_text();
-    text_summary(&text, &summary);
+    text_summary(&text, &summary, limits, summary_limits(&summary, limits));
     emit(&text);
 }
 
@@ -93,4 +133,6 @@ void plain_forget(void)
 {
     memset(printed, 0, sizeof printed);
     memset(finding_counts, 0, sizeof finding_counts);
+    for (size_t reason = 0; reason < UNCHECKED_COUNT; reason++)
+        noted_gaps[reason].count = 0;
 }

@@ -40,5 +40,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     format_check(render_suppressions, &report, false);
     report_free(&report);
     symbols_clear();
+    strings_clear();
     return 0;
 }

@@ -9,13 +9,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char **arguments = memory_zeroed((size + 1) * sizeof *arguments), **end = arguments;
     for (char *word = bytes; word < bytes + size; word += strlen(word) + 1)
         *end++ = word;
-    struct options options = {0};
+    struct options options = {.from = memory_zeroed((size + 1) * sizeof *options.from)};
     if (!options_parse_arguments(&options, arguments, error, sizeof error) && !*error)
         abort();
     if (!options_parse_variable(&options, bytes, error, sizeof error) && !*error)
         abort();
     if (options.fail_on > FAIL_ON_NEVER || options.checks.no_traps > 1)
         abort();
+    free(options.from);
     free(arguments);
     free(bytes);
     return 0;

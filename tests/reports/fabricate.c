@@ -93,6 +93,22 @@ static struct frame frame_read(json_t *pair)
     return (struct frame){.module = number_at(pair, 0), .address = number_at(pair, 1)};
 }
 
+static struct fence_name fence_read(json_t *pair)
+{
+    return (struct fence_name){number_at(pair, 0), number_at(pair, 1)};
+}
+
+static void gap_write(json_t *argument)
+{
+    struct gap_record gap = {.site = frame_read(json_object_get(argument, "site")),
+                             .creation = frame_read(json_object_get(argument, "creation"))};
+    READ_NUMBER(gap, reason);
+    READ_NUMBER(gap, buffer_name);
+    READ_BYTES(gap, label);
+    READ_BYTES(gap, call);
+    record_write(RECORD_GAP, &gap, sizeof gap);
+}
+
 static void finding_write(json_t *argument)
 {
     struct finding finding = {0};
@@ -114,6 +130,12 @@ static void finding_write(json_t *argument)
     READ_BYTES(finding, detail);
     READ_BYTES(finding, damage);
     READ_BYTES(finding, debug_group);
+    READ_BYTES(finding, related);
+    READ_BYTES(finding, shader);
+    READ_BYTES(finding, fix);
+    READ_BYTES(finding, mark);
+    finding.fence = fence_read(json_object_get(argument, "fence_name"));
+    finding.waited_fence = fence_read(json_object_get(argument, "waited_fence_name"));
     size_t i;
     json_t *item;
     for (size_t kind = 0; kind < STACK_COUNT; kind++) {
@@ -143,6 +165,7 @@ static void stream_write(json_t *argument)
     READ_NUMBER(stream, bytes);
     READ_NUMBER(stream, peak_flight);
     READ_NUMBER(stream, blocked_ns);
+    READ_NUMBER(stream, lifetime_ns);
     READ_NUMBER(stream, orphanings);
     READ_NUMBER(stream, name);
     READ_NUMBER(stream, persistent);
@@ -160,6 +183,12 @@ static void totals_set(json_t *argument)
     READ_NUMBER(*totals, waits);
     READ_NUMBER(*totals, frames);
     READ_NUMBER(*totals, traps);
+    READ_NUMBER(*totals, mapped_commands);
+    READ_NUMBER(*totals, buffer_draws);
+    READ_NUMBER(*totals, indexed_commands);
+    READ_NUMBER(*totals, watched_commands);
+    READ_NUMBER(*totals, storing_commands);
+    READ_NUMBER(*totals, shared_uses);
     READ_NUMBER(*tally, live_mappings);
 }
 
@@ -245,7 +274,7 @@ static const struct {
     {"verdict", verdict_print},    {"raw", raw_write},
     {"version", version_set},      {"await", line_await},
     {"sleep", milliseconds_sleep}, {"raise", signal_raise},
-    {"daemon", daemon_fork},
+    {"daemon", daemon_fork},       {"gap", gap_write},
 };
 
 int main(int count, char **arguments)

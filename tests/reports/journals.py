@@ -16,8 +16,8 @@ from support import BUILD, PROGRAM, ROOT, Run, glsan
 
 HERE = Path(__file__).resolve().parent
 FABRICATE = BUILD / "tests/reports/fabricate"
-STACKS = ["access", "gpu_use", "fence", "map", "wait", "waited_fence", "creation"]
-EVENTS = ["use", "retired", "fence", "wait", "failed", "guilty", "collision"]
+STACKS = ["access", "gpu_use", "fence", "map", "wait", "waited_fence", "creation", "related", "deletion"]
+EVENTS = ["use", "retired", "fence", "wait", "failed", "guilty", "collision", "barrier"]
 CALL, STORE, LOAD = range(3)
 HOSTILE = b"a\"b'<i>&amp;</script><!--]]>\x1b[31m\x07\n\xff\xc2\x9b\xe2\x80\xae\xef\xbf\xbf\xc3\xa9%s\\#;*"
 
@@ -25,7 +25,7 @@ HOSTILE = b"a\"b'<i>&amp;</script><!--]]>\x1b[31m\x07\n\xff\xc2\x9b\xe2\x80\xae\
 @cache
 def table(name: str) -> list[str]:
     """The ids in one of the .def tables, in order."""
-    return re.findall(r'^[A-Z]+\(\w+,\s*"([^"]*)"', (ROOT / "reports" / name).read_text(), re.M)
+    return re.findall(r'^[A-Z]+\(\w+,\s*"([^"]*)"', (ROOT / "reports/record" / name).read_text(), re.M)
 
 
 def output(*command) -> str:
@@ -91,6 +91,7 @@ class Journal:
 
     def finding(self, rule: str | int, cause: str = "", events=(), **fields):
         stacks = [[self.frame(frame) for frame in fields.pop(name, [])] for name in STACKS]
+        fields["related"] = fields.pop("earlier", "")
         self.next_id += "id" not in fields
         return self.step("finding", {"id": self.next_id - 1, "count": 1, "stacks": stacks,
                                      "rule": rule if isinstance(rule, int) else table("rules.def").index(rule),
@@ -115,6 +116,11 @@ class Journal:
 
     def unchecked(self, reason: str):
         return self.step("unchecked", table("unchecked.def").index(reason))
+
+    def gap(self, reason: str, site: str | None = "draw", creation: str | None = "create", **fields):
+        frames = {name: self.frame(mark) for name, mark in [("site", site), ("creation", creation)] if mark}
+        return self.unchecked(reason).step("gap", {"reason": table("unchecked.def").index(reason)} | frames
+                                           | {name: encode(value) for name, value in fields.items()})
 
     def command(self) -> list[str]:
         descriptor, path = tempfile.mkstemp(".json", dir=self.sample.path.parent)

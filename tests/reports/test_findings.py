@@ -73,7 +73,7 @@ class Symbols(ReportTest):
         sample.path.write_bytes(b"")
         process.communicate("\n")
         self.assertEqual(process.returncode, 66)
-        self.assertIn(f"#0 ring+{sample['inlined'].address:#x}", log.read_text())
+        self.assertIn(f"used: ring+{sample['inlined'].address:#x}", log.read_text())
 
     def test_rebuilt_missing_and_odd_modules_name_no_line(self):
         os.mkfifo(self.folder / "pipe")
@@ -103,13 +103,62 @@ class Merging(ReportTest):
         result = glsan("sh", "-c", f"{Journal(first).race().shell()}; {Journal(second).race().shell()}")
         self.assertEqual([finding["count"] for finding in result.findings], [2])
 
+    def counts(self, journal: Journal) -> list[int]:
+        findings = self.check(journal).findings
+        self.assertEqual(len({finding["fingerprint"] for finding in findings}), len(findings))
+        return [finding["count"] for finding in findings]
+
+    WHOLE = {"gpu_use": ["draw", "wait", "main"], "creation": ["create", "wait", "main"], "label": "ring 1 at 0x5f",
+             "access": ["fill", "wait", "main"], "shader": "line 1"}
+
     def test_what_tells_findings_apart(self):
-        same = self.journal().race().race(access=["fill_other"], label="b", gpu_use=["draw", "main"])
-        self.assertEqual(len(self.check(same).findings), 1)
-        self.assertEqual(len(self.check(self.journal().invalid_call().invalid_call(creation=["main"])).findings), 1)
-        apart = (self.journal().race().race(gpu_use=["draw_again"]).race(creation=["create_other"])
-                 .race("unfenced-reuse").invalid_call(access=["draw"]).invalid_call(access=["draw_again"]))
-        self.assertEqual(len({finding["fingerprint"] for finding in self.check(apart).findings}), 6)
+        for other in [{"gpu_use": ["draw_again"]}, {"gpu_use": ["draw", "fence", "main"]}, {"label": "sparks"},
+                      {"creation": ["create_other"]}, {"creation": ["create", "wait", "fill"]}, {"label": ""},
+                      {"access": ["fill_other"]}, {"access": ["fill", "fence", "main"]}, {"cause": "no-fence"},
+                      {"shader": "line 2"}, {"rule": "unfenced-reuse"}]:
+            self.assertEqual(self.counts(self.journal().race(**self.WHOLE).race(**self.WHOLE | other)), [1, 1], other)
+        calls = self.journal().invalid_call(access=["draw", "wait"]).invalid_call(access=["draw", "fence"])
+        self.assertEqual(self.counts(calls), [1, 1])
+
+    def test_what_does_not(self):
+        for other in [{"gpu_use": ["draw"], "creation": ["create"]}, {"label": "ring 22 at 0x7fe0", "buffer_name": 7},
+                      {"access": []}, {"access": ["fill_other"], "access_exact": 0}, {"shader": ""},
+                      {"gpu_use": ["draw", "draw_again", "draw_again", "wait", "main"]}]:  # recursion
+            for first, second in (self.WHOLE, self.WHOLE | other), (self.WHOLE | other, self.WHOLE):
+                self.assertEqual(self.counts(self.journal().race(**first).race(**second)), [2], other)
+        self.assertEqual(self.counts(self.journal().race(access=["draw"]).race(access=["draw_again"])), [2])
+        self.assertEqual(self.counts(self.journal().invalid_call().invalid_call(creation=["main"], label="b")), [2])
+
+    def test_short_stack_does_not_join_two_mistakes(self):
+        journal = self.journal().race().race(gpu_use=["draw", "wait"]).race(gpu_use=["draw", "fence"])
+        self.assertEqual(sorted(self.counts(journal)), [1, 2])
+
+    def test_sibling_leaves_other_fingerprints_alone(self):
+        def prints(journal: Journal) -> set[str]:
+            return {finding["fingerprint"] for finding in self.check(journal.race(gpu_use=["draw_again"])).findings}
+
+        self.assertLess(prints(self.journal().race()), prints(self.journal().race().race(label="sparks")))
+
+    def test_finding_that_learns_its_callers_is_printed_once(self):
+        journal, log = self.journal().race(id=0).step("await", "").race(id=0, gpu_use=["draw", "main"]), self.folder / "log"
+        process = self.start("--log", log, *journal.command())
+        self.eventually(lambda: log.exists() and "why:" in log.read_text())
+        process.communicate("\n")
+        self.assertEqual(log.read_text().count("write-in-flight"), 1)
+
+    def test_one_cause_is_told_once(self):
+        journal = self.journal().race(label="a").invalid_call().race(label="b", gpu_use=["draw_again"], count=3)
+        result = self.check(journal.race(label="c", wait=["main"]))
+        first = result.findings[0]
+        self.assertEqual([finding["group"] == first["fingerprint"] for finding in result.findings],
+                         [True, False, True, False])
+        self.assertIn(f"""\
+  same cause: error: write-in-flight: buffer 2 "b", bytes 0..16383 (3 times)
+    written: fill_particles  src/ring.c:18, from main  src/ring.c:46
+    used: draw_particles  src/ring.c:29
+""", result.stderr.partition("coherent-without")[0])
+        self.assertEqual(result.stderr.count("why:"), 3)
+        self.assertIn("4 errors, 0 warnings, from 3 causes;", result.stderr)
 
     def test_later_record_replaces_the_earlier(self):
         result = self.check(self.journal().race(id=5, length=1, creation=[]).race(id=5, length=64, count=7))
@@ -131,7 +180,9 @@ class Merging(ReportTest):
 class Text(ReportTest):
     def test_finding_reads_as_documented(self):
         line = {mark: f"src/ring.c:{number}" for mark, number in self.sample.marks.items()}
-        journal = self.journal().race(count=9).step("totals", {"gpu_commands": 12, "mappings": 1, "fences": 12})
+        journal = self.journal().race(count=9).step("totals", {"gpu_commands": 12, "mappings": 1, "fences": 12,
+                                                               "mapped_commands": 12, "indexed_commands": 9,
+                                                               "watched_commands": 4})
         self.assertEqual(self.check(journal).stderr, f"""\
 glsan: error: write-in-flight: buffer 2 "particles", bytes 0..16383 (9 times)
   written in frame 3, thread "main"
@@ -146,7 +197,26 @@ glsan: error: write-in-flight: buffer 2 "particles", bytes 0..16383 (9 times)
   process: game
 
 glsan: 1 error, 0 warnings; checked 12 GPU commands, 1 mapping and 12 fences in 1 context of 1 process
+glsan: looked at: races (12 commands), pointers (1 mapping), shader indices (watched in 4 of 9 commands)
+glsan: nothing to check for: bounds and contents, barriers, sharing between contexts
 """)
+
+    def test_run_without_mappings_claims_nothing_about_races(self):
+        result = self.check(self.journal().step("totals", {"gpu_commands": 5, "buffer_draws": 5}))
+        self.assertIn("looked at: bounds and contents (5 draws)\nglsan: nothing to check for: races, pointers", result.stderr)
+        self.assertEqual({check["family"]: check["count"] for check in result.coverage["checks"] if check["count"]},
+                         {"bounds and contents": 5})
+
+    def test_wrapper_is_shown_with_its_caller(self):
+        self.assertIn("  mapped: create_ring  src/ring.c:8, from main  src/ring.c:46\n",
+                      self.check(self.journal().race(map=["create", "main"])).stderr)
+
+    def test_system_frames_are_folded(self):
+        system = Sample(self.folder / "include/c++/12")
+        inner = [system["fill_other"], system["create"]]
+        result = self.check(self.journal().race(access=[*inner, "fill", inner[0], "wait", *inner]))
+        self.assertRegex(result.stderr, r"#0-1 \(\w+\)\n    #2 fill_particles .*\n    #3 \(\w+\)\n    #4 render_frame .*\n  still")
+        self.assertEqual(len(result.findings[0]["stacks"]["access"]), 7)
 
     def test_text_is_live_and_later_news_is_short(self):
         journal = self.journal().race(id=0, access=[]).step("await", "")

@@ -1,4 +1,5 @@
 """JSON, SARIF, JUnit and the rule texts."""
+import dataclasses
 import json
 import os
 import re
@@ -61,6 +62,39 @@ class Formats(ReportTest):
         [result] = json.loads(self.render(self.journal().race(access=[]), "sarif"))["runs"][0]["results"]
         self.assertEqual(result["locations"][0]["physicalLocation"]["region"]["startLine"], self.sample.marks["draw"])
 
+    def test_sarif_doubles_braces(self):
+        [result] = json.loads(self.render(self.journal().race(label="{0}"), "sarif"))["runs"][0]["results"]
+        self.assertIn('"{{0}}"', result["message"]["text"])
+
+    def test_sarif_stands_at_the_first_line_of_the_user(self):
+        bare = dataclasses.replace(self.sample["fill_other"], path="/libSDL2.so")
+        [result] = json.loads(self.render(self.journal().race(access=[bare, "fill"]), "sarif"))["runs"][0]["results"]
+        self.assertEqual(result["locations"][0]["physicalLocation"]["region"]["startLine"], self.sample.marks["fill"])
+
+    def test_every_format_tells_the_whole_story(self):
+        journal = self.journal().race(
+            cause="older-fence", earlier="unmapped in frame 7", related=["create_other"], deletion=["fill_other"],
+            shader="shader sky, line 12", fix="use the next slot", mark="test_sky", waited_fence=["main"],
+            fence_name=[12, 3], waited_fence_name=[9, 2])
+        texts = {form: self.render(journal, form) for form in ["log", "json", "sarif", "junit", "html"]}
+        for form, text in texts.items():
+            for words in ["unmapped in frame 7", "create_other", "fill_sparks", "shader sky, line 12", "use the next slot",
+                          "test_sky", "fence 12 of frame 3, at src/ring.c:41", "fence 9 of frame 2, at src/ring.c:46"]:
+                self.assertIn(words, text, form)
+        self.assertIn("  unmapped in frame 7\n    #0 create_other  src/ring.c:13\n"
+                      "  the buffer was deleted\n    #0 fill_sparks  src/ring.c:23\n", texts["log"])
+
+    def test_gaps_name_their_buffers_and_calls(self):
+        journal = self.journal().gap("readback", buffer_name=3, label="picks", call="glReadPixels")
+        journal.gap("readback", buffer_name=4, site=None)
+        places = ['buffer 3 "picks", glReadPixels at src/ring.c:28', "buffer 4 created at src/ring.c:8"]
+        result = self.check(journal)
+        self.assertRegex(result.stderr, rf"unchecked: readback \(2 times\): .*\n  {places[0]}\n  {places[1]}\n")
+        [gap] = result.coverage["unchecked"]
+        self.assertEqual([(place["buffer"]["name"], len(place["site"])) for place in gap["places"]], [(3, 1), (4, 0)])
+        for form in "sarif", "junit":
+            self.assertIn(places[1], self.render(journal, form))
+
     def junit(self, journal: Journal, *options) -> list[list[str]]:
         suite = xml.fromstring(self.render(journal, "junit", *options)).find("testsuite")
         cases = suite.findall("testcase")
@@ -81,8 +115,10 @@ class Formats(ReportTest):
 
     def test_hostile_text_stays_text_everywhere(self):
         sample = Sample(self.folder / os.fsdecode(b"a <&\"'#%\x1b\xff"))
-        texts = dict.fromkeys(["label", "thread", "call", "role", "detail", "damage", "debug_group"], HOSTILE)
+        texts = dict.fromkeys(["label", "thread", "call", "role", "detail", "damage", "debug_group",
+                               "earlier", "shader", "fix", "mark"], HOSTILE)
         journal = Journal(sample, [HOSTILE]).race(**texts).stream(id=1, label=HOSTILE)
+        journal.gap("readback", label=HOSTILE, call=HOSTILE)
         forms = ["sarif", "junit", "html", "gen-suppressions", "log"]
         result = self.check(journal, *[f"--{form}={form}" for form in forms], cwd=self.folder)
         files = {form: (self.folder / form).read_text("utf-8") for form in forms}
@@ -100,7 +136,9 @@ class Formats(ReportTest):
         self.assertEqual((again.returncode, again.report["suppressed"]), (0, 1))
 
     def test_text_that_fills_its_field(self):
-        [finding] = self.check(self.journal().race(label="é" * 200)).findings
+        [finding] = self.check(self.journal().race(label="é" * 200, **dict.fromkeys(["earlier", "shader", "fix", "mark"],
+                                                                                     "x" * 300))).findings
+        self.assertEqual([len(finding[name]) for name in ("related", "shader", "fix", "mark")], [159, 255, 255, 127])
         self.assertEqual(finding["buffer"]["label"], "é" * 127 + "\ufffd")
 
 
@@ -115,6 +153,10 @@ class Manual(ReportTest):
             text = run(PROGRAM, "--explain", rule).stdout
             self.assertRegex(text, rf"(?s)^## {rule}\n.*Wrong:\n\n    \S.*Right:\n\n    \S.*section")
             self.assertIn(text, page)
+
+    def test_each_gap_is_explained(self):
+        for reason in table("unchecked.def"):
+            self.assertRegex(run(PROGRAM, "--explain", reason).stdout, rf"(?s)^## {reason}\n.*unchecked:{reason}:")
 
     def test_options_page_lists_the_options_of_help(self):
         listed = re.findall(r"^  (--\S+(?: [A-Z]+)?)  ", run(PROGRAM, "--help").stdout, re.M)

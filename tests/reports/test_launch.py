@@ -25,6 +25,7 @@ class Options(ReportTest):
                                  (["--json", "-", "true"], "/dev/stdout"), (["--fail-on", "all", "true"], '"all"'),
                                  (["--no-traps=2", "true"], "1 or 0"), (["--explain", "nope"], '"nope"'),
                                  (["--json", "a", "--html", "./a", "true"], "two options"),
+                                 (["--from", "a", "--", "true"], "runs no program"), (["--from", "a"], "cannot read a"),
                                  (["--json", "a", "--log", "a", "true"], "two options")]:
             with self.subTest(arguments):
                 result = run(PROGRAM, *arguments, cwd=self.folder)
@@ -47,6 +48,9 @@ class Options(ReportTest):
         self.assertEqual(result.stdout, "halt-on-error=0 slow-gpu=1 serialize=0 check-reads=1 no-traps=1\n")
         self.assertEqual((result.returncode, result.stderr), (66, ""))
         self.assertIn("write-in-flight", (self.folder / "a:b c").read_text())
+
+    def test_thorough_implies_others(self):
+        self.assertIn("slow-gpu=1 serialize=0 check-reads=1", self.check(self.journal().step("checks"), "--thorough").stdout)
 
     def test_options_end_at_the_program(self):
         self.assertEqual(run(*QUIET, "printf", "%s,", "--json", "--", "").stdout, "--json,--,,")
@@ -92,7 +96,7 @@ class ExitStatus(ReportTest):
     def test_program_that_cannot_start_leaves_files_alone(self):
         precious = self.folder / "game"
         precious.write_text("keep")
-        for program, status in [("no-such-program", 127), (precious, 126), (self.folder, 126)]:
+        for program, status in [("no-such-program", 127), (self.sample.source, 126), (self.folder, 126)]:
             for option in "--json", "--log":
                 result = run(PROGRAM, option, precious, program)
                 self.assertEqual((result.returncode, precious.read_text()), (status, "keep"))
@@ -202,6 +206,30 @@ class Files(ReportTest):
                 result = run(*QUIET, option, path, "echo", "ran")
                 self.assertEqual((result.returncode, result.stdout), (70, ""))
                 self.assertIn(f"cannot write {path}", result.stderr)
+
+    def test_no_report_overwrites_what_the_run_needs(self):
+        contents = {"game": "#!/bin/sh\necho ran\n", "known": "*:a\n", "saved.json": self.render(self.journal(), "json")}
+        for name, text in contents.items():
+            (self.folder / name).write_text(text)
+            (self.folder / f"soft-{name}").symlink_to(name)
+            (self.folder / f"hard-{name}").hardlink_to(self.folder / name)
+        (self.folder / "game").chmod(0o755)
+        for name, rest, cause in [("game", ["./game"], "the program"), ("game", ["game"], "the program"),
+                                  ("known", ["--suppressions=known", "./game"], "the suppression file"),
+                                  ("saved.json", ["--from", "saved.json"], "the input"),
+                                  ("saved.json", ["--from", "."], "the input")]:
+            for option in ["--log", "--json", "--sarif", "--junit", "--html"] + ["--gen-suppressions"] * (name != "known"):
+                for path in name, f"soft-{name}", f"hard-{name}":
+                    result = run(PROGRAM, option, path, *rest, cwd=self.folder, env={"PATH": f"/none:{self.folder}"})
+                    self.assertEqual((result.returncode, result.stdout), (64, ""))
+                    self.assertIn(f"{option} {path} would overwrite {cause}", result.stderr)
+        self.assertEqual({name: (self.folder / name).read_text() for name in contents}, contents)
+
+    def test_process_id_in_names(self):
+        process = self.start("--allow-no-gl", "--json", self.folder / "%p-100%.json", "--log", self.folder / "%p.%p", "true")
+        self.assertEqual(process.wait(), 0)
+        self.assertEqual({path.name for path in self.folder.iterdir()},
+                         {f"{process.pid}-100%.json", f"{process.pid}.{process.pid}"})
 
     def test_late_write_failure_is_never_a_pass(self):
         for option in "--json", "--log":

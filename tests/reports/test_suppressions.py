@@ -48,6 +48,8 @@ class Suppressions(ReportTest):
     def test_bad_line_stops_the_run_with_its_number(self):
         for text, cause in [("\r\n\r\nfill", ':3: expected RULE:PATTERN, found "fill"'),
                             ("\nwrite-in-flihgt:a", ':2: no rule matches "write-in-flihgt"'), (":a", ":1: no rule"),
+                            ("readback:a", ":1: .*write unchecked:readback:"), ("unchecked:redback:a", ":1: no reason"),
+                            ("unchecked:readback", ":1: the pattern is empty"),
                             ("*: # none", ":1: the pattern is empty"), ("*:site:inn=a", ":1: a site pattern"),
                             ("*:" + "a" * 20000, ":1: longer than"), ("*:a".encode("utf-16"), ":1: .*UTF-16"),
                             ("*:a\n" * 65537, ":65537: more than")]:
@@ -72,10 +74,14 @@ class Suppressions(ReportTest):
             self.assertEqual(result.report["unused_suppressions"], [])
 
     def test_generated_file_hides_no_other_bug(self):
-        known = {"gpu_use": ["draw", "fence"]}
-        text = self.generate(self.journal().race(**known))
+        known = {"gpu_use": ["draw", "fence", "main"], "creation": ["create", "wait"], "access": ["fill", "wait"],
+                 "label": "", "shader": "sky, line 3"}
+        text = self.generate(self.journal().race(**known).race(**known | {"gpu_use": ["draw"], "access": []}))
+        self.assertEqual(self.suppress(text, self.journal().race(**known | {"shader": "sky, line 14"})).returncode, 0)
         for other in [{"gpu_use": ["draw_again", "fence"]}, {"gpu_use": ["draw", "main"]}, {"gpu_use": ["inlined"]},
                       {"access": ["fill_other"]}, {"creation": ["create_other"]}, {"label": "sparks"},
+                      {"gpu_use": ["draw", "wait", "main"]}, {"gpu_use": ["draw", "fence", "fill"]},
+                      {"creation": ["create", "fence"]}, {"access": ["fill", "fence"]}, {"shader": "sea, line 3"},
                       {"cause": "no-fence"}, {"call": "glDrawElements"}, {"rule": "missing-flush"}]:
             self.assertEqual(self.suppress(text, self.journal().race(**known | other)).returncode, 66, other)
 
@@ -85,6 +91,26 @@ class Suppressions(ReportTest):
         self.assertEqual(self.suppress(mine, journal, "--gen-suppressions", path).returncode, 66)
         self.assertTrue(path.read_text().startswith(mine + "\n"))
         self.assertEqual(self.suppress(path.read_text(), journal).returncode, 0)
+
+    def gaps(self) -> Journal:
+        return (self.journal().gap("readback", buffer_name=3, label="picks", call="glReadPixels")
+                .gap("readback", "inlined", "create_other", buffer_name=4, call="glGetTexImage").unchecked("bindless"))
+
+    def test_gaps_one_by_one(self):
+        lines = ["unchecked:readback:picks", "unchecked : read* : glGetTexImage", "unchecked:bindless:*"]
+        for count, left in enumerate([{"bindless": 0, "readback": 2}, {"bindless": 0, "readback": 1}, {"bindless": 0}, {}]):
+            result = self.suppress("\n".join(["*:*", *lines[:count]]), self.gaps(), "--fail-on-unchecked")
+            self.assertEqual({gap["reason"]: len(gap["places"]) for gap in result.coverage["unchecked"]}, left)
+            self.assertEqual(result.returncode, 66 if left else 0)
+            self.assertEqual([line["rule"] for line in result.report["unused_suppressions"]], ["*"])
+        self.assertIn("3 unchecked places suppressed", result.stderr)
+
+    def test_generated_gaps_hide_no_other(self):
+        self.assertNotIn("unchecked:", self.generate(self.gaps()))
+        text = self.render(self.gaps(), "gen-suppressions", "--fail-on-unchecked")
+        self.assertEqual(self.suppress(text, self.gaps(), "--fail-on-unchecked").returncode, 0)
+        more = self.gaps().gap("readback", "draw_again", buffer_name=3, label="picks", call="glReadPixels")
+        self.assertEqual(self.suppress(text, more, "--fail-on-unchecked").returncode, 66)
 
     def test_stored_file_still_works(self):
         journal = self.journal().race().invalid_call().race("unfenced-reuse").finding("fence-leak", access=["fence"])

@@ -4,7 +4,7 @@ import os
 import shutil
 import unittest
 
-from journals import HOSTILE, ReportTest, Sample
+from journals import HERE, HOSTILE, ReportTest, Sample
 from support import LIBRARY, functions, glsan, run
 
 
@@ -43,6 +43,13 @@ class WithGL(ReportTest):
             self.assertEqual((second.returncode, second.findings), (0, []), options)
             self.assertEqual({finding["fingerprint"] for finding in second.report["suppressed_findings"]},
                              {finding["fingerprint"] for finding in first.findings})
+
+    def test_files_of_0_1_0_still_fit(self):
+        stored = json.loads((HERE / "fixtures/streamer-0.1.0.json").read_text())
+        result = glsan(self.game.path, "race", "invalid", options=["--suppressions", HERE / "fixtures/streamer-0.1.0.supp"])
+        self.assertEqual((result.findings, result.report["unused_suppressions"]), ([], []))
+        self.assertEqual({finding["fingerprint"] for finding in result.report["suppressed_findings"]},
+                         {finding["fingerprint"] for finding in stored["findings"] + stored["suppressed_findings"]})
 
     def test_halt_passes_a_suppressed_error_and_stops_at_the_next(self):
         (self.folder / "known").write_text("respecify-immutable:invalid")

@@ -1,0 +1,39 @@
+/* The library's side of <glsan.h>, which finds these by name. */
+#include "shim/runtime/findings.h"
+#include "shim/runtime/ignores.h"
+#include "shim/runtime/journal.h"
+#include "shim/runtime/process.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* Some stores are found only by a later comparison, but belong to the time before the call. */
+static void settle(void)
+{
+    process_start();
+    process_conclude();
+    journal_finish(false);
+}
+
+EXPORT unsigned long long glsan_error_count(void)
+{
+    settle();
+    return findings_count_errors();
+}
+
+EXPORT void glsan_mark(const char *name)
+{
+    settle();
+    findings_mark(name);
+}
+
+EXPORT void glsan_ignore(const void *bytes, size_t size)
+{
+    settle();
+    ignores_set(bytes, size, true);
+}
+
+EXPORT void glsan_unignore(const void *bytes, size_t size)
+{
+    settle();
+    ignores_set(bytes, size, false);
+}

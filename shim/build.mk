@@ -19,7 +19,8 @@ $2/%.o: %.c Makefile shim/build.mk
 	@mkdir -p $$(@D)
 	$$(CC) $3 $$(BASE_CFLAGS) $$(CPPFLAGS) $$(LIBRARY_LTO) $$(CFLAGS) $$(LIBRARY_CFLAGS) $$(FILE_CFLAGS) -MMD -MP -c -o $$@ $$<
 
-$2/shim/loader/dlsym.o: FILE_CFLAGS := -O2 -foptimize-sibling-calls -fno-stack-protector -fno-lto
+$2/shim/loader/dlsym.o $2/shim/loader/unknown.o: FILE_CFLAGS := -O2 -foptimize-sibling-calls -fno-stack-protector -fno-lto
+$2/shim/loader/unknown.o: shim/loader/known_names.txt
 $(filter %/index_scan.o,$(LIBRARY_SOURCES:%.c=$2/%.o)): FILE_CFLAGS := -O3 -fno-lto
 -include $(LIBRARY_SOURCES:%.c=$2/%.d)
 endef

@@ -1,7 +1,10 @@
-/* dlsym and dlclose. The build always optimizes this file: dlsym must pass other look-ups on by a tail
- * call, or RTLD_NEXT and RTLD_DEFAULT would search from glsan and not from the caller. */
+/* dlopen, dlsym and dlclose. The build always optimizes this file: the first two must pass calls on by a tail
+ * call, or search paths, RTLD_NEXT and RTLD_DEFAULT would be glsan's and not the caller's. */
+#include "shim/loader/bindings.h"
 #include "shim/loader/hook.h"
 #include "shim/loader/modules.h"
+#include "shim/loader/unknown.h"
+#include "shim/loader/unseen.h"
 #include <dlfcn.h>
 #include <errno.h>
 
@@ -34,11 +37,20 @@ void *real_dlsym(void *handle, const char *name)
     return found;
 }
 
+__attribute__((visibility("default"))) void *dlopen(const char *file, int mode)
+{
+    static void *(*next)(const char *file, int mode);
+    if (!__atomic_load_n(&next, __ATOMIC_RELAXED))
+        __atomic_store_n(&next, real_dlsym(RTLD_NEXT, "dlopen"), __ATOMIC_RELAXED);
+    if (!(mode & RTLD_NOLOAD))
+        bindings_expect(mode & RTLD_DEEPBIND);
+    TAIL_CALL return next(file, mode);
+}
+
 SYSTEM_HOOK(int, (dlclose), (void *, handle))
 {
-    if (!modules_in_use())
-        return forward(handle);
-    modules_refresh(); /* so that its code can still be named in a later finding */
+    unseen_list_namespaces();
+    bindings_catch_up(); /* which also notes its code, for a later finding to name */
     int result = forward(handle);
     if (modules_refresh())
         entries_forget_unloaded();
@@ -64,6 +76,8 @@ static void *find_hidden(struct entry *entry, const void *caller)
         found = loaded_dlsym(module->path, entry->name);
     if (!found || found == entry->hook)
         return real_dlsym(RTLD_NEXT, entry->name); /* fails, with the message for dlerror */
+    if (modules_hold_data(found))
+        return found;
     entry_substitute(entry, found, caller);
     return entry->hook;
 }
@@ -74,6 +88,13 @@ static OUT_OF_LINE void *lookup_hooked(struct entry *entry, void *handle, const 
     if (found == entry->hook)
         return find_hidden(entry, caller);
     return handle == RTLD_DEFAULT ? found : entry_substitute(entry, found, caller);
+}
+
+static OUT_OF_LINE void *lookup_unknown(void *handle, const char *name, const void *caller)
+{
+    void *found = next_dlsym(handle, name);
+    modules_refresh();
+    return module_at(found) ? unknown_substitute(name, found, caller) : found;
 }
 
 static OUT_OF_LINE bool is_program(const void *caller)
@@ -87,7 +108,12 @@ __attribute__((visibility("default"))) void *dlsym(void *restrict handle, const 
 {
     if (!__atomic_load_n(&libc_dlsym, __ATOMIC_ACQUIRE))
         find_dlsym();
+    bool in_library = handle != RTLD_NEXT && handle != RTLD_DEFAULT;
+    if (in_library)
+        bindings_catch_up();
     struct entry *entry = entry_find(name);
+    if (!entry && in_library && unknown_is_gl(name))
+        return lookup_unknown(handle, name, __builtin_return_address(0));
     if (entry && (handle != RTLD_NEXT || is_program(__builtin_return_address(0))))
         return lookup_hooked(entry, handle, __builtin_return_address(0));
     TAIL_CALL return next_dlsym(handle, name);

@@ -1,5 +1,6 @@
 #include "shim/loader/entries.h"
 #include "shim/loader/modules.h"
+#include "shim/loader/unknown.h"
 #include <dlfcn.h>
 #include <errno.h>
 
@@ -44,13 +45,21 @@ static void build_index(void)
 
 struct entry *entry_find(const char *name)
 {
-    if (!name || (name[0] != 'g' && name[0] != 'e' && name[0] != 'c' && name[0] != 'X'))
+    if (!name || (name[0] != 'g' && name[0] != 'e' && name[0] != 'c' && name[0] != 'd' && name[0] != 'X'))
         return NULL;
     if (!__atomic_load_n(&indexed, __ATOMIC_ACQUIRE))
         build_index();
     for (unsigned slot = hash_name(name); name_index[slot]; slot = (slot + 1) % INDEX_SIZE)
         if (same_name(name_index[slot]->name, name))
             return name_index[slot];
+    return NULL;
+}
+
+struct entry *entry_find_system(const char *name)
+{
+    for (struct entry *entry = __start_system_entries; entry < __stop_system_entries; entry++)
+        if (same_name(entry->name, name))
+            return entry;
     return NULL;
 }
 
@@ -68,14 +77,21 @@ static void *remember(struct entry *entry, void *next)
     return next;
 }
 
+/* A hand-written loader may have a variable of the function's name. */
+static void *if_function(void *found)
+{
+    modules_refresh();
+    return modules_hold_data(found) ? NULL : found;
+}
+
 /* The program may have opened the library privately, where RTLD_NEXT does not look. */
 static void *find_exported(struct entry *entry)
 {
-    static const char *const libraries[] = {"libGL.so.1",        "libOpenGL.so.0",  "libEGL.so.1",
-                                            "libGLX.so.0",       "libGLESv2.so.2",  "libGLESv1_CM.so.1",
-                                            "libX11.so.6",       "libOpenCL.so.1",  "libcuda.so.1",
-                                            "libcudart.so.11.0", "libcudart.so.12", "libcudart.so.13"};
-    void *next = recall(entry) ?: real_dlsym(RTLD_NEXT, entry->name);
+    static const char *const libraries[] = {
+        "libGL.so.1",        "libOpenGL.so.0",  "libEGL.so.1",    "libGLX.so.0",  "libGLESv2.so.2",
+        "libGLESv1_CM.so.1", "libX11.so.6",     "libOpenCL.so.1", "libcuda.so.1", "libcudart.so.11.0",
+        "libcudart.so.12",   "libcudart.so.13", "libdrm.so.2"};
+    void *next = recall(entry) ?: if_function(real_dlsym(RTLD_NEXT, entry->name));
     for (size_t i = 0; !next && i < COUNT_OF(libraries); i++)
         next = loaded_dlsym(libraries[i], entry->name);
     dlerror();
@@ -130,16 +146,18 @@ void entries_forget_unloaded(void)
 
 void *entry_substitute(struct entry *entry, void *found, const void *caller)
 {
-    if (!found || found == entry->hook)
+    if (!found || found == entry->hook || !if_function(found))
+        return found;
+    const struct module *owner = module_at(found), *asker = module_at(caller);
+    /* A hook can lead to one GL only, and dlmopen has loaded a second. */
+    if (!owner && modules_have_driver() && dladdr(found, &(Dl_info){0}))
         return found;
     int saved = errno;
-    modules_refresh();
-    const struct module *owner = module_at(found), *asker = module_at(caller);
     /* An interposer ahead of glsan and a GL-on-GL layer both call the hooks in their turn. */
     bool leads_here = owner && (owner->kind == MODULE_AHEAD || owner->kind == MODULE_LAYER);
     void *next = recall(entry);
     if (!next && !leads_here) {
-        next = real_dlsym(RTLD_NEXT, entry->name);
+        next = if_function(real_dlsym(RTLD_NEXT, entry->name));
         dlerror();
         const struct module *next_owner = next ? module_at(next) : NULL;
         next = remember(entry, next && !(next_owner && next_owner->kind == MODULE_LAYER) ? next : found);
@@ -154,5 +172,5 @@ void *entry_substitute(struct entry *entry, void *found, const void *caller)
 void *entries_substitute(const char *name, void *found, const void *caller)
 {
     struct entry *entry = entry_find(name);
-    return entry ? entry_substitute(entry, found, caller) : found;
+    return entry ? entry_substitute(entry, found, caller) : unknown_substitute(name, found, caller);
 }

@@ -24,6 +24,7 @@ void entries_resolve_system(void);
 void entries_forget_unloaded(void);
 /* The GL, GLX or EGL entry of that name, or NULL. It calls nothing: sanitizers use dlsym as they start. */
 struct entry *entry_find(const char *name);
+struct entry *entry_find_system(const char *name);
 /* What to hand to `caller`, whose own look-up of the entry's name gave `found`. */
 void *entry_substitute(struct entry *entry, void *found, const void *caller);
 /* The same for a GetProcAddress result of any name. */

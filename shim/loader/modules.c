@@ -3,7 +3,6 @@
 #include "tracker/base/lock.h"
 #include <errno.h>
 #include <limits.h>
-#include <link.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -12,17 +11,25 @@ static struct module *modules; /* newest first; readers take no lock */
 static uint64_t generation;
 static uint32_t ahead_count;
 
-static const char *soname_of(const struct dl_phdr_info *info, const ElfW(Phdr) * segment)
+uintptr_t module_value(const struct module *module, long tag)
 {
-    uintptr_t strings = 0, name = 0;
-    for (const ElfW(Dyn) *item = (const void *)(info->dlpi_addr + segment->p_vaddr); item->d_tag != DT_NULL;
-         item++) {
-        if (item->d_tag == DT_STRTAB) /* the loader relocates this, except in a read-only table */
-            strings = item->d_un.d_ptr + (item->d_un.d_ptr < info->dlpi_addr ? info->dlpi_addr : 0);
-        else if (item->d_tag == DT_SONAME)
-            name = item->d_un.d_val;
-    }
-    return strings && name ? (const char *)(strings + name) : "";
+    for (const ElfW(Dyn) *item = module->dynamic; item && item->d_tag != DT_NULL; item++)
+        if (item->d_tag == tag)
+            return item->d_un.d_val;
+    return 0;
+}
+
+/* The loader relocates these, except in a read-only section. */
+const void *module_table(const struct module *module, long tag)
+{
+    uintptr_t address = module_value(module, tag);
+    return (const void *)(address && address < module->bias ? address + module->bias : address);
+}
+
+static const char *soname_of(const struct module *module)
+{
+    const char *strings = module_table(module, DT_STRTAB);
+    return strings ? strings + module_value(module, DT_SONAME) : "";
 }
 
 static void read_build_id(struct module *module, const ElfW(Phdr) * segment)
@@ -80,20 +87,48 @@ static const char *absolute_path(const char *name)
 struct walk {
     bool started, past_self;
     uint64_t generation;
+    struct module *last;
 };
 
-static struct module *find_known(const struct module *wanted, const char *name)
+static bool is_same(const struct module *module, const struct module *wanted, const char *name)
 {
-    size_t length = strlen(name);
-    for (struct module *module = modules; module; module = module->next) {
-        if (module->begin != wanted->begin || module->end != wanted->end ||
-            memcmp(module->build_id, wanted->build_id, sizeof module->build_id) != 0)
-            continue;
-        size_t known = strlen(module->path);
-        if (known >= length && !strcmp(module->path + known - length, name))
-            return module;
+    if (module->begin != wanted->begin || module->end != wanted->end ||
+        memcmp(module->build_id, wanted->build_id, sizeof module->build_id) != 0)
+        return false;
+    size_t length = strlen(name), known = strlen(module->path);
+    return known >= length && !strcmp(module->path + known - length, name);
+}
+
+static struct module *find_known(const struct module *wanted, const char *name, const struct module *last)
+{
+    if (last && last->following && is_same(last->following, wanted, name))
+        return last->following;
+    struct module *module = modules;
+    while (module && !is_same(module, wanted, name))
+        module = module->next;
+    return module;
+}
+
+static struct module read_segments(const struct dl_phdr_info *info)
+{
+    struct module found = {.bias = info->dlpi_addr, .begin = UINTPTR_MAX, .loaded = true};
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
+         segment++) {
+        uintptr_t begin = found.bias + segment->p_vaddr, end = begin + segment->p_memsz;
+        if (segment->p_type == PT_LOAD) {
+            found.begin = lesser(found.begin, begin);
+            found.end = greater(found.end, end);
+            if ((segment->p_flags & (PF_W | PF_X)) == PF_W)
+                found.data = range_hull(found.data, (struct range){begin, end});
+        } else if (segment->p_type == PT_GNU_RELRO) {
+            found.relro = (struct range){begin, end};
+        } else if (segment->p_type == PT_NOTE) {
+            read_build_id(&found, segment);
+        } else if (segment->p_type == PT_DYNAMIC) {
+            found.dynamic = (const void *)begin;
+        }
     }
-    return NULL;
+    return found;
 }
 
 static int visit(struct dl_phdr_info *info, size_t size, void *data)
@@ -108,25 +143,13 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
         walk->started = true;
         walk->generation = info->dlpi_adds + info->dlpi_subs;
     }
-    struct module found = {.bias = info->dlpi_addr, .begin = UINTPTR_MAX, .loaded = true};
-    const char *soname = "";
-    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
-         segment++) {
-        if (segment->p_type == PT_LOAD) {
-            found.begin = lesser(found.begin, found.bias + segment->p_vaddr);
-            found.end = greater(found.end, found.bias + segment->p_vaddr + segment->p_memsz);
-        } else if (segment->p_type == PT_NOTE) {
-            read_build_id(&found, segment);
-        } else if (segment->p_type == PT_DYNAMIC) {
-            soname = soname_of(info, segment);
-        }
-    }
+    struct module found = read_segments(info);
     bool is_self = (uintptr_t)&lock - found.begin < found.end - found.begin;
-    struct module *module = find_known(&found, info->dlpi_name);
+    struct module *module = find_known(&found, info->dlpi_name, walk->last);
     if (!module) {
         found.id = modules ? modules->id + 1 : 1;
         found.path = absolute_path(info->dlpi_name);
-        found.kind = is_self ? MODULE_SELF : kind_of(found.path, soname);
+        found.kind = is_self ? MODULE_SELF : kind_of(found.path, soname_of(&found));
         if (!is_self && !walk->past_self && found.kind != MODULE_LIBC)
             found.kind = MODULE_AHEAD;
         ahead_count += found.kind == MODULE_AHEAD && found.path[0] == '/';
@@ -135,6 +158,10 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
         __atomic_store_n(&modules, module, __ATOMIC_RELEASE);
     }
     module->seen = walk->generation;
+    module->tls_id = info->dlpi_tls_modid;
+    if (walk->last)
+        walk->last->following = module;
+    walk->last = module;
     walk->past_self |= is_self;
     return 0;
 }
@@ -149,8 +176,12 @@ bool modules_refresh(void)
     struct walk walk = {0};
     dl_iterate_phdr(visit, &walk);
     if (walk.started) {
-        for (struct module *module = modules; module; module = module->next)
+        walk.last->following = NULL;
+        for (struct module *module = modules; module; module = module->next) {
             module->loaded = module->seen == walk.generation;
+            if (!module->loaded)
+                module->inspected = false;
+        }
         __atomic_store_n(&generation, walk.generation, __ATOMIC_RELEASE);
         lock_drop(&lock);
     }
@@ -159,9 +190,12 @@ bool modules_refresh(void)
     return walk.started;
 }
 
-bool modules_in_use(void)
+bool modules_have_driver(void)
 {
-    return __atomic_load_n(&modules, __ATOMIC_RELAXED);
+    const struct module *module = __atomic_load_n(&modules, __ATOMIC_ACQUIRE);
+    while (module && !(module->loaded && module->kind == MODULE_DRIVER))
+        module = module->next;
+    return module;
 }
 
 bool modules_first_preloaded(void)
@@ -189,6 +223,13 @@ struct module *module_by_id(uint32_t id)
     while (module && module->id != id)
         module = module->next;
     return module;
+}
+
+bool modules_hold_data(const void *address)
+{
+    const struct module *module = module_at(address);
+    return module && module->loaded && (uintptr_t)address >= module->data.begin &&
+           (uintptr_t)address < module->data.end;
 }
 
 void modules_after_fork(void)

@@ -1,6 +1,8 @@
 #include "shim/runtime/process.h"
+#include "shim/loader/bindings.h"
 #include "shim/loader/hook.h"
 #include "shim/loader/modules.h"
+#include "shim/loader/unseen.h"
 #include "shim/runtime/contexts.h"
 #include "shim/runtime/journal.h"
 #include "shim/runtime/memory.h"
@@ -84,12 +86,14 @@ __attribute__((constructor)) void process_start(void)
     process_traps = !host_checks.no_traps;
     masks_adopt();
     pthread_atfork(NULL, NULL, after_fork);
+    bindings_catch_up();
     errno = saved;
 }
 
 __attribute__((destructor)) static void process_end(void)
 {
     int saved = errno;
+    unseen_list_namespaces();
     journal_summarize();
     errno = saved;
 }

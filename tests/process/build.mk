@@ -5,7 +5,9 @@ PROCESS_CC = mkdir -p $(@D) && $(CC) $(BASE_CFLAGS) -g -O1 -fno-optimize-sibling
 
 .PHONY: process-tests
 test-build: process-tests
-process-tests: all $(addprefix $(PROCESS)/,format cases) $(BUILD)/tests/check_host
+process-tests: all $(addprefix $(PROCESS)/,format cases opener linked_variables libvariables.so \
+		libvariables_cpp.so libbare.so libnewer.so) $(BUILD)/tests/twins/libscenario.so \
+		$(BUILD)/tests/check_host
 
 $(PROCESS)/format: tests/process/format.c tracker/base/format.c
 	$(PROCESS_CC) -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -16,3 +18,27 @@ $(PROCESS)/cases: tests/process/cases.c $(addprefix $(BUILD)/tests/twins/,harnes
 $(BUILD)/tests/check_host: tests/process/host.c shim/traps/regions.c shim/traps/areas.c shim/runtime/memory.c \
 		tracker/base/lock.c
 	$(PROCESS_CC) $(shell pkg-config --libs check)
+
+PROCESS_SCENARIO := $(addprefix $(BUILD)/tests/twins/loaders/,scenario.o windows.o)
+PROCESS_VARIABLES := -L$(PROCESS) -lvariables -Wl,-rpath,'$$ORIGIN'
+
+$(PROCESS)/opener: tests/process/opener.c
+	$(PROCESS_CC) -ldl
+
+$(PROCESS)/libvariables.so: tests/process/variables.c $(PROCESS_SCENARIO)
+	$(PROCESS_CC) -shared -Wl,-z,now -lEGL -lX11 -ldl
+
+$(PROCESS)/libvariables_cpp.so: tests/process/variables.cpp | $(PROCESS)/libvariables.so
+	$(CXX) -I. -g -fPIC -shared $< -o $@ $(PROCESS_VARIABLES) -lEGL
+
+# Code that is not position-independent makes the program keep its own copy of a library's variable.
+$(PROCESS)/linked_variables: tests/process/linked_variables.c | $(PROCESS)/libvariables.so
+	$(PROCESS_CC) -fno-PIC -no-pie $(PROCESS_VARIABLES) -Wl,--no-as-needed -lOpenGL
+
+# It lacks the usual start-up code, and has a constructor.
+$(PROCESS)/libbare.so: tests/process/bare.c $(PROCESS_SCENARIO) $(BUILD)/tests/twins/loaders/linked.o
+	$(PROCESS_CC) -shared -nostartfiles -lOpenGL -lGLX -lEGL -lX11
+
+# The link gives it a driver's name.
+$(PROCESS)/libnewer.so: tests/process/newer.c
+	$(PROCESS_CC) -shared && ln -sf libnewer.so $(PROCESS)/libGLX_newer.so

@@ -1,6 +1,8 @@
 /* Twins (tests/twins/harness.h) that meet glsan at its worst moments. They are a program of their own
  * because they replace functions of the C library. */
+#include "tests/process/newer.h"
 #include "tests/twins/streaming.h"
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -250,3 +252,72 @@ TWIN(memory_runs_out_under_an_open_map, .variant = 0)
     printf("stored %c%c\n", stored[0], stored[PAGE - 1]);
 }
 VARIANT(memory_runs_out_before_a_new_context, memory_runs_out_under_an_open_map, .variant = 1);
+
+#define UNKNOWN .lists = "unknown-entry-point"
+
+TWIN(unknown_function_is_listed_when_called, UNKNOWN)
+{
+    char name[32];
+    for (int i = 0; i < 400; i++) {
+        snprintf(name, sizeof name, "glNeverCalled%dNEWER", i % 200);
+        require(eglGetProcAddress(name) && eglGetProcAddress(name) == eglGetProcAddress(name));
+    }
+    LOOKUP(glEnable, "glEnable")(GL_BLEND);
+    void (*unknown)(void) = eglGetProcAddress("glEnableNEWER");
+    if (bug)
+        unknown();
+    glGetError(); /* Mesa's stand-in for a function that it lacks raises one */
+}
+
+TWIN(unknown_function_gets_its_arguments, UNKNOWN)
+{
+    void *driver = dlopen("$ORIGIN/libGLX_newer.so", RTLD_NOW);
+    require(driver);
+    __typeof__(&glWeighNEWER) weigh = dlsym(driver, "glWeighNEWER");
+    for (int i = 0; bug && i < 2; i++)
+        require(weigh(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19) == 2470);
+}
+
+TWIN(more_unknown_names_than_stubs, UNKNOWN)
+{
+    char name[32];
+    for (int i = 0; bug && i < 600; i++) {
+        snprintf(name, sizeof name, "glFunction%dNEWER", i);
+        require(eglGetProcAddress(name));
+    }
+}
+
+/* With no device the commits fail, but the frames were drawn. Variant 1 also swaps, as most programs do. */
+TWIN(frames_end_with_a_commit, RACE)
+{
+    expect("coverage.frames", "6");
+    void *drm = dlopen("libdrm.so.2", RTLD_NOW);
+    require(drm);
+    int (*commit)(int, void *, uint32_t, void *) = dlsym(drm, "drmModeAtomicCommit");
+    int (*flip)(int, uint32_t, uint32_t, uint32_t, void *) = dlsym(drm, "drmModePageFlip");
+    EGLSurface surface = twin->variant ? surface_attach() : EGL_NO_SURFACE;
+    plain_vertices(REGION);
+    for (int frame = 0; frame < 6; frame++) {
+        draw_slot(0);
+        require(!surface || eglSwapBuffers(display, surface));
+        for (int i = 0; i < 2; i++)
+            require((frame % 2 ? commit(-1, NULL, 0, NULL) : flip(-1, 0, 0, 0, NULL)) < 0);
+    }
+    race_once(bug);
+}
+VARIANT(a_commit_after_a_swap_is_no_frame, frames_end_with_a_commit, RACE, .variant = 1);
+
+TWIN(frames_end_in_the_front_buffer, RACE)
+{
+    expect("coverage.frames", "3");
+    plain_vertices(REGION);
+    for (int frame = 0; frame < 3; frame++) {
+        draw_slot(0);
+        glDrawBuffer(GL_NONE);
+        draw_slot(0);
+        glDrawBuffer(GL_FRONT);
+        glDrawBuffer(GL_BACK);
+        glGetError(); /* this context has neither */
+    }
+    race_once(bug);
+}

@@ -1,4 +1,4 @@
-"""Signals, children, exits and shortages: the cases of cases.c."""
+"""Signals, children, exits, shortages, unknown functions and frames: the cases of cases.c."""
 import sys
 
 import support
@@ -7,7 +7,7 @@ sys.path.append(str(support.ROOT / "tests/twins"))
 import judge
 
 CASES = judge.list_cases(support.BUILD / "tests/process/cases")
-Pairs = judge.test_class("Pairs", [case for case in CASES.values() if case.rule])
+Pairs = judge.test_class("Pairs", [case for case in CASES.values() if case.rule or case.lists])
 
 
 class OutOfMemory(judge.TwinTest):

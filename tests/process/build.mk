@@ -5,14 +5,21 @@ PROCESS_CC = mkdir -p $(@D) && $(CC) $(BASE_CFLAGS) -g -O1 -fno-optimize-sibling
 
 .PHONY: process-tests
 test-build: process-tests
-process-tests: all $(addprefix $(PROCESS)/,format cases opener linked_variables libvariables.so \
+process-tests: all $(addprefix $(PROCESS)/,format cases soak opener linked_variables libvariables.so \
 		libvariables_cpp.so libbare.so libnewer.so) $(BUILD)/tests/twins/libscenario.so \
 		$(BUILD)/tests/check_host
 
 $(PROCESS)/format: tests/process/format.c tracker/base/format.c
 	$(PROCESS_CC) -fsanitize=address,undefined -fno-sanitize-recover=all
 
-$(PROCESS)/cases: tests/process/cases.c $(addprefix $(BUILD)/tests/twins/,harness.o streaming.o)
+# `make soak SOAK_SEED=7 SOAK_OPTIONS=--thorough`
+SOAK_SECONDS := 600
+.PHONY: soak
+soak: all $(PROCESS)/soak
+	BUILD="$(BUILD)" SOAK_SECONDS=$(SOAK_SECONDS) PYTHONPATH=tests python3 -m unittest tests/process/test_soak.py
+
+$(PROCESS)/cases $(PROCESS)/soak: $(PROCESS)/%: tests/process/%.c \
+		$(addprefix $(BUILD)/tests/twins/,harness.o streaming.o)
 	$(PROCESS_CC) -lEGL -lOpenGL
 
 $(BUILD)/tests/check_host: tests/process/host.c shim/traps/regions.c shim/traps/areas.c shim/runtime/memory.c \

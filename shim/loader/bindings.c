@@ -1,6 +1,7 @@
 #include "shim/loader/bindings.h"
 #include "shim/loader/entries.h"
 #include "shim/loader/modules.h"
+#include "shim/loader/unknown.h"
 #include "shim/loader/unseen.h"
 #include <dlfcn.h>
 #include <errno.h>
@@ -20,11 +21,11 @@ enum { TAG_TABLE = DT_REL, TAG_SIZE = DT_RELSZ, TAG_RELATIVE_COUNT = DT_RELCOUNT
 #endif
 
 #if defined __x86_64__
-enum { TYPE_COPY = R_X86_64_COPY, TYPE_TLS_MODULE = R_X86_64_DTPMOD64 };
+enum { TYPE_CALL = R_X86_64_JUMP_SLOT, TYPE_COPY = R_X86_64_COPY, TYPE_TLS_MODULE = R_X86_64_DTPMOD64 };
 #elif defined __i386__
-enum { TYPE_COPY = R_386_COPY, TYPE_TLS_MODULE = R_386_TLS_DTPMOD32 };
+enum { TYPE_CALL = R_386_JMP_SLOT, TYPE_COPY = R_386_COPY, TYPE_TLS_MODULE = R_386_TLS_DTPMOD32 };
 #else
-enum { TYPE_COPY = R_AARCH64_COPY, TYPE_TLS_MODULE = R_AARCH64_TLS_DTPMOD };
+enum { TYPE_CALL = R_AARCH64_JUMP_SLOT, TYPE_COPY = R_AARCH64_COPY, TYPE_TLS_MODULE = R_AARCH64_TLS_DTPMOD };
 #endif
 
 /* The libraries that the start of the process, or one dlopen, has loaded. */
@@ -144,6 +145,17 @@ static bool hook_gl_call(struct load *load, const struct binding *binding, struc
            !(load->late && module_value(binding->module, DT_INIT_ARRAYSZ));
 }
 
+static bool stub_unknown_call(struct load *load, const struct binding *binding)
+{
+    void *global = real_dlsym(RTLD_NEXT, binding->name), *local = find_local(load, binding->name);
+    void *found = load->deep ? local ?: global : global ?: local;
+    void *stub = module_at(found) ? unknown_substitute(binding->name, found, binding->slot) : found;
+    /* The program, or a library ahead of glsan, may define the name itself. */
+    if (stub == found || (!load->deep && (real_dlsym(RTLD_DEFAULT, binding->name) ?: found) != found))
+        return true;
+    return rebind(binding, (uintptr_t)stub);
+}
+
 static bool correct(struct load *load, const struct binding *binding)
 {
     unsigned kind = ELF64_ST_TYPE(binding->symbol->st_info);
@@ -152,10 +164,13 @@ static bool correct(struct load *load, const struct binding *binding)
         restore_copy(binding);
     } else if (kind == STT_TLS) {
         restore_thread_variable(load, binding);
-    } else if (kind == STT_OBJECT || (kind == STT_NOTYPE && !load->deep && entry_find(binding->name))) {
+    } else if (kind == STT_OBJECT || (kind == STT_NOTYPE && !load->deep && binding->type != TYPE_CALL &&
+                                      entry_find(binding->name))) {
         memcpy(&bound, binding->slot, sizeof bound);
         if (is_within(load->self, bound))
             restore_variable(load, binding);
+    } else if (binding->symbol->st_shndx == SHN_UNDEF && unknown_is_gl(binding->name)) {
+        return stub_unknown_call(load, binding);
     } else if (load->deep && binding->symbol->st_shndx == SHN_UNDEF) {
         struct entry *entry = entry_find(binding->name);
         if (entry)
@@ -187,9 +202,8 @@ static void correct_module(struct load *load, const struct module *module)
         return;
     bool whole = correct_table(load, module, module_table(module, TAG_TABLE),
                                module_value(module, TAG_RELATIVE_COUNT), module_value(module, TAG_SIZE));
-    if (load->deep)
-        whole &= correct_table(load, module, module_table(module, DT_JMPREL), 0,
-                               module_value(module, DT_PLTRELSZ));
+    whole &=
+        correct_table(load, module, module_table(module, DT_JMPREL), 0, module_value(module, DT_PLTRELSZ));
     if (!whole)
         unseen_list(UNCHECKED_BYPASSED, module->path, NULL);
 }

@@ -8,12 +8,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 
-#if __has_attribute(musttail)
-#define TAIL_CALL __attribute__((musttail))
-#else
-#define TAIL_CALL
-#endif
-
 typedef void *lookup(void *handle, const char *name);
 static lookup *libc_dlsym, *next_dlsym;
 
@@ -90,11 +84,13 @@ static OUT_OF_LINE void *lookup_hooked(struct entry *entry, void *handle, const 
     return handle == RTLD_DEFAULT ? found : entry_substitute(entry, found, caller);
 }
 
+/* NULL where the look-up needs no stub. */
 static OUT_OF_LINE void *lookup_unknown(void *handle, const char *name, const void *caller)
 {
     void *found = next_dlsym(handle, name);
     modules_refresh();
-    return module_at(found) ? unknown_substitute(name, found, caller) : found;
+    void *stub = module_at(found) ? unknown_substitute(name, found, caller) : found;
+    return stub == found ? NULL : stub;
 }
 
 static OUT_OF_LINE bool is_program(const void *caller)
@@ -108,12 +104,14 @@ __attribute__((visibility("default"))) void *dlsym(void *restrict handle, const 
 {
     if (!__atomic_load_n(&libc_dlsym, __ATOMIC_ACQUIRE))
         find_dlsym();
-    bool in_library = handle != RTLD_NEXT && handle != RTLD_DEFAULT;
-    if (in_library)
+    if (handle != RTLD_NEXT && handle != RTLD_DEFAULT)
         bindings_catch_up();
     struct entry *entry = entry_find(name);
-    if (!entry && in_library && unknown_is_gl(name))
-        return lookup_unknown(handle, name, __builtin_return_address(0));
+    void *stub = !entry && handle != RTLD_NEXT && unknown_is_gl(name)
+                     ? lookup_unknown(handle, name, __builtin_return_address(0))
+                     : NULL;
+    if (stub)
+        return stub;
     if (entry && (handle != RTLD_NEXT || is_program(__builtin_return_address(0))))
         return lookup_hooked(entry, handle, __builtin_return_address(0));
     TAIL_CALL return next_dlsym(handle, name);

@@ -4,6 +4,13 @@
 
 #include "tracker/base/base.h"
 
+/* Where the compiler lacks the attribute, the flags in shim/build.mk have the same effect. */
+#if __has_attribute(musttail)
+#define TAIL_CALL __attribute__((musttail))
+#else
+#define TAIL_CALL
+#endif
+
 struct entry {
     const char *name;
     void *hook;

@@ -1,6 +1,7 @@
 /* The build always optimizes this file: a stub passes on arguments that it knows nothing of, by tail calls.
  */
 #include "shim/loader/unknown.h"
+#include "shim/loader/entries.h"
 #include "shim/loader/modules.h"
 #include "shim/loader/unseen.h"
 #include "shim/runtime/journal.h"
@@ -77,7 +78,7 @@ static OUT_OF_LINE long call_entered(PARAMETERS)
     struct function *function = &functions[entered];
     if (!__atomic_load_n(&function->listed, __ATOMIC_RELAXED))
         note_call(function, __builtin_return_address(0));
-    return function->target(ARGUMENTS);
+    TAIL_CALL return function->target(ARGUMENTS);
 }
 
 // clang-format off
@@ -86,7 +87,8 @@ static OUT_OF_LINE long call_entered(PARAMETERS)
                       EACH_8(X, n##4) EACH_8(X, n##5) EACH_8(X, n##6) EACH_8(X, n##7)
 #define EACH_STUB(X) EACH_64(X, 00) EACH_64(X, 01) EACH_64(X, 02) EACH_64(X, 03) \
                      EACH_64(X, 04) EACH_64(X, 05) EACH_64(X, 06) EACH_64(X, 07)
-#define DEFINE(octal) static long stub_##octal(PARAMETERS) { entered = octal; return call_entered(ARGUMENTS); }
+#define DEFINE(octal) static long stub_##octal(PARAMETERS) \
+    { entered = octal; TAIL_CALL return call_entered(ARGUMENTS); }
 #define NAME(octal) stub_##octal,
 EACH_STUB(DEFINE)
 static any_function *const stubs[STUB_COUNT] = {EACH_STUB(NAME)};

@@ -6,7 +6,7 @@ PROCESS_CC = mkdir -p $(@D) && $(CC) $(BASE_CFLAGS) -g -O1 -fno-optimize-sibling
 .PHONY: process-tests
 test-build: process-tests
 process-tests: all $(addprefix $(PROCESS)/,format cases soak opener linked_variables libvariables.so \
-		libvariables_cpp.so libbare.so libnewer.so) $(BUILD)/tests/twins/libscenario.so \
+		libvariables_cpp.so libbare.so libGLX_newer.so libnewer_user.so) $(BUILD)/tests/twins/libscenario.so \
 		$(BUILD)/tests/check_host
 
 $(PROCESS)/format: tests/process/format.c tracker/base/format.c
@@ -46,6 +46,9 @@ $(PROCESS)/linked_variables: tests/process/linked_variables.c | $(PROCESS)/libva
 $(PROCESS)/libbare.so: tests/process/bare.c $(PROCESS_SCENARIO) $(BUILD)/tests/twins/loaders/linked.o
 	$(PROCESS_CC) -shared -nostartfiles -lOpenGL -lGLX -lEGL -lX11
 
-# The link gives it a driver's name.
-$(PROCESS)/libnewer.so: tests/process/newer.c
-	$(PROCESS_CC) -shared && ln -sf libnewer.so $(PROCESS)/libGLX_newer.so
+# Its name makes it a driver.
+$(PROCESS)/libGLX_newer.so: tests/process/newer.c
+	$(PROCESS_CC) -shared
+
+$(PROCESS)/libnewer_user.so: tests/process/newer_user.c
+	$(PROCESS_CC) -shared

@@ -269,14 +269,20 @@ TWIN(unknown_function_is_listed_when_called, UNKNOWN)
     glGetError(); /* Mesa's stand-in for a function that it lacks raises one */
 }
 
+/* The function is found in its library, in the global scope, or by the loader for a library that calls it. */
 TWIN(unknown_function_gets_its_arguments, UNKNOWN)
 {
-    void *driver = dlopen("$ORIGIN/libGLX_newer.so", RTLD_NOW);
-    require(driver);
-    __typeof__(&glWeighNEWER) weigh = dlsym(driver, "glWeighNEWER");
+    void *driver = dlopen("$ORIGIN/libGLX_newer.so", RTLD_NOW | RTLD_GLOBAL);
+    void *user = dlopen("$ORIGIN/libnewer_user.so", RTLD_LAZY);
+    require(driver && user);
+    __typeof__(&glWeighNEWER) weigh = twin->variant == 2
+                                          ? dlsym(user, "weigh")
+                                          : dlsym(twin->variant ? RTLD_DEFAULT : driver, "glWeighNEWER");
     for (int i = 0; bug && i < 2; i++)
         require(weigh(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19) == 2470);
 }
+VARIANT(unknown_function_in_the_global_scope, unknown_function_gets_its_arguments, UNKNOWN, .variant = 1);
+VARIANT(unknown_function_that_is_linked, unknown_function_gets_its_arguments, UNKNOWN, .variant = 2);
 
 TWIN(more_unknown_names_than_stubs, UNKNOWN)
 {

@@ -35,6 +35,7 @@ class Bindings(unittest.TestCase):
         result = support.glsan(OPENER, words, library, "egl", "ok")
         self.assertEqual((result.stdout, result.findings, result.unchecked), ("finished\n", [], ["bypassed"]),
                          result.stderr)
+        self.assertIn(library.name, result.stderr)
 
     def test_a_constructor_that_ran_first_is_listed(self):
         self.check_bypassed("deep primed", FOLDER / "libbare.so")

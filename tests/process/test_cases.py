@@ -10,6 +10,13 @@ CASES = judge.list_cases(support.BUILD / "tests/process/cases")
 Pairs = judge.test_class("Pairs", [case for case in CASES.values() if case.rule or case.lists])
 
 
+class UnknownFunctions(judge.TwinTest):
+    def test_only_the_one_that_was_called_is_named(self):
+        result = CASES["unknown_function_is_listed_when_called"].checked("bug")
+        self.assertIn("glEnableNEWER", result.stderr)
+        self.assertNotIn("glNeverCalled", result.stderr)
+
+
 class OutOfMemory(judge.TwinTest):
     def check_survives(self, name):
         result = CASES[name].checked("ok")

@@ -3,6 +3,7 @@
 PREFIX ?= /usr/local
 MANUAL := $(BUILD)/share/glsan.1
 COMPLETION := $(BUILD)/share/completion.bash
+CMAKE_VERSION_FILE := $(BUILD)/share/glsan-config-version.cmake
 
 # Whether `make install` builds the 32-bit library: by default, where the compiler can link for it.
 LIB32 ?= $(shell echo 'int main(void) { return 0; }' | \
@@ -10,7 +11,7 @@ LIB32 ?= $(shell echo 'int main(void) { return 0; }' | \
 
 .PHONY: install uninstall absolute-prefix dist deb
 
-$(BUILD)/share/%: .packaging/%.in .packaging/fill-template reports/record/options.def reports/record/rules.def Makefile
+$(BUILD)/share/%: .packaging/%.in .packaging/fill-template $(wildcard reports/record/*.def) Makefile
 	@mkdir -p $(@D)
 	.packaging/fill-template $(VERSION) $< > $@.new && mv $@.new $@
 
@@ -22,14 +23,17 @@ absolute-prefix:
 	@case $$prefix in /*) ;; *) echo "PREFIX must be an absolute path, not '$$prefix'" >&2; exit 1 ;; esac
 
 # The library's folder is replaced and not overwritten, because running programs have it mapped.
-install: absolute-prefix all $(MANUAL) $(COMPLETION)
+install: absolute-prefix all $(MANUAL) $(COMPLETION) $(CMAKE_VERSION_FILE)
 	$(if $(filter yes,$(LIB32)),+$(MAKE) lib32)
 	install -D -m 755 $(PROGRAM) "$$root/bin/glsan"
 	rm -rf "$$root/lib/glsan"
 	install -d "$$root/lib/glsan"
 	cp -RP $(dir $(LIBRARY)). "$$root/lib/glsan"
 	$(if $(filter yes,$(LIB32)),,rm -rf "$$root/lib/glsan/32")
-	chmod -R a-x,u=rwX,go=rX "$$root/lib/glsan"
+	find "$$root/lib/glsan" -type f -name '*.so' -exec chmod a-x {} +
+	chmod -R u=rwX,go=rX "$$root/lib/glsan"
+	install -D -m 644 -t "$$root/include" reports/public/glsan.h
+	install -D -m 644 -t "$$root/share/cmake/glsan" .packaging/glsan-config.cmake $(CMAKE_VERSION_FILE)
 	install -D -m 644 $(MANUAL) "$$root/share/man/man1/glsan.1"
 	install -D -m 644 $(COMPLETION) "$$root/share/bash-completion/completions/glsan"
 	install -D -m 644 -t "$$root/share/doc/glsan" README.md
@@ -37,7 +41,8 @@ install: absolute-prefix all $(MANUAL) $(COMPLETION)
 
 uninstall: absolute-prefix
 	rm -f "$$root/bin/glsan" "$$root/share/man/man1/glsan.1" "$$root/share/bash-completion/completions/glsan"
-	rm -rf "$$root/lib/glsan" "$$root/share/doc/glsan"
+	rm -f "$$root/include/glsan.h"
+	rm -rf "$$root/lib/glsan" "$$root/share/doc/glsan" "$$root/share/cmake/glsan"
 
 # The last commit, not the working tree.
 dist:

@@ -161,6 +161,7 @@ static void report_load(struct reader *reader, json_t *root, const char *path)
         reader_fail(reader, "it is not a report that glsan --json wrote");
         return;
     }
+    reader->folder = member_text(reader, root, "folder");
     reader->process = report_add_process(reader->report);
     reader->process->command = member_text(reader, root, "command");
     reader->process->streams_omitted = member_number(reader, root, "streams_omitted");

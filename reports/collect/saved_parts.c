@@ -1,5 +1,6 @@
 #include "reports/collect/saved_parts.h"
 #include "reports/collect/schema.h"
+#include "reports/symbols/sources.h"
 
 void reader_fail(struct reader *reader, const char *format, ...)
 {
@@ -78,11 +79,18 @@ static uint32_t name_find(struct reader *reader, const char *what, const char *n
 #define NAME_FIND(reader, what, name, table) \
     name_find(reader, what, name, table, sizeof *(table), COUNT_OF(table))
 
+/* A report from another machine or checkout is best served by its own relative names. */
+static const char *file_rebase(const struct reader *reader, const char *file)
+{
+    const char *here = source_name(reader->folder, file);
+    return source_line(here, 1) ? here : file;
+}
+
 static struct location location_load(struct reader *reader, json_t *frame, const struct strings *modules)
 {
     const char *function = member_text(reader, frame, "function"), *file = member_text(reader, frame, "file");
     struct location location = {.function = *function ? function : NULL,
-                                .file = *file ? file : NULL,
+                                .file = *file ? file_rebase(reader, file) : NULL,
                                 .module = member_text(reader, frame, "module"),
                                 .offset = member_number(reader, frame, "offset"),
                                 .line = (unsigned)member_number(reader, frame, "line"),

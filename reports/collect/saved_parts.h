@@ -8,8 +8,9 @@
 struct reader {
     struct report *report;
     struct process *process;
-    json_t *variants;  /* how many of its findings had each key */
-    char problem[512]; /* the first one */
+    const char *folder; /* its working folder; "" if not known */
+    json_t *variants;   /* how many of its findings had each key */
+    char problem[512];  /* the first one */
 };
 
 void reader_fail(struct reader *reader, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,5 +1,6 @@
 /* The glsan program: runs a command with the library preloaded, and reports what it finds. */
 #include "reports/collect/saved.h"
+#include "reports/launch/debugger.h"
 #include "reports/launch/family.h"
 #include "reports/launch/paths.h"
 #include "reports/render/console.h"
@@ -178,7 +179,9 @@ static int run_command(struct run *run, char **command)
     family_init(&run->family);
     if (!preload_prepare(&run->preload) || !run_folder_create(&run->folder, options))
         return EXIT_INTERNAL;
-    status = family_start(&run->family, command, &run->preload, &run->folder);
+    char **halting = options->checks.halt_on_error ? debugger_command(command) : NULL;
+    status = family_start(&run->family, halting ? halting : command, &run->preload, &run->folder);
+    free(halting);
     if (status)
         return status;
     run->report.command = command_describe(command);

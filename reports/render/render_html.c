@@ -64,6 +64,7 @@ static json_t *html_rules(const struct report *report)
 void render_html(FILE *file, const struct report *report)
 {
     json_t *run = jsonify_run(report);
+    json_object_del(run, "folder");
     json_object_set_new(run, "rules", html_rules(report));
     if (!report->complete || report_lacks_gl(report))
         json_array_append_new(json_object_get(run, "failures"),

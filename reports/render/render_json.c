@@ -1,4 +1,5 @@
 #include "reports/render/render.h"
+#include "reports/symbols/sources.h"
 
 static void object_set(json_t *object, const char *name, json_t *value)
 {
@@ -220,6 +221,7 @@ json_t *jsonify_run(const struct report *report)
     object_set_number(run, "format", JSON_FORMAT);
     object_set_text(run, "version", GLSAN_VERSION);
     object_set_text(run, "command", report->command);
+    object_set_text(run, "folder", sources_folder());
     object_set(run, "complete", json_boolean(report->complete));
     object_set(run, "exit_status", report->complete ? json_integer(report_exit_status(report)) : json_null());
     object_set_number(run, "program_status", report->halted ? 0 : report->program_status);

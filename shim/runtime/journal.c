@@ -54,14 +54,19 @@ static void leave(struct entered entered)
     errno = entered.error;
 }
 
+static const char *path_of(const char *file)
+{
+    static char path[PATH_MAX + sizeof name];
+    stpcpy(stpcpy(stpcpy(path, folder), "/"), file);
+    return path;
+}
+
 /* System calls are made directly: glsan hooks some of libc's, and a thread can be cancelled in others. */
 static int open_file(const char *file, int flags)
 {
-    static char path[PATH_MAX + sizeof name];
     struct stat status;
     flags |= O_CLOEXEC | O_LARGEFILE;
-    stpcpy(stpcpy(stpcpy(path, folder), "/"), file);
-    int fd = syscall(SYS_openat, AT_FDCWD, path, flags, 0600);
+    int fd = syscall(SYS_openat, AT_FDCWD, path_of(file), flags, 0600);
     if (fd < 0 && errno != EEXIST && !fstat(folder_fd, &status) && S_ISDIR(status.st_mode) &&
         status.st_ino == folder_inode)
         fd = syscall(SYS_openat, folder_fd, file, flags, 0600);
@@ -180,6 +185,8 @@ static void create_file(void)
     int error = fd >= 0 && may_grow(fd, whole) ? posix_fallocate(fd, 0, whole) : errno;
     struct tally *shared = map_and_close(fd, error ? 0 : whole);
     if (!shared) {
+        if (fd >= 0)
+            syscall(SYS_unlinkat, AT_FDCWD, path_of(name), 0);
         note_lost(error ? error : ENOMEM);
         return;
     }

@@ -10,7 +10,7 @@ OLD = HERE / "fixtures/streamer-0.1.0.json"
 
 class Saved(ReportTest):
     def save(self, name: str, journal: Journal, *options) -> dict:
-        report = self.check(journal, *options).report
+        report = self.check(journal, *options, cwd=self.folder).report
         (self.folder / name).write_text(json.dumps(report))
         return report
 
@@ -66,6 +66,13 @@ class Saved(ReportTest):
                              [(5, ["one", "two"], ["first", "second"]), (1, ["two"], ["second"])])
             self.assertEqual((result.returncode, result.coverage["processes"], result.coverage["unchecked"][0]["count"]),
                              (0, 2, 2))
+
+    def test_paths_are_relative_to_the_folder_of_the_merge(self):
+        self.save("a.json", self.journal().race())
+        (self.folder / "b.json").write_text(json.dumps(self.check(self.journal().race(), cwd=self.home / "src").report))
+        result = run(PROGRAM, "--from", self.folder, "--json", "/dev/stdout", cwd=self.home)
+        [finding] = json.loads(result.stdout)["findings"]
+        self.assertEqual((finding["count"], finding["stacks"]["access"][0]["file"]), (2, "src/ring.c"))
 
     def test_suppressions_are_generated_and_applied(self):
         self.save("a.json", self.journal().race().invalid_call())

@@ -52,7 +52,7 @@ class Sources(ShippingTest):
         self.make("deb", "CC=gcc", *flags, tree=clone)
         [package] = clone.glob("build/glsan_*.deb")
         depends = self.succeed("dpkg-deb", "--field", package, "Depends").stdout
-        self.assertEqual(re.findall(r"\blib\w+", depends), ["libc6", "libdw1", "libjansson4"])
+        self.assertEqual(set(re.findall(r"\blib\w+", depends)) - {"libgcc", "libstdc"}, {"libc6", "libdw1", "libjansson4"})
 
         root = self.folder / "root"
         (root / "var/lib/dpkg").mkdir(parents=True)

@@ -1,4 +1,5 @@
 """make install and make uninstall, the man page and the completion."""
+import os
 import re
 import shlex
 import stat
@@ -34,6 +35,9 @@ class Install(ShippingTest):
                      f"PREFIX={self.folder}", cwd=ROOT, env={"MAKEFLAGS": ""}, timeout=900)
         for path in self.folder.rglob("*"):
             self.assertIn(stat.S_IMODE(path.stat().st_mode), (0o644, 0o755), path)
+        for path in (BUILD / "lib/glsan").iterdir():
+            if path.is_file() and path.suffix != ".so":
+                self.assertTrue(os.access(self.folder / "lib/glsan" / path.name, os.X_OK), path)
 
     def test_uninstall_removes_its_own_files_only(self):
         for name in "bin/other", "lib/glsan-other/file", "share/man/man1/other.1":
@@ -41,7 +45,7 @@ class Install(ShippingTest):
             (self.folder / name).touch()
         others = files(self.folder)
         self.make("install", "LIB32=no", f"PREFIX={self.folder}")
-        self.assertLess({"bin/glsan", "lib/glsan/libglsan.so", "share/man/man1/glsan.1",
+        self.assertLess({"bin/glsan", "lib/glsan/libglsan.so", "share/man/man1/glsan.1", "include/glsan.h",
                          "share/bash-completion/completions/glsan"}, files(self.folder))
         self.make("uninstall", f"PREFIX={self.folder}")
         self.assertEqual(files(self.folder), others)
@@ -83,6 +87,7 @@ class Manual(ShippingTest):
         self.assertEqual(self.complete("glsan --fail-on w"), {"warning"})
         self.assertEqual(self.complete("glsan --fail-on=n"), {"never"})
         self.assertEqual(self.complete("glsan --explain write-in"), {"write-in-flight"})
+        self.assertEqual(self.complete("glsan --explain readb"), {"readback"})
         self.assertEqual(self.complete("glsan --suppressions acc"), {"accepted.supp"})
 
     def test_completion_hands_over_to_the_program(self):

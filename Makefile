@@ -14,4 +14,4 @@ clean:
 	rm -rf $(BUILD)
 
 # Each folder describes its own targets.
-include $(wildcard */build.mk tests/*/build.mk .packaging/build.mk)
+include $(wildcard */build.mk shim/*/build.mk tests/*/build.mk .packaging/build.mk)

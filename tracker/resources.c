@@ -28,6 +28,8 @@ static ALWAYS_INLINE const struct binding *binding_of(struct context *context,
     case ROLE_FEEDBACK:
         return &context->feedback->bindings[resource->binding];
     default:
+        if (resource->target != GL_TEXTURE_BUFFER)
+            return NULL;
         texture = resource->role == ROLE_IMAGE ? context->images[resource->binding].texture
                                                : texture_on_unit(context, resource->binding);
         return texture ? &texture->source : NULL;

@@ -2,6 +2,7 @@
 #include "shim/loader/entries.h"
 #include "tracker/state/buffer.h"
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum extension {
@@ -15,6 +16,8 @@ enum extension {
     SPARSE,
     PINNED,
     MULTICAST,
+    DEBUG_OUTPUT,
+    BINARIES,
     EXTENSIONS
 };
 
@@ -29,12 +32,39 @@ static const char *const extension_names[EXTENSIONS] = {
     [SPARSE] = "GL_ARB_sparse_buffer",
     [PINNED] = "GL_AMD_pinned_memory",
     [MULTICAST] = "GL_NV_gpu_multicast",
+    [DEBUG_OUTPUT] = "GL_KHR_debug",
+    [BINARIES] = "GL_ARB_get_program_binary",
 };
 
-static GLint get_integer(const struct driver *driver, GLenum name)
+const GLenum driver_shader_types[] = {GL_VERTEX_SHADER,       GL_FRAGMENT_SHADER,        GL_GEOMETRY_SHADER,
+                                      GL_TESS_CONTROL_SHADER, GL_TESS_EVALUATION_SHADER, GL_COMPUTE_SHADER};
+
+GLint driver_integer(const struct driver *driver, GLenum name)
 {
     GLint value = 0;
     driver->GetIntegerv(name, &value);
+    return value;
+}
+
+GLint driver_program_integer(const struct driver *driver, GLuint program, GLenum what)
+{
+    GLint value = 0;
+    driver->GetProgramiv(program, what, &value);
+    return value;
+}
+
+GLint driver_resource_count(const struct driver *driver, GLuint program, GLenum interface)
+{
+    GLint count = 0;
+    driver->GetProgramInterfaceiv(program, interface, GL_ACTIVE_RESOURCES, &count);
+    return count;
+}
+
+GLint driver_resource_integer(const struct driver *driver, GLuint program, GLenum interface, GLuint index,
+                              GLenum what)
+{
+    GLint value = 0;
+    driver->GetProgramResourceiv(program, interface, index, 1, &what, 1, NULL, &value);
     return value;
 }
 
@@ -43,20 +73,27 @@ static const char *text_or_empty(const GLubyte *text)
     return text ? (const char *)text : "";
 }
 
-static void find_extensions(const struct driver *driver, const struct traits *traits, bool *has)
+void driver_each_extension(const struct driver *driver, const struct traits *traits,
+                           void (*visit)(const char *name, size_t length, void *data), void *data)
 {
     bool listed = traits->version >= 30;
-    for (GLint i = 0, count = listed ? get_integer(driver, GL_NUM_EXTENSIONS) : 1; i < count; i++) {
+    for (GLint i = 0, count = listed ? driver_integer(driver, GL_NUM_EXTENSIONS) : 1; i < count; i++) {
         const char *text =
             text_or_empty(listed ? driver->GetStringi(GL_EXTENSIONS, i) : driver->GetString(GL_EXTENSIONS));
-        for (size_t extension = 0; extension < EXTENSIONS; extension++)
-            has[extension] |= strstr(text, extension_names[extension]) != NULL;
+        for (size_t length; text += strspn(text, " "), (length = strcspn(text, " ")); text += length)
+            visit(text, length, data);
     }
+}
+
+static void note_extension(const char *name, size_t length, void *has)
+{
+    for (size_t i = 0; i < EXTENSIONS; i++)
+        ((bool *)has)[i] |= !strncmp(extension_names[i], name, length) && !extension_names[i][length];
 }
 
 static uint32_t get_alignment(const struct driver *driver, bool available, GLenum name)
 {
-    GLint alignment = available ? get_integer(driver, name) : 1;
+    GLint alignment = available ? driver_integer(driver, name) : 1;
     return alignment > 0 && is_power_of_two(alignment) ? alignment : 1;
 }
 
@@ -65,11 +102,31 @@ static bool at_least(const struct traits *traits, unsigned desktop, unsigned es)
     return traits->version >= (traits->es ? es : desktop);
 }
 
+static void load_uniform_setters(struct driver *driver, bool egl)
+{
+    static const char *const types[] = {"i", "ui", "f", "d"};
+    char name[sizeof "glProgramUniformMatrix2x3fv"];
+    for (unsigned type = 0; type < COUNT_OF(types); type++) {
+        for (unsigned rows = 1; rows <= 4; rows++) {
+            snprintf(name, sizeof name, "glProgramUniform%u%sv", rows, types[type]);
+            driver->set_vector[type][rows - 1] = entries_driver_function(egl, name);
+            for (unsigned columns = 2; type >= 2 && rows >= 2 && columns <= 4; columns++) {
+                if (columns == rows)
+                    snprintf(name, sizeof name, "glProgramUniformMatrix%u%sv", rows, types[type]);
+                else
+                    snprintf(name, sizeof name, "glProgramUniformMatrix%ux%u%sv", columns, rows, types[type]);
+                driver->set_matrix[type - 2][columns - 2][rows - 2] = entries_driver_function(egl, name);
+            }
+        }
+    }
+}
+
 void driver_load(struct driver *driver, bool egl, struct traits *traits)
 {
 #define LOAD(type, name, ...) driver->name = entries_driver_function(egl, "gl" #name);
     DRIVER_FUNCTIONS(LOAD)
 #undef LOAD
+    load_uniform_setters(driver, egl);
     if (!driver->GetString)
         return;
     const char *version = text_or_empty(driver->GetString(GL_VERSION)),
@@ -81,13 +138,13 @@ void driver_load(struct driver *driver, bool egl, struct traits *traits)
     traits->software = strstr(renderer, "llvmpipe") || strstr(renderer, "softpipe");
     traits->uncached_writes = strstr(version, "Mesa") && !traits->software;
     traits->core = !traits->es && traits->version >= 32 &&
-                   get_integer(driver, GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_CORE_PROFILE_BIT;
-    GLint flags = at_least(traits, 30, 32) ? get_integer(driver, GL_CONTEXT_FLAGS) : 0;
+                   driver_integer(driver, GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_CORE_PROFILE_BIT;
+    GLint flags = at_least(traits, 30, 32) ? driver_integer(driver, GL_CONTEXT_FLAGS) : 0;
     traits->robust = flags & GL_CONTEXT_FLAG_ROBUST_ACCESS_BIT;
     traits->no_error = flags & GL_CONTEXT_FLAG_NO_ERROR_BIT;
 
     bool has[EXTENSIONS] = {0};
-    find_extensions(driver, traits, has);
+    driver_each_extension(driver, traits, note_extension, has);
     traits->pinned_memory = has[PINNED];
     traits->extra_storage_flags =
         (has[SPARSE] ? GL_SPARSE_STORAGE_BIT_ARB : 0) | (has[MULTICAST] ? GL_PER_GPU_STORAGE_BIT_NV : 0);
@@ -98,6 +155,9 @@ void driver_load(struct driver *driver, bool egl, struct traits *traits)
     driver->has_storage_blocks = driver->has_interfaces && (at_least(traits, 43, 31) || has[STORAGE_BLOCKS]);
     driver->has_atomics = driver->has_interfaces && (at_least(traits, 42, 31) || has[ATOMICS]);
     driver->has_barriers = at_least(traits, 42, 31);
+    driver->has_binaries = at_least(traits, 41, 30) || has[BINARIES];
+    driver->has_debug = at_least(traits, 43, 32) || has[DEBUG_OUTPUT];
+    driver->can_watch = at_least(traits, 43, 31);
     driver->stages = GL_VERTEX_SHADER_BIT | GL_FRAGMENT_SHADER_BIT |
                      (at_least(traits, 32, 32) ? GL_GEOMETRY_SHADER_BIT : 0) |
                      (at_least(traits, 40, 32) || has[TESSELLATION]
@@ -126,7 +186,7 @@ void host_finish(struct context *context, bool barrier)
 static bool read_through_copy(const struct driver *driver, GLenum source, struct range range, void *out)
 {
     GLenum target = source == GL_COPY_WRITE_BUFFER ? GL_COPY_READ_BUFFER : GL_COPY_WRITE_BUFFER;
-    GLint bound = get_integer(driver, target);
+    GLint bound = driver_integer(driver, target);
     GLuint copy;
     driver->GenBuffers(1, &copy);
     driver->BindBuffer(target, copy);

@@ -1,117 +1,55 @@
-/* Asks the driver what a linked program uses (host_inspect_program). */
+/* Asks the driver what a linked program has, and the compiler what it does with that. */
+#include "shim/driver/inspect.h"
+#include "shim/driver/code.h"
 #include "shim/driver/driver.h"
-#include "tracker/state/program.h"
+#include "shim/driver/types.h"
 #include <errno.h>
 #include <stdio.h>
 
-enum { NAME_SIZE = 256 };
+_Static_assert((int)USE_READ == RESOURCE_READS && (int)USE_STORE == RESOURCE_STORES &&
+                   (int)USE_ATOMIC == RESOURCE_ATOMICS && ROLE_UNIFORM + KIND_IMAGE == ROLE_IMAGE,
+               "the compiler's words are the tracker's");
 
 struct inspection {
+    const struct context *context;
     const struct driver *driver;
-    struct group *group;
     GLuint name;
-    struct program *program;
+    struct blob *items;     /* for the compiler: each resource, and the variables of the blocks */
+    struct blob *resources; /* a struct resource for each, with what is assumed of it */
+    uint32_t count;
+    bool needs_compiler;
 };
-
-#define LOCKED(inspection, statement)          \
-    do {                                       \
-        lock_take(&(inspection)->group->lock); \
-        statement;                             \
-        lock_drop(&(inspection)->group->lock); \
-    } while (0)
-
-static GLint program_integer(const struct inspection *inspection, GLenum what)
-{
-    GLint value = 0;
-    inspection->driver->GetProgramiv(inspection->name, what, &value);
-    return value;
-}
-
-struct glsl_type {
-    GLenum component;
-    unsigned rows, columns;
-};
-
-/* Rows are 0 for a type that is not a number, vector or matrix. */
-static struct glsl_type glsl_type(GLenum type)
-{
-    /* Runs of consecutive enums, with the columns and rows of each in turn. */
-    static const struct {
-        GLenum first, component;
-        const char *sizes;
-    } runs[] = {
-        {GL_FLOAT, GL_FLOAT, "11"},
-        {GL_FLOAT_VEC2, GL_FLOAT, "121314"},
-        {GL_FLOAT_MAT2, GL_FLOAT, "223344"},
-        {GL_FLOAT_MAT2x3, GL_FLOAT, "232432344243"},
-        {GL_INT, GL_INT, "11"},
-        {GL_INT_VEC2, GL_INT, "12131411121314"},
-        {GL_UNSIGNED_INT, GL_UNSIGNED_INT, "11"},
-        {GL_UNSIGNED_INT_VEC2, GL_UNSIGNED_INT, "121314"},
-        {GL_DOUBLE, GL_DOUBLE, "11"},
-        {GL_DOUBLE_VEC2, GL_DOUBLE, "121314"},
-        {GL_DOUBLE_MAT2, GL_DOUBLE, "223344232432344243"},
-    };
-    for (size_t i = 0; i < COUNT_OF(runs); i++) {
-        size_t at = 2 * (size_t)(type - runs[i].first);
-        if (type >= runs[i].first && at < strlen(runs[i].sizes))
-            return (struct glsl_type){runs[i].component, runs[i].sizes[at + 1] - '0',
-                                      runs[i].sizes[at] - '0'};
-    }
-    return (struct glsl_type){.columns = 1};
-}
 
 static GLint resource_integer(const struct inspection *inspection, GLenum interface, GLuint index,
                               GLenum what)
 {
-    GLint value = 0;
-    inspection->driver->GetProgramResourceiv(inspection->name, interface, index, 1, &what, 1, NULL, &value);
-    return value;
+    return driver_resource_integer(inspection->driver, inspection->name, interface, index, what);
 }
 
-static GLint resource_count(const struct inspection *inspection, GLenum interface)
+static void add_resource(struct inspection *inspection, struct resource resource, const char *name)
 {
-    GLint count = 0;
-    inspection->driver->GetProgramInterfaceiv(inspection->name, interface, GL_ACTIVE_RESOURCES, &count);
-    return count;
+    bool plain_sampler = resource.role == ROLE_TEXTURE && resource.target != GL_TEXTURE_BUFFER;
+    inspection->needs_compiler |= !plain_sampler;
+    resource.number = inspection->count++;
+    resource.stages = resource.stages ?: ALL_STAGES; /* drivers leave out stages that do use a block */
+    resource.uses = RESOURCE_READS | (plain_sampler ? 0 : RESOURCE_ASSUMED);
+    if (resource.role != ROLE_UNIFORM && resource.role != ROLE_TEXTURE)
+        resource.uses |= resource.role == ROLE_ATOMIC ? RESOURCE_ATOMICS : RESOURCE_STORES | RESOURCE_ATOMICS;
+    blob_append(&inspection->resources, &resource, sizeof resource);
+    blob_add_text(&inspection->items,
+                  (struct item){.kind = ITEM_RESOURCE,
+                                .resource = {resource.role - ROLE_UNIFORM, resource.binding,
+                                             resource.role >= ROLE_TEXTURE ? (int32_t)resource.index : -1}},
+                  name);
 }
 
-static unsigned referencing_stages(const struct inspection *inspection, GLenum interface, GLuint index)
+/* The first two elements of each array show its layout. */
+static bool shows_layout(const char *name)
 {
-    static const GLenum properties[STAGES] = {
-        GL_REFERENCED_BY_VERTEX_SHADER,          GL_REFERENCED_BY_FRAGMENT_SHADER,
-        GL_REFERENCED_BY_GEOMETRY_SHADER,        GL_REFERENCED_BY_TESS_CONTROL_SHADER,
-        GL_REFERENCED_BY_TESS_EVALUATION_SHADER, GL_REFERENCED_BY_COMPUTE_SHADER};
-    if (!inspection->driver->has_interfaces)
-        return ALL_STAGES;
-    unsigned stages = 0;
-    FOR_EACH_BIT (stage, inspection->driver->stages)
-        stages |= (resource_integer(inspection, interface, index, properties[stage]) != 0) << stage;
-    return stages;
-}
-
-static void inspect_inputs(const struct inspection *inspection)
-{
-    const struct driver *driver = inspection->driver;
-    for (GLint i = 0, count = program_integer(inspection, GL_ACTIVE_ATTRIBUTES); i < count; i++) {
-        char name[NAME_SIZE] = "";
-        GLint size = 0;
-        GLenum type = 0;
-        driver->GetActiveAttrib(inspection->name, i, sizeof name, NULL, &size, &type, name);
-        GLint location = strncmp(name, "gl_", 3) ? driver->GetAttribLocation(inspection->name, name) : -1;
-        if (!name[0] && driver->has_interfaces) /* SPIR-V has no names */
-            location = resource_integer(inspection, GL_PROGRAM_INPUT, i, GL_LOCATION);
-        LOCKED(inspection, program_add_input(inspection->group, inspection->program, name, location,
-                                             size * glsl_type(type).columns));
-        inspection->program->stages |= GL_VERTEX_SHADER_BIT;
-    }
-}
-
-static GLint block_integer(const struct inspection *inspection, GLuint block, GLenum what)
-{
-    GLint value = 0;
-    inspection->driver->GetActiveUniformBlockiv(inspection->name, block, what, &value);
-    return value;
+    for (const char *bracket = name; (bracket = strchr(bracket, '[')); bracket++)
+        if (strncmp(bracket, "[0]", 3) && strncmp(bracket, "[1]", 3))
+            return false;
+    return *name;
 }
 
 static GLint uniform_integer(const struct inspection *inspection, GLuint index, GLenum what)
@@ -121,130 +59,311 @@ static GLint uniform_integer(const struct inspection *inspection, GLuint index, 
     return value;
 }
 
-/* Returns false for a member that a shader can index. */
-static bool describe_member(const struct inspection *inspection, GLuint index, struct field *field)
+static GLint block_integer(const struct inspection *inspection, GLuint block, GLenum what)
 {
-    char name[NAME_SIZE] = "";
-    GLint size = 0;
-    GLenum type = 0;
-    inspection->driver->GetActiveUniform(inspection->name, index, sizeof name, NULL, &size, &type, name);
-    struct glsl_type glsl = glsl_type(type);
-    if (size != 1 || strchr(name, '[') || !glsl.rows)
-        return false;
-    unsigned bytes = glsl.component == GL_DOUBLE ? 8 : 4;
-    *field = (struct field){.offset = uniform_integer(inspection, index, GL_UNIFORM_OFFSET),
-                            .type = glsl.component,
-                            .components = glsl.rows};
-    if (glsl.columns > 1) {
-        bool by_row = uniform_integer(inspection, index, GL_UNIFORM_IS_ROW_MAJOR);
-        unsigned stride = uniform_integer(inspection, index, GL_UNIFORM_MATRIX_STRIDE) / bytes;
-        field->components =
-            ((by_row ? glsl.rows : glsl.columns) - 1) * stride + (by_row ? glsl.columns : glsl.rows);
-    }
-    field->size = field->components * bytes;
-    LOCKED(inspection, field->name = group_intern_text(inspection->group, name));
-    return true;
+    GLint value = 0;
+    inspection->driver->GetActiveUniformBlockiv(inspection->name, block, what, &value);
+    return value;
 }
 
-static void inspect_uniform_block(const struct inspection *inspection, GLuint block)
+/* These come first, so that a block's index is its number. */
+static void list_uniform_blocks(struct inspection *inspection)
 {
-    char name[NAME_SIZE] = "";
-    inspection->driver->GetActiveUniformBlockName(inspection->name, block, sizeof name, NULL, name);
-    struct resource resource = {.role = ROLE_UNIFORM,
-                                .index = block,
-                                .stages = referencing_stages(inspection, GL_UNIFORM_BLOCK, block),
-                                .binding = block_integer(inspection, block, GL_UNIFORM_BLOCK_BINDING),
-                                .size = block_integer(inspection, block, GL_UNIFORM_BLOCK_DATA_SIZE)};
-    resource.least_size = resource.size;
-    size_t count = block_integer(inspection, block, GL_UNIFORM_BLOCK_ACTIVE_UNIFORMS);
-    GLint *members = host_try_alloc(count * sizeof *members);
-    struct field *fields = host_try_alloc(count * sizeof *fields);
-    bool exact = count && members && fields;
-    if (exact)
-        inspection->driver->GetActiveUniformBlockiv(inspection->name, block,
-                                                    GL_UNIFORM_BLOCK_ACTIVE_UNIFORM_INDICES, members);
-    for (size_t i = 0; exact && i < count; i++)
-        exact = describe_member(inspection, members[i], &fields[i]);
-    LOCKED(inspection, program_add_resource(inspection->group, inspection->program, resource, name,
-                                            exact ? fields : NULL, count));
-    host_free(members, count * sizeof *members);
-    host_free(fields, count * sizeof *fields);
-}
-
-static void inspect_buffers(const struct inspection *inspection, GLenum interface, enum role role)
-{
-    for (GLint i = 0, count = resource_count(inspection, interface); i < count; i++) {
+    const struct driver *driver = inspection->driver;
+    for (GLint i = 0, count = driver_program_integer(driver, inspection->name, GL_ACTIVE_UNIFORM_BLOCKS);
+         i < count; i++) {
         char name[NAME_SIZE] = "";
-        struct resource resource = {.role = role,
-                                    .index = i,
-                                    .stages = referencing_stages(inspection, interface, i),
-                                    .binding = resource_integer(inspection, interface, i, GL_BUFFER_BINDING)};
+        driver->GetActiveUniformBlockName(inspection->name, i, sizeof name, NULL, name);
+        GLint size = block_integer(inspection, i, GL_UNIFORM_BLOCK_DATA_SIZE);
+        add_resource(inspection,
+                     (struct resource){.role = ROLE_UNIFORM,
+                                       .index = i,
+                                       .binding = block_integer(inspection, i, GL_UNIFORM_BLOCK_BINDING),
+                                       .size = size,
+                                       .least_size = size},
+                     name);
+    }
+}
+
+static void list_buffers(struct inspection *inspection, GLenum interface, enum role role)
+{
+    for (GLint i = 0, count = driver_resource_count(inspection->driver, inspection->name, interface);
+         i < count; i++) {
+        char name[NAME_SIZE] = "";
         if (role == ROLE_STORAGE)
             inspection->driver->GetProgramResourceName(inspection->name, interface, i, sizeof name, NULL,
                                                        name);
-        resource.least_size = resource_integer(inspection, interface, i, GL_BUFFER_DATA_SIZE);
-        resource.size = role == ROLE_STORAGE ? 0 : resource.least_size;
-        LOCKED(inspection,
-               program_add_resource(inspection->group, inspection->program, resource, name, NULL, 0));
+        GLint size = resource_integer(inspection, interface, i, GL_BUFFER_DATA_SIZE);
+        add_resource(
+            inspection,
+            (struct resource){.role = role,
+                              .index = i,
+                              .binding = resource_integer(inspection, interface, i, GL_BUFFER_BINDING),
+                              .size = role == ROLE_STORAGE ? 0 : size,
+                              .least_size = size},
+            name);
     }
 }
 
-static void inspect_texture(const struct inspection *inspection, GLuint index)
+static void list_storage_blocks(struct inspection *inspection)
+{
+    static const GLenum properties[] = {GL_BLOCK_INDEX, GL_OFFSET, GL_ARRAY_STRIDE, GL_MATRIX_STRIDE,
+                                        GL_IS_ROW_MAJOR};
+    const struct driver *driver = inspection->driver;
+    uint32_t first = inspection->count;
+    list_buffers(inspection, GL_SHADER_STORAGE_BLOCK, ROLE_STORAGE);
+    for (GLint i = 0, count = driver_resource_count(driver, inspection->name, GL_BUFFER_VARIABLE); i < count;
+         i++) {
+        char name[NAME_SIZE] = "";
+        GLint values[COUNT_OF(properties)] = {0};
+        driver->GetProgramResourceName(inspection->name, GL_BUFFER_VARIABLE, i, sizeof name, NULL, name);
+        if (!shows_layout(name))
+            continue;
+        driver->GetProgramResourceiv(inspection->name, GL_BUFFER_VARIABLE, i, COUNT_OF(values), properties,
+                                     COUNT_OF(values), NULL, values);
+        blob_add_text(
+            &inspection->items,
+            (struct item){.kind = ITEM_VARIABLE,
+                          .variable = {first + values[0], values[1], values[2], values[3], values[4]}},
+            name);
+    }
+}
+
+static unsigned referencing_stages(const struct inspection *inspection, GLuint uniform)
+{
+    static const GLenum properties[STAGES] = {
+        GL_REFERENCED_BY_VERTEX_SHADER,          GL_REFERENCED_BY_FRAGMENT_SHADER,
+        GL_REFERENCED_BY_GEOMETRY_SHADER,        GL_REFERENCED_BY_TESS_CONTROL_SHADER,
+        GL_REFERENCED_BY_TESS_EVALUATION_SHADER, GL_REFERENCED_BY_COMPUTE_SHADER};
+    unsigned stages = 0;
+    FOR_EACH_BIT (stage, inspection->driver->has_interfaces ? inspection->driver->stages : 0)
+        stages |= (resource_integer(inspection, GL_UNIFORM, uniform, properties[stage]) != 0) << stage;
+    return stages;
+}
+
+void inspect_element_name(const char *name, GLint size, GLint element, char out[NAME_SIZE])
+{
+    size_t length = strlen(name);
+    bool indexed = length > 3 && !strcmp(name + length - 3, "[0]");
+    if (indexed || size > 1)
+        snprintf(out, NAME_SIZE, "%.*s[%d]", (int)(length - (indexed ? 3 : 0)), name, element);
+    else
+        snprintf(out, NAME_SIZE, "%s", name);
+}
+
+static void list_textures(struct inspection *inspection, GLuint index, const char *name, GLint size,
+                          struct glsl_type type)
 {
     const struct driver *driver = inspection->driver;
-    char name[NAME_SIZE] = "", element[NAME_SIZE + 16];
-    GLint size = 0;
-    GLenum type = 0;
-    driver->GetActiveUniform(inspection->name, index, sizeof name, NULL, &size, &type, name);
-    bool sampler =
-        type == GL_SAMPLER_BUFFER || type == GL_INT_SAMPLER_BUFFER || type == GL_UNSIGNED_INT_SAMPLER_BUFFER;
-    if (!sampler && type != GL_IMAGE_BUFFER && type != GL_INT_IMAGE_BUFFER &&
-        type != GL_UNSIGNED_INT_IMAGE_BUFFER)
-        return;
-    char *bracket = size > 1 ? strrchr(name, '[') : NULL;
-    if (bracket)
-        *bracket = '\0';
+    /* SPIR-V has no names. */
+    GLint first =
+        !*name && driver->has_interfaces ? resource_integer(inspection, GL_UNIFORM, index, GL_LOCATION) : -1;
+    unsigned stages = referencing_stages(inspection, index);
     for (GLint i = 0; i < size; i++) {
-        snprintf(element, sizeof element, size > 1 ? "%s[%d]" : "%s", name, i);
-        GLint location = driver->GetUniformLocation(inspection->name, element), unit = 0;
+        char element[NAME_SIZE];
+        inspect_element_name(name, size, i, element);
+        GLint unit = 0,
+              location = first >= 0 ? first + i : driver->GetUniformLocation(inspection->name, element);
         if (location < 0)
             continue;
         driver->GetUniformiv(inspection->name, location, &unit);
-        struct resource resource = {.role = sampler ? ROLE_TEXTURE : ROLE_IMAGE,
-                                    .target = GL_TEXTURE_BUFFER,
-                                    .index = location,
-                                    .binding = unit,
-                                    .stages = referencing_stages(inspection, GL_UNIFORM, index)};
-        LOCKED(inspection,
-               program_add_resource(inspection->group, inspection->program, resource, name, NULL, 0));
+        add_resource(inspection,
+                     (struct resource){.role = type.is_image ? ROLE_IMAGE : ROLE_TEXTURE,
+                                       .stages = stages,
+                                       .target = type.target,
+                                       .index = location,
+                                       .binding = unit},
+                     *name ? element : "");
     }
 }
 
-static void inspect(const struct inspection *inspection)
+static void list_uniforms(struct inspection *inspection)
 {
     const struct driver *driver = inspection->driver;
-    if (!driver->has_programs || !driver->IsProgram(inspection->name) ||
-        !program_integer(inspection, GL_LINK_STATUS))
-        return;
-    inspection->program->usable = true;
-    inspect_inputs(inspection);
-    for (GLint i = 0,
-               count = driver->has_uniform_blocks ? program_integer(inspection, GL_ACTIVE_UNIFORM_BLOCKS) : 0;
-         i < count; i++)
-        inspect_uniform_block(inspection, i);
-    if (driver->has_storage_blocks)
-        inspect_buffers(inspection, GL_SHADER_STORAGE_BLOCK, ROLE_STORAGE);
-    if (driver->has_atomics)
-        inspect_buffers(inspection, GL_ATOMIC_COUNTER_BUFFER, ROLE_ATOMIC);
-    for (GLint i = 0, count = program_integer(inspection, GL_ACTIVE_UNIFORMS); i < count; i++)
-        inspect_texture(inspection, i);
+    bool has_blocks = inspection->count;
+    for (GLint i = 0, count = driver_program_integer(driver, inspection->name, GL_ACTIVE_UNIFORMS); i < count;
+         i++) {
+        char name[NAME_SIZE] = "";
+        GLint size = 0;
+        GLenum type = 0;
+        driver->GetActiveUniform(inspection->name, i, sizeof name, NULL, &size, &type, name);
+        GLint block =
+            has_blocks && shows_layout(name) ? uniform_integer(inspection, i, GL_UNIFORM_BLOCK_INDEX) : -1;
+        if (block >= 0)
+            blob_add_text(
+                &inspection->items,
+                (struct item){.kind = ITEM_VARIABLE,
+                              .variable = {block, uniform_integer(inspection, i, GL_UNIFORM_OFFSET),
+                                           uniform_integer(inspection, i, GL_UNIFORM_ARRAY_STRIDE),
+                                           uniform_integer(inspection, i, GL_UNIFORM_MATRIX_STRIDE),
+                                           uniform_integer(inspection, i, GL_UNIFORM_IS_ROW_MAJOR)}},
+                name);
+        else if (glsl_type(type).target)
+            list_textures(inspection, i, name, size, glsl_type(type));
+    }
+}
+
+static struct inspection list_resources(const struct context *context, GLuint name)
+{
+    struct inspection inspection = {context, context->driver, name, blob_new(), blob_new(), 0, false};
+    if (inspection.driver->has_uniform_blocks)
+        list_uniform_blocks(&inspection);
+    list_uniforms(&inspection);
+    if (inspection.driver->has_storage_blocks)
+        list_storage_blocks(&inspection);
+    if (inspection.driver->has_atomics)
+        list_buffers(&inspection, GL_ATOMIC_COUNTER_BUFFER, ROLE_ATOMIC);
+    return inspection;
+}
+
+static void add_extension(const char *name, size_t length, void *request)
+{
+    char *room = blob_add_item(request, (struct item){.kind = ITEM_EXTENSION, .length = length});
+    if (room)
+        memcpy(room, name, length);
+}
+
+static struct blob *request_of(const struct inspection *inspection, const struct blob *code)
+{
+    if (!inspection->items)
+        return NULL;
+    struct blob *request = blob_new();
+    driver_each_extension(inspection->driver, &inspection->context->traits, add_extension, &request);
+    code_add_label(inspection->context, GL_PROGRAM, inspection->name, &request);
+    blob_append(&request, code->bytes, code->size);
+    blob_append(&request, inspection->items->bytes, inspection->items->size);
+    return request;
+}
+
+static void inspection_end(struct inspection *inspection)
+{
+    blob_refer(&inspection->items, NULL);
+    blob_refer(&inspection->resources, NULL);
+}
+
+struct blob *inspect_request(const struct context *context, GLuint program, const struct blob *code)
+{
+    struct inspection inspection = list_resources(context, program);
+    struct blob *request = request_of(&inspection, code);
+    inspection_end(&inspection);
+    return request;
+}
+
+void inspect_list_gap(enum unchecked reason, GLuint program, const char *why)
+{
+    struct gap_record gap = {.reason = reason};
+    snprintf(gap.label, sizeof gap.label, "program %u: %s", program, why);
+    host_unchecked(reason);
+    host_report_gap(&gap);
+}
+
+static const struct item *find_usage(const struct blob *reply, uint32_t number)
+{
+    for (EACH_ITEM_OF(item, reply))
+        if (item->kind == ITEM_USAGE && item->usage.resource == number)
+            return item;
+    return NULL;
+}
+
+static void add_known(struct group *group, struct program *program, struct resource resource,
+                      const char *name, const struct blob *reply, const struct item *usage)
+{
+    struct field *fields = host_alloc(MAX_SHAPE_MEMBERS * sizeof *fields);
+    size_t count = 0;
+    for (const struct item *item = item_next(usage);
+         (const uint8_t *)item < reply->bytes + reply->size && item->kind == ITEM_FIELD;
+         item = item_next(item))
+        fields[count++] = (struct field){.name = group_intern_text(group, item_text(item)),
+                                         .offset = item->field.offset,
+                                         .size = item->field.size,
+                                         .type = item->field.component,
+                                         .components = item->field.components};
+    resource.stages = usage->usage.stages;
+    resource.uses = usage->usage.uses;
+    resource.needs_watch = usage->usage.needs_watch;
+    resource.size = usage->usage.size ?: resource.size;
+    program_add_resource(group, program, resource, name, fields, count);
+    host_free(fields, MAX_SHAPE_MEMBERS * sizeof *fields);
+}
+
+/* With the lock. */
+static void add_resources(const struct inspection *inspection, struct program *program,
+                          const struct blob *reply, char why[WHY_SIZE])
+{
+    struct group *group = inspection->context->group;
+    const uint8_t *next = inspection->resources->bytes;
+    bool assumed = false;
+    for (EACH_ITEM_OF(item, inspection->items)) {
+        if (item->kind != ITEM_RESOURCE)
+            continue;
+        struct resource resource;
+        memcpy(&resource, next, sizeof resource);
+        next += sizeof resource;
+        const struct item *usage = reply ? find_usage(reply, resource.number) : NULL;
+        if (usage) {
+            add_known(group, program, resource, item_text(item), reply, usage);
+            continue;
+        }
+        if (reply && resource.uses & RESOURCE_ASSUMED)
+            snprintf(why, WHY_SIZE, "the compiler did not find \"%s\"", item_text(item));
+        assumed |= resource.uses & RESOURCE_ASSUMED;
+        program_add_resource(group, program, resource, item_text(item), NULL, 0);
+    }
+    if (assumed)
+        inspect_list_gap(UNCHECKED_UNKNOWN_SHADER, inspection->name, why);
+}
+
+static void inspect_resources(const struct context *context, GLuint name, struct program *program,
+                              const struct blob *code)
+{
+    struct inspection inspection = list_resources(context, name);
+    struct blob *reply = NULL;
+    char why[WHY_SIZE] = "its source was not seen";
+    if (inspection.needs_compiler && code) {
+        struct blob *request = request_of(&inspection, code);
+        reply = compiler_ask(request, why);
+        blob_refer(&request, NULL);
+    }
+    lock_take(&context->group->lock);
+    if (inspection.items && inspection.resources)
+        add_resources(&inspection, program, reply, why);
+    lock_drop(&context->group->lock);
+    blob_refer(&reply, NULL);
+    inspection_end(&inspection);
+}
+
+static void inspect_inputs(const struct context *context, GLuint name, struct program *program)
+{
+    const struct driver *driver = context->driver;
+    for (GLint i = 0, count = driver_program_integer(driver, name, GL_ACTIVE_ATTRIBUTES); i < count; i++) {
+        char input[NAME_SIZE] = "";
+        GLint size = 0;
+        GLenum type = 0;
+        driver->GetActiveAttrib(name, i, sizeof input, NULL, &size, &type, input);
+        GLint location = strncmp(input, "gl_", 3) ? driver->GetAttribLocation(name, input) : -1;
+        if (!input[0] && driver->has_interfaces) /* SPIR-V has no names */
+            location = driver_resource_integer(driver, name, GL_PROGRAM_INPUT, i, GL_LOCATION);
+        lock_take(&context->group->lock);
+        program_add_input(context->group, program, input, location, size * glsl_type(type).columns);
+        lock_drop(&context->group->lock);
+        program->stages |= GL_VERTEX_SHADER_BIT;
+    }
 }
 
 void host_inspect_program(struct context *context, GLuint name, struct program *program)
 {
+    const struct driver *driver = context->driver;
+    struct blob *code = NULL;
     int saved = errno;
+    blob_refer(&code, program->source->code);
     lock_drop(&context->group->lock);
-    inspect(&(struct inspection){context->driver, context->group, name, program});
+    program->usable = driver->has_programs && driver->IsProgram(name) &&
+                      driver_program_integer(driver, name, GL_LINK_STATUS);
+    if (program->usable) {
+        inspect_inputs(context, name, program);
+        inspect_resources(context, name, program, code);
+    }
+    blob_refer(&code, NULL);
     lock_take(&context->group->lock);
     errno = saved;
 }

@@ -4,19 +4,19 @@
 
 enum { MOST_SLOTS = 5, LAPS = 4, SEEDS = 60 };
 
+static unsigned ring_uses;
+
 static void describe_program(struct group *group, struct program *program)
 {
-    program_add_resource(group, program, (struct resource){.role = ROLE_STORAGE, .stages = ALL_STAGES},
-                         "Ring", NULL, 0);
+    struct resource ring = {.role = ROLE_STORAGE, .stages = ALL_STAGES, .uses = ring_uses};
+    program_add_resource(group, program, ring, "Ring", NULL, 0);
 }
 
 static void use_program(bool readonly)
 {
-    const char *source =
-        "readonly buffer Ring { vec4 objects[]; }; vec4 object(int i) { return objects[i]; }";
+    ring_uses = RESOURCE_READS | (readonly ? 0 : RESOURCE_STORES);
     fake.inspect = describe_program;
-    TRACK(program_add_source(context->group, program_linked(context, 1, GL_VERTEX_SHADER_BIT),
-                             readonly ? source : strchr(source, ' ')));
+    TRACK(program_linked(context, 1, GL_VERTEX_SHADER_BIT));
     TRACK(program_use(context, 1));
 }
 

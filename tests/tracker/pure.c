@@ -2,7 +2,6 @@
 #include "tests/tracker/suites.h"
 #include "tracker/change_mask.h"
 #include "tracker/index_scan.h"
-#include "tracker/state/glsl.h"
 #include "tracker/use_tree.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,46 +120,6 @@ START_TEST(names_agree_with_an_array)
     ck_assert_uint_eq(released, wanted);
 }
 
-/* Each block as its name, then r for readonly and m for mentioned. */
-static const struct {
-    const char *source, *blocks;
-} shaders[] = {
-    {"", ""},
-    {"buffer A { int a; }; void main() { a = 1; }", "A:m "},
-    {"buffer A { int a[]; }; void main() { aa = ba; }", "A: "},
-    {"layout(std430) readonly restrict buffer A { int a; } x; int f() { return x.a; }", "A:rm "},
-    {"buffer readonly A { int a; } x; int a;", "A:r "},
-    {"readonly buffer A { int a; };\r\nbuffer B { int b, c; }; int f() { return c; }", "A:r B:m "},
-    {"buffer A { readonly int a; int b; }; buffer B { int c; };", "A: B: "},
-    {"/* readonly */ buffer A { int a; }; // buffer B { int b; };", "A: "},
-    {"#ifdef X\nreadonly\n#endif\nbuffer A { int a; };", "A: "},
-    {"buffer A {\n#if X\nint a;\n#endif\n};", "A:m "},
-    {"#define GET a\nbuffer A { int a; };", "A:m "},
-    {"uniform samplerBuffer my_buffer; uniform Look { vec4 tint; } look;", "Look: "},
-};
-
-enum { LIST_SIZE = 128 };
-
-static void list_block(struct declared_block block, void *list)
-{
-    size_t length = strlen(list);
-    snprintf((char *)list + length, LIST_SIZE - length, "%.*s:%s%s ", (int)block.length, block.name,
-             block.readonly ? "r" : "", block.mentioned ? "m" : "");
-}
-
-/* Every beginning of the source is read as well, for AddressSanitizer to watch. */
-START_TEST(glsl_finds_blocks)
-{
-    char list[LIST_SIZE] = "";
-    for (size_t length = 0; length <= strlen(shaders[_i].source); length++) {
-        char *source = strndup(shaders[_i].source, length);
-        list[0] = '\0';
-        glsl_blocks(source, list_block, list);
-        free(source);
-    }
-    ck_assert_str_eq(list, shaders[_i].blocks);
-}
-
 START_TEST(change_mask_agrees_with_a_loop)
 {
     enum { BYTES = 300 };
@@ -192,5 +151,4 @@ void add_pure_tests(Suite *suite)
     tcase_add_loop_test(tests, index_scan_agrees_with_a_loop, 0, 3);
     tcase_add_test(tests, change_mask_agrees_with_a_loop);
     tcase_add_test(tests, names_agree_with_an_array);
-    tcase_add_loop_test(tests, glsl_finds_blocks, 0, COUNT_OF(shaders));
 }

@@ -1,7 +1,16 @@
 #include "tracker/state/program.h"
-#include "tracker/state/glsl.h"
 
-enum { MAX_MEMBERS = 1024, MAX_NAME = 256 };
+enum { MAX_MEMBERS = 1024 };
+
+void blob_refer(struct blob **slot, struct blob *blob)
+{
+    struct blob *old = *slot;
+    if (blob)
+        __atomic_add_fetch(&blob->references, 1, __ATOMIC_RELAXED);
+    *slot = blob;
+    if (old && !__atomic_sub_fetch(&old->references, 1, __ATOMIC_ACQ_REL))
+        host_free(old, sizeof *old + old->capacity);
+}
 
 void program_refer(struct program **slot, struct program *program)
 {
@@ -11,7 +20,9 @@ void program_refer(struct program **slot, struct program *program)
     *slot = program;
     if (old && !--old->references) {
         ARRAY_FREE(old->resources, old->resource_capacity);
-        ARRAY_FREE(old->declared, old->declared_capacity);
+        blob_refer(&old->code, NULL);
+        blob_refer(&old->replica.slots, NULL);
+        blob_refer(&old->replica.settings, NULL);
         host_free(old, sizeof *old);
     }
 }
@@ -23,7 +34,7 @@ void program_unname(void *object, void *unused)
     program_refer(&program, NULL);
 }
 
-static struct program *obtain_program(struct context *context, GLuint name)
+struct program *program_obtain(struct context *context, GLuint name)
 {
     struct program *program = names_obtain(&context->group->programs, name, sizeof *program);
     if (!program->references)
@@ -33,48 +44,12 @@ static struct program *obtain_program(struct context *context, GLuint name)
 
 struct program *program_linked(struct context *context, GLuint name, unsigned stages)
 {
-    struct program *program = obtain_program(context, name);
+    struct program *program = program_obtain(context, name);
     program->stale = true;
     program->linked_stages = stages;
-    program->declared_count = 0;
+    program->version++;
+    program->replica_refused = program->listed_unwatched = false;
     return program;
-}
-
-struct declaring {
-    struct group *group;
-    struct program *program;
-};
-
-static void declare_block(struct declared_block block, void *data)
-{
-    const struct declaring *declaring = data;
-    struct program *program = declaring->program;
-    if (block.length >= MAX_NAME ||
-        !ARRAY_RESERVE(program->declared, program->declared_capacity, program->declared_count + 1))
-        return;
-    block.name = group_intern(declaring->group, block.name, block.length);
-    program->declared[program->declared_count++] = block;
-}
-
-void program_add_source(struct group *group, struct program *program, const char *source)
-{
-    glsl_blocks(source, declare_block, &(struct declaring){group, program});
-}
-
-/* What all the shaders together say of a block; the worst is assumed of one that none declares. */
-static struct declared_block declaration_of(const struct program *program, const char *name)
-{
-    struct declared_block merged = {.length = strcspn(name, "["), .readonly = true};
-    for (uint32_t i = 0; i < program->declared_count; i++) {
-        const struct declared_block *block = &program->declared[i];
-        if (block->length == merged.length && !memcmp(block->name, name, merged.length)) {
-            merged.name = block->name;
-            merged.readonly &= block->readonly;
-            merged.mentioned |= block->mentioned;
-            merged.selected |= block->selected;
-        }
-    }
-    return merged.name ? merged : (struct declared_block){.mentioned = true, .selected = true};
 }
 
 void program_delete(struct context *context, GLuint name)
@@ -101,6 +76,7 @@ void program_inspect(struct context *context, struct program *program)
         ARRAY_FREE(program->resources, program->resource_capacity);
         program->key = inputs_key(context->group, &fresh);
         program->has_units = fresh.has_units;
+        program->needs_watch = fresh.needs_watch;
         program->stages = fresh.stages | program->linked_stages;
         program->resources = fresh.resources;
         program->resource_count = fresh.resource_count;
@@ -114,7 +90,7 @@ void program_inspect(struct context *context, struct program *program)
 /* False when GL refuses to use the program. */
 static bool find_usable(struct context *context, GLuint name, struct program **program)
 {
-    *program = name ? obtain_program(context, name) : NULL;
+    *program = name ? program_obtain(context, name) : NULL;
     if (*program && (*program)->stale) {
         program_inspect(context, *program);
         *program = names_find(&context->group->programs, name);
@@ -180,12 +156,8 @@ static const struct shape *block_shape(struct group *group, uint32_t size, const
 {
     struct shape *shape = host_alloc(shape_size(count));
     shape->stride = size;
-    for (; shape->field_count < count; shape->field_count++) {
-        size_t at = shape->field_count;
-        for (; at && shape->fields[at - 1].offset > fields[shape->field_count].offset; at--)
-            shape->fields[at] = shape->fields[at - 1];
-        shape->fields[at] = fields[shape->field_count];
-    }
+    shape->field_count = count;
+    memcpy(shape->fields, fields, count * sizeof *fields);
     shape_finish(shape);
     const struct shape *interned = group_intern(group, shape, shape_size(count));
     host_free(shape, shape_size(count));
@@ -195,20 +167,13 @@ static const struct shape *block_shape(struct group *group, uint32_t size, const
 void program_add_resource(struct group *group, struct program *program, struct resource resource,
                           const char *name, const struct field *fields, size_t count)
 {
-    /* Mesa leaves stages out for storage blocks that they do use, so only uniform blocks go by its word. */
-    struct declared_block declared =
-        declaration_of(program->source, resource.role <= ROLE_STORAGE ? name : "");
-    if (resource.role != ROLE_UNIFORM && declared.mentioned)
-        resource.stages = ALL_STAGES;
     if (!resource.stages || resource.binding >= MAX_BINDINGS ||
         !ARRAY_RESERVE(program->resources, program->resource_capacity, program->resource_count + 1))
         return;
-    if (fields && count && count <= MAX_MEMBERS && resource.size && !(strchr(name, '[') && declared.selected))
+    if (fields && count && count <= MAX_MEMBERS)
         resource.shape = block_shape(group, resource.size, fields, count);
-    bool may_write = resource.role == ROLE_ATOMIC || resource.role == ROLE_IMAGE ||
-                     (resource.role == ROLE_STORAGE && !declared.readonly);
-    resource.uses = RESOURCE_READS | (may_write ? RESOURCE_STORES | RESOURCE_ASSUMED : 0);
     resource.name = *name ? group_intern_text(group, name) : NULL;
+    program->needs_watch |= resource.needs_watch;
     program->has_units |= resource.role >= ROLE_TEXTURE;
     program->resources[program->resource_count++] = resource;
 }
@@ -231,7 +196,7 @@ void pipeline_set_active(struct context *context, GLuint name, GLuint program)
 {
     if (name)
         program_refer(&pipeline_obtain(context, name)->active,
-                      program ? obtain_program(context, program) : NULL);
+                      program ? program_obtain(context, program) : NULL);
 }
 
 void pipeline_free(void *object, void *unused)

@@ -28,6 +28,19 @@ struct resource {
     uint32_t number; /* by which the compiler knows it */
 };
 
+/* Bytes that only the host understands. Any thread may hold a reference, with or without a lock. */
+struct blob {
+    uint32_t references, size, capacity;
+    uint8_t bytes[];
+};
+
+/* The host's copy of a program, whose shaders record what they touch (watch.h). */
+struct replica {
+    GLuint name; /* 0 until it is made */
+    uint32_t record_binding;
+    struct blob *slots, *settings;
+};
+
 struct program {
     uint64_t key;          /* an address, equal for programs whose inputs have the same slots and names */
     bool stale;            /* linked since the driver was asked */
@@ -42,20 +55,24 @@ struct program {
     uint32_t resource_count, resource_capacity;
     uint64_t inputs; /* a bit for each vertex array slot */
     const char *input_names[GENERIC_ATTRIBUTES];
-    const struct program *source; /* while it is being filled: the one whose declarations apply */
-    struct declared_block *declared;
-    uint32_t declared_count, declared_capacity;
+    const struct program *source; /* while it is being filled: the one that is being inspected */
+
+    uint32_t version;  /* changes at each link, and at the deletion */
+    struct blob *code; /* the shaders as they were at the link, or NULL */
+    struct replica replica;
+    bool replica_in_use, replica_refused, listed_unwatched;
 };
 
 struct pipeline {
     struct program *stages[STAGES], *active;
 };
 
+void blob_refer(struct blob **slot, struct blob *blob);
 void program_refer(struct program **slot, struct program *program);
 void program_unname(void *program, void *unused);
-/* Follow with program_add_source for each shader whose source is known. */
 struct program *program_linked(struct context *context, GLuint name, unsigned stages);
-void program_add_source(struct group *group, struct program *program, const char *source);
+/* Shaders and programs share their names. A shader has an entry only to hold `code` that GL cannot return. */
+struct program *program_obtain(struct context *context, GLuint name);
 void program_delete(struct context *context, GLuint name);
 /* These two may drop the lock. */
 void program_inspect(struct context *context, struct program *program);
@@ -67,7 +84,7 @@ void program_set_units(struct program *program, GLint location, GLsizei count, c
 /* For host_inspect_program, which fills a program of its own. */
 void program_add_input(struct group *group, struct program *program, const char *name, GLint location,
                        unsigned count);
-/* `fields` are the members of a uniform block without arrays, with interned names; else NULL. */
+/* `fields` make its shape: they are in order, and their names are interned. */
 void program_add_resource(struct group *group, struct program *program, struct resource resource,
                           const char *name, const struct field *fields, size_t count);
 

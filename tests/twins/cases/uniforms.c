@@ -151,7 +151,7 @@ TWIN(program_made_in_one_call, RACE)
     glUseProgram(glCreateShaderProgramv(GL_COMPUTE_SHADER, 1, &source));
     BIND_BLOCK(1, 512);
     glDispatchCompute(1, 1, 1);
-    PROVOKE(buffer, BYTES(512, 32));
+    PROVOKE(buffer, BYTES(528, 4));
 }
 
 TWIN(block_rebound_in_another_context, RACE)

@@ -1,0 +1,194 @@
+#include "shim/compiler/recorder.h"
+#include "shim/compiler/sites.h"
+#include "shim/compiler/usage.h"
+
+enum { SLOT_WORDS = sizeof(struct slot_record) / sizeof(uint32_t) };
+#define WORD(member) ((unsigned)(offsetof(struct slot_record, member) / sizeof(uint32_t)))
+
+/* The program's names cannot clash with these: they come first, and those outside functions have a prefix.
+ * The test before each atomic is what keeps a large draw fast. */
+static void declare_record(const struct job *job, const struct source *source, struct text *out)
+{
+    text_print(out, "layout(std430%s) buffer " RECORD_BLOCK " { highp uint glsan_words[]; };\n",
+               source->es ? format(", binding = %u", job->watch->watch.binding) : "");
+    text_print(out,
+               "void glsan_fault(highp uint slot, highp int index, highp uint count) {\n"
+               "  if (glsan_words[slot + %uu] == 0u && atomicOr(glsan_words[slot + %uu], 1u) == 0u) {\n"
+               "    glsan_words[slot + %uu] = uint(index);\n"
+               "    glsan_words[slot + %uu] = count;\n"
+               "  }\n"
+               "}\n",
+               WORD(faulted), WORD(faulted), WORD(index), WORD(length));
+    text_print(
+        out,
+        "void glsan_mark(highp uint slot, highp int index, highp uint scale, highp uint rest,\n"
+        "                bool must_fit) {\n"
+        "  highp uint limit = glsan_words[slot + %uu], element = uint(index) * scale + rest;\n"
+        "  if (uint(index) <= limit / scale && element < limit) {\n"
+        "    element >>= glsan_words[slot + %uu];\n"
+        "    highp uint word = glsan_words[slot + %uu] + (element >> 5u), bit = 1u << (element & 31u);\n"
+        "    if ((glsan_words[word] & bit) == 0u) atomicOr(glsan_words[word], bit);\n"
+        "  } else if (must_fit) {\n"
+        "    glsan_fault(slot, index, min(uint(index), (limit + scale - 1u) / scale));\n"
+        "  }\n"
+        "}\n",
+        WORD(limit), WORD(shift), WORD(bitmap));
+}
+
+/* The elements of a site are numbered in steps of this many bytes, which divides every stride. */
+static uint32_t common_stride(const struct site *site)
+{
+    uint32_t divisor = 0;
+    for (EACH(index, site->indices)) {
+        for (uint32_t other = index->stride, rest; other; divisor = other, other = rest)
+            rest = divisor % other;
+    }
+    if (!divisor)
+        refuse("line %u: an array has no stride", site->first->line);
+    return divisor;
+}
+
+static uint32_t element_count(const struct site *site)
+{
+    uint64_t count = 1;
+    for (EACH(index, site->indices)) {
+        if (!index->length)
+            return 0;
+        count += (uint64_t)(index->length - 1) * (index->stride / common_stride(site));
+    }
+    return count > UINT32_MAX ? 0 : count;
+}
+
+/* Each index but the last is kept in a variable; the call round the last one records them all. */
+static void define_recorder(const struct site *site, uint32_t slot, struct text *out)
+{
+    size_t count = site->indices.count;
+    struct text checks = {0}, rest = {0};
+    const char *outer = "0";
+    text_print(&rest, "0u");
+    if (strcmp(site->selector, "0"))
+        text_print(&checks, "if (uint(target) >= %uu) { %s } else ", site->target_count,
+                   site->may_select_none
+                       ? ""
+                       : format("glsan_fault(%uu, target, %uu);", slot * SLOT_WORDS, site->target_count));
+    for (size_t i = 0; i < count; i++) {
+        const struct index *index = &site->indices.items[i];
+        const char *name = i + 1 < count ? format("glsan_index_%u_%zu", slot, i) : "index";
+        if (i + 1 < count)
+            text_print(out, "highp int %s;\nhighp int glsan_keep_%u_%zu(highp int i) { %s = i; return i; }\n",
+                       name, slot, i, name);
+        if (index->length)
+            text_print(&checks, "if (uint(%s) >= %uu) glsan_fault(slot, %s, %uu); else ", name, index->length,
+                       name, index->length);
+        if (i)
+            text_print(&rest, " + uint(%s) * %uu", name, index->stride / common_stride(site));
+        else
+            outer = name;
+    }
+    text_print(out,
+               "highp int glsan_%u(highp int target, highp int index) {\n"
+               "  highp uint slot = (%uu + uint(target)) * %uu;\n"
+               "  %sglsan_mark(slot, %s, %uu, %s, %s);\n"
+               "  return index;\n"
+               "}\n",
+               slot, slot, SLOT_WORDS, checks.bytes ?: "", outer,
+               count ? site->indices.items[0].stride / common_stride(site) : 1, rest.bytes,
+               site->may_leave ? "false" : "true");
+}
+
+static void call_recorder(const struct site *site, uint32_t slot)
+{
+    for (size_t i = 0; i < site->indices.count; i++) {
+        const struct index *index = &site->indices.items[i];
+        if (i + 1 < site->indices.count)
+            text_print(&index->open->after, "glsan_keep_%u_%zu(int((", slot, i);
+        else
+            text_print(&index->open->after, "glsan_%u(%s, int((", slot, site->selector);
+        text_print(&index->close->before, ")))");
+    }
+    if (!site->indices.count) {
+        text_print(&site->outer_first->before, "(glsan_%u(%s, 0), ", slot, site->selector);
+        text_print(&site->outer_last->after, ")");
+    }
+}
+
+static const char *describe(const struct job *job, const struct shader *shader, const struct site *site)
+{
+    const char *name = site->first->file ?: shader->label ?: job->label;
+    return format("%s shader%s, line %u: %s", stage_name(shader->stage), name ? format(" \"%s\"", name) : "",
+                  site->first->line, tokens_text(site->first, site->last));
+}
+
+static void reply_slot(const struct job *job, const struct shader *shader, const struct site *site,
+                       const struct target *target)
+{
+    struct resource *resource = target->resource;
+    struct slot_item slot = {.resource = NO_RESOURCE, .uses = site->uses, .count = element_count(site)};
+    struct members members = {0};
+    if (resource && resource->watched) {
+        slot.resource = resource - job->resources.items;
+        resource->recorded_uses[shader->stage] |= site->uses;
+    }
+    if (site->place.type) {
+        place_list(site->place, site->uses, &members);
+        slot.copied = type_is_array(site->place.type) || site->place.type->op == SpvOpTypeStruct;
+    } else if (resource && resource->given.kind == KIND_COUNTERS) {
+        PUSH(members, {counter_field(target), target->name, site->uses});
+    } else {
+        PUSH(members, {{.size = 1}, target->name, site->uses});
+    }
+    slot.offset = UINT32_MAX;
+    for (EACH(member, members)) {
+        uint32_t end = member->field.offset + member->field.size;
+        slot.offset = member->field.offset < slot.offset ? member->field.offset : slot.offset;
+        slot.end = end > slot.end ? end : slot.end;
+    }
+    slot.stride = site->indices.count ? common_stride(site) : slot.end - slot.offset;
+    reply_add((struct item){.kind = ITEM_SLOT, .slot = slot}, describe(job, shader, site));
+    for (EACH(member, members))
+        reply_add((struct item){.kind = ITEM_FIELD, .field = member->field}, member->name);
+}
+
+static void rewrite(const struct job *job, const struct shader *shader, const struct module *module,
+                    uint32_t *slots)
+{
+    enum { STORAGE_VERSION = 430, ES_STORAGE_VERSION = 310 };
+    const struct source *source = &shader->source;
+    struct sites sites = sites_find(source, module);
+    struct text declarations = {0}, out = {0};
+    if (sites.count)
+        declare_record(job, source, &declarations);
+    for (EACH(site, sites)) {
+        define_recorder(site, *slots, &declarations);
+        call_recorder(site, *slots);
+        for (uint32_t i = 0; i < site->target_count; i++, ++*slots)
+            reply_slot(job, shader, site, &site->targets[i]);
+    }
+    text_print(&out, "#version %u%s\n%s",
+               source->es && source->version < ES_STORAGE_VERSION ? ES_STORAGE_VERSION : source->version,
+               source->profile, shader->guards.bytes ?: "");
+    if (sites.count && !source->es && source->version < STORAGE_VERSION)
+        text_print(&out, "#extension GL_ARB_shader_storage_buffer_object : enable\n");
+    source_write(source, declarations.bytes, &out);
+    reply_add((struct item){.kind = ITEM_GLSL, .shader = {shader->stage}}, out.bytes);
+}
+
+void recorder_reply(struct job *job, const struct module *const *modules)
+{
+    uint32_t slots = 0;
+    for (EACH(resource, job->resources)) {
+        resource->watched = usage_needs_watch(resource);
+        if (resource->watched && resource->misplaced)
+            refuse("the driver has its own layout for block %s", resource->name);
+    }
+    for (EACH(shader, job->shaders)) {
+        if (shader->code->kind == ITEM_SPIRV)
+            refuse("it is SPIR-V");
+        rewrite(job, shader, modules[shader->stage], &slots);
+    }
+    /* Whatever the compiler saw must have been found in the source. */
+    for (EACH(resource, job->resources))
+        for (unsigned stage = 0; resource->watched && stage < STAGES; stage++)
+            if (resource->stage_uses[stage] & ~resource->recorded_uses[stage])
+                refuse("a use of %s was not found in the %s shader", resource->name, stage_name(stage));
+}

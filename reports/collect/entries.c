@@ -44,10 +44,11 @@ static struct entry *entries_get(struct report *report, const struct occurrence 
     return entry;
 }
 
-static void printed_inherit(struct printed *printed, const struct printed *earlier)
+static void printed_pass(struct entry *from, struct entry *to)
 {
-    if (earlier->finding && !printed->finding)
-        *printed = *earlier;
+    if (!to->printed.finding)
+        to->printed = from->printed;
+    from->printed = (struct printed){0};
 }
 
 /* A later record knows more, and may belong elsewhere. A new diagnosis is printed anew. */
@@ -60,8 +61,8 @@ static void sighting_move(struct sighting *sighting, struct entry *entry)
         former->sightings--;
         if (former->source == sighting)
             former->source = NULL;
-        if (former->identity.base == entry->identity.base && (!former->host || former->host == former))
-            printed_inherit(&entry->printed, &former->printed);
+        if (!former->sightings && former->identity.base == entry->identity.base)
+            printed_pass(former, entry);
         if (former->first_seen_ms < entry->first_seen_ms)
             entry->first_seen_ms = former->first_seen_ms;
     }
@@ -152,10 +153,8 @@ static void entries_find_hosts(struct entry **entries, size_t count)
             memcpy(host->known, entry->identity.chains, sizeof host->known);
         }
         entry->host = host->entry;
-        if (entry->host != entry) {
-            printed_inherit(&entry->host->printed, &entry->printed);
-            entry->printed = (struct printed){0};
-        }
+        if (entry->host != entry)
+            printed_pass(entry, entry->host);
     }
     free(hosts);
 }

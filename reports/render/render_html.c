@@ -1,16 +1,17 @@
-/* One self-contained page. It carries the report as JSON, and page/page.js builds what is on screen from
- * text nodes, so no name or label is ever parsed as markup. */
+/* One self-contained page. It carries the report as JSON, and the scripts of page/ build what is on screen
+ * from text nodes, so no name or label is ever parsed as markup. */
 #include "reports/render/explain.h"
 #include "reports/render/render.h"
 #include "reports/symbols/sources.h"
 
-#define EMBED(name, path)                                                                   \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
+#define PAGE_FILE(name) ".incbin \"reports/render/page/" name "\"\n"
+#define EMBED(name, files)                                                      \
+    __asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection"); \
     extern const char name[] __attribute__((visibility("hidden"))) /* NOLINT(bugprone-macro-parentheses) */
 
-EMBED(page_style, "reports/render/page/page.css");
-EMBED(page_timeline, "reports/render/page/timeline.js");
-EMBED(page_script, "reports/render/page/page.js");
+EMBED(page_style, PAGE_FILE("page.css"));
+EMBED(page_script, PAGE_FILE("common.js") PAGE_FILE("timeline.js") PAGE_FILE("detail.js")
+                       PAGE_FILE("sheets.js") PAGE_FILE("findings.js") PAGE_FILE("page.js"));
 
 enum { CONTEXT_LINES = 2, MAX_LINE_SHOWN = 240 };
 
@@ -81,5 +82,5 @@ void render_html(FILE *file, const struct report *report)
     render_members(file, run);
     fputs("\"findings\": ", file);
     render_entries(file, report->listed, report->active_count, html_finding);
-    fprintf(file, "}</script>\n<script>\n%s%s</script>\n</body>\n</html>\n", page_timeline, page_script);
+    fprintf(file, "}</script>\n<script>\n%s</script>\n</body>\n</html>\n", page_script);
 }

@@ -77,7 +77,7 @@ class Browser:
         for key in keys:
             text = {"Enter": "\r"}.get(key, key if len(key) == 1 else "")
             self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=text,
-                      windowsVirtualKeyCode={"Tab": 9, "Enter": 13}.get(key, 0))
+                      windowsVirtualKeyCode={"Tab": 9, "Enter": 13, "Escape": 27}.get(key, 0))
             self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
 
     def screenshot(self, path: Path):

@@ -1,4 +1,5 @@
 """Time the glsan program: start-up and exit, and symbolizing and rendering many findings."""
+import json
 import statistics
 import subprocess
 import tempfile
@@ -6,9 +7,9 @@ import time
 from pathlib import Path
 
 from journals import Journal, Sample, ring_events
-from support import PROGRAM
+from support import PROGRAM, glsan
 
-FINDINGS = 10000
+FINDINGS, REPORTS = 10000, 1000
 FORMATS = ["json", "sarif", "junit", "html", "gen-suppressions"]
 
 
@@ -21,6 +22,16 @@ def many_findings(folder: Path, count: int) -> Journal:
         journal.race(label=f"ring {i}", access=["fill", *callers], gpu_use=[f"d{i}", *callers, "main"],
                      events=ring_events())
     return journal
+
+
+def many_reports(folder: Path, count: int) -> Path:
+    """Tests that have nine findings in common, and one of their own."""
+    text = json.dumps(glsan(*many_findings(folder, 10).command()).report)
+    (folder / "reports").mkdir()
+    for i in range(count):
+        own = text.replace("ring 0", "".join("abcdefghij"[int(digit)] for digit in str(i)))
+        (folder / "reports" / f"{i}.json").write_text(own.replace('"marks": []', f'"marks": ["test {i}"]'))
+    return folder / "reports"
 
 
 def medians(commands: dict[str, list], rounds: int) -> dict[str, float]:
@@ -48,6 +59,11 @@ def main() -> None:
                                                  for form in FORMATS}
         commands["--suppressions"] = [*base, "--suppressions", folder / "gen-suppressions", *script]
         print(f"A whole run with {FINDINGS} distinct findings, text included, median of 3 runs:")
+        for row, milliseconds in medians(commands, 3).items():
+            print(f"  {row:20} {milliseconds:8.0f} ms")
+        saved = many_reports(folder / "saved", REPORTS)
+        print(f"--from with {REPORTS} reports of 10 findings each, median of 3 runs:")
+        commands = {f"--{form}": [*base, f"--{form}", folder / form, "--from", saved] for form in FORMATS[:4]}
         for row, milliseconds in medians(commands, 3).items():
             print(f"  {row:20} {milliseconds:8.0f} ms")
 

@@ -146,6 +146,14 @@ class Merging(ReportTest):
         process.communicate("\n")
         self.assertEqual(log.read_text().count("write-in-flight"), 1)
 
+    def test_findings_that_part_are_both_printed(self):
+        journal, log = self.journal().race(id=0).race(id=1).step("await", ""), self.folder / "log"
+        journal.race(id=0, gpu_use=["draw", "wait"]).race(id=1, gpu_use=["draw", "fence"])
+        process = self.start("--log", log, *journal.command())
+        self.eventually(lambda: log.exists() and "why:" in log.read_text())
+        process.communicate("\n")
+        self.assertEqual(log.read_text().count("error: write-in-flight"), 2)
+
     def test_one_cause_is_told_once(self):
         journal = self.journal().race(label="a").invalid_call().race(label="b", gpu_use=["draw_again"], count=3)
         result = self.check(journal.race(label="c", wait=["main"]))

@@ -1,5 +1,5 @@
 """--suppressions and --gen-suppressions."""
-from journals import HERE, Journal, ReportTest, Sample
+from journals import HERE, Journal, ReportTest, Sample, table
 from support import PROGRAM, Run, run
 
 
@@ -91,6 +91,18 @@ class Suppressions(ReportTest):
         self.assertEqual(self.suppress(mine, journal, "--gen-suppressions", path).returncode, 66)
         self.assertTrue(path.read_text().startswith(mine + "\n"))
         self.assertEqual(self.suppress(path.read_text(), journal).returncode, 0)
+
+    def test_general_cause_covers_finer_ones_only_in_a_line_without_callers(self):
+        general = {"", "no-fence", "never-waited", "fence-before-command", "older-fence", "server-wait", "timed-out"}
+        for cause in set(table("causes.def")) - {"older-fence"}:
+            statuses = [self.suppress(f"*:site:cause=older-fence{more}", self.journal().race(cause=cause)).returncode
+                        for more in ("", ";callers=")]
+            self.assertEqual(statuses, [66 if cause in general else 0, 66], cause)
+
+    def test_access_may_name_a_frame_that_is_folded(self):
+        journal = self.journal().race(access=[Sample(self.folder / "libsanitizer")["fill_other"], "fill"])
+        for function, status in ("fill_sparks", 0), ("fill_particles", 0), ("main", 66):
+            self.assertEqual(self.suppress(f"*:site:access={function}@ring.c", journal).returncode, status)
 
     def gaps(self) -> Journal:
         return (self.journal().gap("readback", buffer_name=3, label="picks", call="glReadPixels")

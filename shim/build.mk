@@ -1,5 +1,5 @@
 # The preloaded library. It needs libc alone and exports only its hooks.
-LIBRARY_FOLDERS := $(addprefix shim/,hooks loader driver traps runtime) tracker tracker/* reports/record
+LIBRARY_FOLDERS := $(addprefix shim/,hooks loader driver traps runtime) tracker/* reports/record
 LIBRARY_SOURCES := $(wildcard $(addsuffix /*.c,$(LIBRARY_FOLDERS)))
 LIBRARY_CFLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -U_FORTIFY_SOURCE -fasynchronous-unwind-tables
 # Joining two fresh 8-byte stores into one 16-byte load stalls the processor, on every draw.

@@ -1,6 +1,6 @@
 #include "shim/driver/driver.h"
 #include "shim/loader/entries.h"
-#include "tracker/state/buffer.h"
+#include "tracker/state/bindings.h"
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -207,7 +207,7 @@ bool host_read_buffer(struct context *context, const struct buffer *buffer, stru
     const struct driver *driver = context->driver;
     GLenum target = buffer_bound_target(context, buffer);
     GLuint name = buffer->name;
-    const struct buffer *displaced = context->bound[TARGET_COPY_READ];
+    const struct buffer *displaced = bound_buffer(context, TARGET_COPY_READ);
     bool rebinds = !target, done = true;
     if ((rebinds || context->traits.es) &&
         (!driver->has_copies || (rebinds && (buffer->deleted || (displaced && displaced->deleted)))))

@@ -2,6 +2,7 @@
 #include "shim/hooks/waits.h"
 #include "shim/loader/hook.h"
 #include "shim/runtime/contexts.h"
+#include "tracker/command/lifetime.h"
 #define EGL_NO_PLATFORM_SPECIFIC_TYPES
 #include <EGL/egl.h>
 #include <EGL/eglext.h>

@@ -1,5 +1,6 @@
 /* The ways in which compositors end a frame without a swap. */
 #include "shim/loader/hook.h"
+#include "tracker/command/proof.h"
 
 /* What this thread's context had counted when one of these calls last came. */
 static __thread struct {

@@ -1,5 +1,8 @@
 /* Vertex arrays: generic and fixed-function, bound and direct. */
 #include "shim/loader/hook.h"
+#include "tracker/command/lifetime.h"
+#include "tracker/command/lookup.h"
+#include "tracker/state/client_state.h"
 #include "tracker/state/vertex_array.h"
 
 #define BOUND (context->vertex_array)
@@ -12,7 +15,7 @@ static unsigned generic(GLuint index)
 
 static unsigned legacy(const struct context *context, GLenum state)
 {
-    return vertex_array_legacy_slot(state, context->client_texture);
+    return vertex_array_legacy_slot(state, context->client->texture);
 }
 
 HOOK(void, (glGenVertexArrays, glGenVertexArraysAPPLE, glGenVertexArraysOES, glCreateVertexArrays),
@@ -29,20 +32,10 @@ HOOK(void, (glDeleteVertexArrays, glDeleteVertexArraysAPPLE, glDeleteVertexArray
     forward(count, arrays);
 }
 
-/* Apart, so that the hook needs no frame. */
-static OUT_OF_LINE void bind_array(GLuint array, void (*forward)(GLuint))
+HOOK(void, (glBindVertexArray, glBindVertexArrayAPPLE, glBindVertexArrayOES), (GLuint, array))
 {
     TRACK_LOCAL(vertex_array_bind(context, array));
     forward(array);
-}
-
-HOOK(void, (glBindVertexArray, glBindVertexArrayAPPLE, glBindVertexArrayOES), (GLuint, array))
-{
-    struct context *context = current_context();
-    if (LIKELY(context && vertex_array_switch(context, array)))
-        forward(array);
-    else
-        bind_array(array, forward);
 }
 
 /* Each row: the names, the slot's array and number, the call's arguments and then its parameters. */
@@ -68,17 +61,17 @@ SWITCHES((glEnableVertexArrayEXT), (glDisableVertexArrayEXT),
 
 HOOK(void, (glClientActiveTexture, glClientActiveTextureARB), (GLenum, unit))
 {
-    TRACK_LOCAL(context->client_texture = unit - GL_TEXTURE0);
+    TRACK_LOCAL(context->client->texture = unit - GL_TEXTURE0);
     forward(unit);
 }
 
 /* A pointer call has `stride` and `pointer`; the row gives the slot, the components and their type. */
-#define POINTER(names, slot, components, component, arguments, ...)                                          \
-    HOOK(void, names, __VA_ARGS__)                                                                           \
-    {                                                                                                        \
-        TRACK(vertex_array_pointer(BOUND, slot, context->bound[TARGET_ARRAY], components, component, stride, \
-                                   (uintptr_t)pointer));                                                     \
-        forward arguments;                                                                                   \
+#define POINTER(names, slot, components, component, arguments, ...)                                         \
+    HOOK(void, names, __VA_ARGS__)                                                                          \
+    {                                                                                                       \
+        TRACK(vertex_array_pointer(BOUND, slot, bound_buffer(context, TARGET_ARRAY), components, component, \
+                                   stride, (uintptr_t)pointer));                                            \
+        forward arguments;                                                                                  \
     }
 
 /* EXT_direct_state_access: the same with an array, a buffer and an offset. */
@@ -136,7 +129,8 @@ OFFSET((glVertexArrayMultiTexCoordOffsetEXT), UNIT_SLOT, size, type, (unit, size
 
 HOOK(void, (glInterleavedArrays), (GLenum, format), (GLsizei, stride), (const void *, pointer))
 {
-    TRACK(vertex_array_interleave(context, format, stride, (uintptr_t)pointer));
+    TRACK(vertex_array_interleave(BOUND, context->client->texture, bound_buffer(context, TARGET_ARRAY),
+                                  format, stride, (uintptr_t)pointer));
     forward(format, stride, pointer);
 }
 

@@ -2,24 +2,28 @@
 #include "shim/hooks/keys.h"
 #include "shim/hooks/waits.h"
 #include "shim/traps/alignment.h"
-#include "tracker/feedback.h"
-#include "tracker/storage.h"
+#include "tracker/command/bind.h"
+#include "tracker/command/lifetime.h"
+#include "tracker/command/storage.h"
+#include "tracker/command/transfer.h"
+#include "tracker/memory/mapping.h"
+#include "tracker/state/feedback.h"
 
 HOOK(void, (glGenBuffers, glGenBuffersARB), (GLsizei, count), (GLuint *, buffers))
 {
     forward(count, buffers);
-    TRACK(buffers_generate(context, count, buffers, false));
+    TRACK(buffers_generate(context->group, count, buffers, false));
 }
 
 HOOK(void, (glCreateBuffers), (GLsizei, count), (GLuint *, buffers))
 {
     forward(count, buffers);
-    TRACK(buffers_generate(context, count, buffers, true));
+    TRACK(buffers_generate(context->group, count, buffers, true));
 }
 
 HOOK(void, (glDeleteBuffers, glDeleteBuffersARB), (GLsizei, count), (const GLuint *, buffers))
 {
-    TRACK(buffers_delete(context, count, buffers));
+    TRACK(buffers_delete(context, count, buffers, call));
     forward(count, buffers);
 }
 
@@ -48,7 +52,7 @@ HOOK(void, (glBindBufferRange, glBindBufferRangeEXT, glBindBufferRangeNV), (GLen
 {
     struct context *current = current_context();
     if (LIKELY(current && target == GL_UNIFORM_BUFFER &&
-               buffer_slide_uniforms(current, index, buffer, offset, size)))
+               bindings_slide_uniforms(current, index, buffer, offset, size)))
         forward(target, index, buffer, offset, size);
     else
         bind_range(call, forward, target, index, buffer, offset, size);
@@ -80,13 +84,13 @@ static void immutable(struct call call, void (*forward)(GLuint, GLsizeiptr, cons
 {
     bool aligns = false;
     TRACK(flags = storage_immutable(context, key, size, data, flags, call);
-          aligns = process_traps && size > 0 && storage_wants_pages(context, buffer_peek(context, key)));
+          aligns = process_traps && size > 0 && mapping_wants_pages(context, buffer_peek(context, key)));
     alignment_begin(aligns ? size : 0);
     forward(key.value, size, data, flags);
     size_t room;
     const void *pages = alignment_end(&room);
     if (pages)
-        TRACK(storage_has_pages(buffer_peek(context, key), pages, room));
+        TRACK(mapping_has_pages(buffer_peek(context, key), pages, room));
 }
 
 BUFFER_HOOKS(void, immutable, (glBufferStorage, glBufferStorageEXT), (glNamedBufferStorage),
@@ -106,7 +110,7 @@ BUFFER_HOOKS(void, mutable, (glBufferData, glBufferDataARB), (glNamedBufferData)
 static void upload(struct call call, void (*forward)(GLuint, GLintptr, GLsizeiptr, const void *),
                    struct buffer_key key, GLintptr offset, GLsizeiptr size, const void *data)
 {
-    COMMAND((key.value, offset, size, data), storage_upload(context, key, offset, size, data, call));
+    COMMAND((key.value, offset, size, data), transfer_upload(context, key, offset, size, data, call));
 }
 
 BUFFER_HOOKS(void, upload, (glBufferSubData, glBufferSubDataARB), (glNamedBufferSubData),
@@ -117,11 +121,11 @@ static void download(struct call call, void (*forward)(GLuint, GLintptr, GLsizei
                      struct buffer_key key, GLintptr offset, GLsizeiptr size, void *data)
 {
     bool valid = false;
-    TRACK(valid = storage_download(context, key, offset, size, call));
+    TRACK(valid = transfer_download(context, key, offset, size, call));
     uint64_t start = clock_ns();
     forward(key.value, offset, size, data);
-    if (valid && size)
-        waits_finished(start);
+    if (valid)
+        TRACK(transfer_downloaded(context, key, offset, size, waits_since(start)));
 }
 
 BUFFER_HOOKS(void, download, (glGetBufferSubData, glGetBufferSubDataARB), (glGetNamedBufferSubData),
@@ -133,7 +137,7 @@ static void copy(struct call call, void (*forward)(GLuint, GLuint, GLintptr, GLi
 {
     COMMAND(
         (from.value, to, from_offset, to_offset, size),
-        storage_copy(context, from, (struct buffer_key){from.by, to}, from_offset, to_offset, size, call));
+        transfer_copy(context, from, (struct buffer_key){from.by, to}, from_offset, to_offset, size, call));
 }
 
 BUFFER_HOOKS(void, copy, (glCopyBufferSubData, glCopyBufferSubDataNV), (glCopyNamedBufferSubData),
@@ -144,7 +148,7 @@ static void clear_all(struct call call, void (*forward)(GLuint, GLenum, GLenum, 
                       struct buffer_key key, GLenum texel, GLenum format, GLenum type, const void *data)
 {
     COMMAND((key.value, texel, format, type, data),
-            storage_clear(context, key, texel, 0, WHOLE_BUFFER, call));
+            transfer_clear(context, key, texel, 0, WHOLE_BUFFER, call));
 }
 
 BUFFER_HOOKS(void, clear_all, (glClearBufferData), (glClearNamedBufferData), (glClearNamedBufferDataEXT),
@@ -157,7 +161,7 @@ static void clear_part(struct call call,
                        GLenum type, const void *data)
 {
     COMMAND((key.value, texel, offset, size, format, type, data),
-            storage_clear(context, key, texel, offset, given_size(size), call));
+            transfer_clear(context, key, texel, offset, given_size(size), call));
 }
 
 BUFFER_HOOKS(void, clear_part, (glClearBufferSubData), (glClearNamedBufferSubData),
@@ -166,13 +170,13 @@ BUFFER_HOOKS(void, clear_part, (glClearBufferSubData), (glClearNamedBufferSubDat
 
 HOOK(void, (glInvalidateBufferData), (GLuint, buffer))
 {
-    TRACK(storage_invalidate(context, buffer, 0, WHOLE_BUFFER, call));
+    TRACK(transfer_invalidate(context, buffer, 0, WHOLE_BUFFER, call));
     forward(buffer);
 }
 
 HOOK(void, (glInvalidateBufferSubData), (GLuint, buffer), (GLintptr, offset), (GLsizeiptr, size))
 {
-    TRACK(storage_invalidate(context, buffer, offset, given_size(size), call));
+    TRACK(transfer_invalidate(context, buffer, offset, given_size(size), call));
     forward(buffer, offset, size);
 }
 

@@ -1,8 +1,8 @@
 /* Draws and dispatches. Each row gives the names, what the tracker is told, the arguments after the mode,
  * and their parameters. */
 #include "shim/loader/hook.h"
-#include "tracker/draw.h"
-#include "tracker/indirect.h"
+#include "tracker/command/draw.h"
+#include "tracker/command/indirect.h"
 
 #define DRAW_AS(kind, function, names, description, arguments, ...)                    \
     HOOK(void, names, (GLenum, mode), __VA_ARGS__)                                     \
@@ -12,7 +12,7 @@
     }
 #define DRAW(...) DRAW_AS(draw, draw_direct, __VA_ARGS__)
 #define MULTI(...) DRAW_AS(multi_draw, draw_multi, __VA_ARGS__)
-#define INDIRECT(...) DRAW_AS(indirect_draw, indirect_record, __VA_ARGS__)
+#define INDIRECT(...) DRAW_AS(indirect_draw, indirect_draw, __VA_ARGS__)
 
 #define ARRAYS (GLint, first), (GLsizei, count)
 #define ELEMENTS (GLsizei, count), (GLenum, type), (const void *, indices)
@@ -111,14 +111,14 @@ HOOK(void, (glDrawTransformFeedbackStreamInstanced), (GLenum, mode), (GLuint, fe
 /* Immediate mode runs the shaders too. Nothing else may be called between glBegin and glEnd. */
 HOOK(void, (glBegin), (GLenum, mode))
 {
-    TRACK(draw_shaders(context, call); context->in_primitive = true);
+    TRACK(draw_shaders(context, DRAW_STAGES, call); context->in_primitive = true);
     forward(mode);
 }
 
 HOOK(void, (glArrayElement, glArrayElementEXT), (GLint, index))
 {
-    TRACK(
-        draw_unfollowed(context, context->compiling_list ? UNCHECKED_DISPLAY_LIST : UNCHECKED_UNKNOWN_RANGE));
+    TRACK(draw_unfollowed(context, context->compiling_list ? UNCHECKED_DISPLAY_LIST : UNCHECKED_UNKNOWN_RANGE,
+                          call));
     forward(index);
 }
 
@@ -130,14 +130,14 @@ HOOK(void, (glEnd))
 
 HOOK(void, (glDispatchCompute), (GLuint, x), (GLuint, y), (GLuint, z))
 {
-    COMMAND((x, y, z), if (x && y && z) draw_run_shaders(context, GL_COMPUTE_SHADER_BIT, call));
+    COMMAND((x, y, z), if (x && y && z) draw_shaders(context, GL_COMPUTE_SHADER_BIT, call));
 }
 
 HOOK(void, (glDispatchComputeGroupSizeARB), (GLuint, x), (GLuint, y), (GLuint, z), (GLuint, width),
      (GLuint, height), (GLuint, depth))
 {
     COMMAND((x, y, z, width, height, depth),
-            if (x && y && z) draw_run_shaders(context, GL_COMPUTE_SHADER_BIT, call));
+            if (x && y && z) draw_shaders(context, GL_COMPUTE_SHADER_BIT, call));
 }
 
 HOOK(void, (glDispatchComputeIndirect), (GLintptr, offset))

@@ -2,9 +2,9 @@
  * and takes away the grounds for an error. Each row gives the names, the reason, what else follows, the
  * arguments and their parameters. */
 #include "shim/loader/hook.h"
-#include "tracker/storage.h"
-#include "tracker/sync.h"
-#include "tracker/texture.h"
+#include "tracker/command/storage.h"
+#include "tracker/command/sync.h"
+#include "tracker/state/texture.h"
 
 #define GAP(type, names, reason, statement, arguments, ...)   \
     HOOK(type, names, __VA_ARGS__)                            \

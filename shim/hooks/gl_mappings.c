@@ -1,17 +1,17 @@
 /* Maps, flushes and unmaps. */
 #include "shim/hooks/keys.h"
-#include "tracker/mapping.h"
+#include "tracker/command/map.h"
 
 static inline void *map_range(struct call call, void *(*forward)(GLuint, GLintptr, GLsizeiptr, GLbitfield),
                               struct buffer_key key, GLintptr offset, GLsizeiptr length, GLbitfield access)
 {
     struct map_request request = {
         .call = call, .key = key, .offset = offset, .length = given_size(length), .access = access};
-    TRACK(mapping_validate(context, &request));
+    TRACK(map_validate(context, &request));
     /* READ with UNSYNCHRONIZED raises the same error as READ on storage that lacks it. */
     void *pointer =
         forward(key.value, offset, length, access | (request.must_fail ? GL_MAP_UNSYNCHRONIZED_BIT : 0));
-    TRACK(pointer = mapping_begin(context, &request, pointer));
+    TRACK(pointer = map_begin(context, &request, pointer));
     return pointer;
 }
 
@@ -23,13 +23,13 @@ static void *map_whole(struct call call, void *(*forward)(GLuint, GLenum), struc
                        GLenum access)
 {
     struct map_request request = {
-        .call = call, .key = key, .length = WHOLE_BUFFER, .access = mapping_access_bits(access)};
-    TRACK(mapping_validate(context, &request));
+        .call = call, .key = key, .length = WHOLE_BUFFER, .access = map_access_bits(access)};
+    TRACK(map_validate(context, &request));
     if (request.must_fail)
         return (key.by == BY_TARGET ? NEXT(glMapBufferRange) : NEXT(glMapNamedBufferRange))(
             key.value, 0, 1, GL_MAP_READ_BIT | GL_MAP_UNSYNCHRONIZED_BIT);
     void *pointer = forward(key.value, access);
-    TRACK(pointer = mapping_begin(context, &request, pointer));
+    TRACK(pointer = map_begin(context, &request, pointer));
     return pointer;
 }
 
@@ -39,7 +39,7 @@ BUFFER_HOOKS(void *, map_whole, (glMapBuffer, glMapBufferARB, glMapBufferOES), (
 static inline void flush(struct call call, void (*forward)(GLuint, GLintptr, GLsizeiptr),
                          struct buffer_key key, GLintptr offset, GLsizeiptr length)
 {
-    TRACK(mapping_flush(context, key, offset, length, call));
+    TRACK(map_flush(context, key, offset, length, call));
     forward(key.value, offset, length);
 }
 
@@ -50,24 +50,22 @@ BUFFER_HOOKS(void, flush,
 
 static inline GLboolean unmap(struct call call, GLboolean (*forward)(GLuint), struct buffer_key key)
 {
-    TRACK(mapping_unmap(context, key, call));
+    TRACK(map_end(context, key, call));
     return forward(key.value);
 }
 
 BUFFER_HOOKS(GLboolean, unmap, (glUnmapBuffer, glUnmapBufferARB, glUnmapBufferOES), (glUnmapNamedBuffer),
              (glUnmapNamedBufferEXT), ())
 
-/* The program must get the bounce buffer here too. */
+/* The program must get its own pointer here too. */
 static void get_pointer(struct call call, void (*forward)(GLuint, GLenum, void **), struct buffer_key key,
                         GLenum what, void **pointer)
 {
-    void *bounced = NULL;
-    TRACK(const struct buffer *buffer = buffer_find(context, key, call);
-          bounced = buffer && buffer->mapping->bounce ? buffer->mapping->base + buffer->mapping->range.begin
-                                                      : NULL);
+    void *own = NULL;
+    TRACK(own = map_own_pointer(buffer_find(context, key, call)));
     forward(key.value, what, pointer);
-    if (bounced && what == GL_BUFFER_MAP_POINTER)
-        *pointer = bounced;
+    if (own && what == GL_BUFFER_MAP_POINTER)
+        *pointer = own;
 }
 
 BUFFER_HOOKS(void, get_pointer, (glGetBufferPointerv, glGetBufferPointervARB, glGetBufferPointervOES),

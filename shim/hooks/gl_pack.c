@@ -1,7 +1,7 @@
 /* Calls that return pixels: into a pack buffer, which they write, or to the CPU, which counts as proof. */
 #include "shim/driver/driver.h"
 #include "shim/hooks/waits.h"
-#include "tracker/pixels.h"
+#include "tracker/command/pixels.h"
 
 static bool packs_to_buffer(void)
 {

@@ -1,15 +1,16 @@
 /* The rest of the state that decides which bytes a command uses, and the labels that findings quote. */
 #include "shim/driver/driver.h"
 #include "shim/loader/hook.h"
-#include "tracker/client_state.h"
+#include "tracker/state/client_state.h"
+#include "tracker/state/debug_group.h"
 #include "tracker/state/program.h"
 
 static inline void set_capability(GLenum capability, bool enabled)
 {
     if (UNLIKELY(capability == GL_PRIMITIVE_RESTART))
-        TRACK_LOCAL(if (context_executes(context)) context->restart = enabled);
+        TRACK_LOCAL(if (context_executes(context)) context->client->restart = enabled);
     else if (UNLIKELY(capability == GL_PRIMITIVE_RESTART_FIXED_INDEX))
-        TRACK_LOCAL(if (context_executes(context)) context->fixed_restart = enabled);
+        TRACK_LOCAL(if (context_executes(context)) context->client->fixed_restart = enabled);
     else if (UNLIKELY(capability == GL_VERTEX_PROGRAM_ARB))
         TRACK_LOCAL(if (context_executes(context)) context->assembly_vertex_program = enabled);
     else if (capability >= GL_VERTEX_ARRAY && capability <= GL_EDGE_FLAG_ARRAY)
@@ -42,7 +43,7 @@ HOOK(void, (glDisableClientState), (GLenum, state))
 
 HOOK(void, (glPrimitiveRestartIndex, glPrimitiveRestartIndexNV), (GLuint, index))
 {
-    TRACK_LOCAL(context->restart_index = index);
+    TRACK_LOCAL(context->client->restart_index = index);
     forward(index);
 }
 
@@ -128,14 +129,15 @@ HOOK(void, (glObjectLabel, glObjectLabelKHR), (GLenum, kind), (GLuint, name), (G
      (const GLchar *, label))
 {
     if (kind == GL_BUFFER)
-        TRACK(buffer_set_label(context, name, label, text_limit(length)));
+        TRACK(buffer_set_label(buffer_named(context->group, name), label, text_limit(length)));
     forward(kind, name, length, label);
 }
 
 HOOK(void, (glLabelObjectEXT), (GLenum, kind), (GLuint, name), (GLsizei, length), (const GLchar *, label))
 {
     if (kind == GL_BUFFER_OBJECT_EXT && length >= 0)
-        TRACK(buffer_set_label(context, name, label, length ? (size_t)length : SIZE_MAX));
+        TRACK(
+            buffer_set_label(buffer_named(context->group, name), label, length ? (size_t)length : SIZE_MAX));
     forward(kind, name, length, label);
 }
 
@@ -143,12 +145,12 @@ HOOK(void, (glPushDebugGroup, glPushDebugGroupKHR), (GLenum, source), (GLuint, i
      (const GLchar *, name))
 {
     if (source == GL_DEBUG_SOURCE_APPLICATION || source == GL_DEBUG_SOURCE_THIRD_PARTY)
-        TRACK(context_push_debug_group(context, name ? name : "", text_limit(length)));
+        TRACK(debug_group_push(context, name ? name : "", text_limit(length)));
     forward(source, id, length, name);
 }
 
 HOOK(void, (glPopDebugGroup, glPopDebugGroupKHR))
 {
-    TRACK_LOCAL(context_pop_debug_group(context));
+    TRACK_LOCAL(debug_group_pop(context));
     forward();
 }

@@ -1,7 +1,10 @@
 /* Fences, flushes, barriers and queries: everything that can prove a command complete. */
 #include "shim/driver/driver.h"
 #include "shim/hooks/waits.h"
-#include "tracker/query.h"
+#include "tracker/command/lookup.h"
+#include "tracker/command/transfer.h"
+#include "tracker/order/query.h"
+#include "tracker/order/timeline.h"
 
 HOOK(void, (glFinish))
 {
@@ -27,8 +30,7 @@ HOOK(void, (glFlush))
 
 HOOK(void, (glMemoryBarrier, glMemoryBarrierEXT), (GLbitfield, barriers))
 {
-    if (barriers & GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT)
-        TRACK(context_barrier(context));
+    TRACK(context_barrier(context, barriers));
     forward(barriers);
 }
 
@@ -144,19 +146,19 @@ HOOK(void, (glBeginQueryIndexed), (GLenum, target), (GLuint, index), (GLuint, qu
 
 HOOK(void, (glEndQuery, glEndQueryARB, glEndQueryEXT), (GLenum, target))
 {
-    TRACK(query_end(context, target, 0));
+    TRACK(sync_query_end(context, target, 0));
     forward(target);
 }
 
 HOOK(void, (glEndQueryIndexed), (GLenum, target), (GLuint, index))
 {
-    TRACK(query_end(context, target, index));
+    TRACK(sync_query_end(context, target, index));
     forward(target, index);
 }
 
 HOOK(void, (glQueryCounter, glQueryCounterEXT), (GLuint, query), (GLenum, target))
 {
-    TRACK(query_counter(context, query));
+    TRACK(sync_query_counter(context, query));
     forward(query, target);
 }
 
@@ -180,18 +182,18 @@ static void get_query(query_getter *forward, GLuint query, GLenum what, void *re
                       struct call call)
 {
     const struct context *current = current_context();
-    if (current && current->bound[TARGET_QUERY]) {
-        COMMAND((query, what, result),
-                query_store(context, context->bound[TARGET_QUERY], what, (intptr_t)result, size, call));
+    if (current && bound_buffer(current, TARGET_QUERY)) {
+        COMMAND((query, what, result), transfer_query(context, bound_buffer(context, TARGET_QUERY), what,
+                                                      (intptr_t)result, size, call));
         return;
     }
     forward(query, what, result);
-    if (!current || !result || !query_is_pending(current, query))
+    if (!current || !result || !query_proof(current, query))
         return;
     if (what == GL_QUERY_RESULT ||
         (what == GL_QUERY_RESULT_AVAILABLE && memcmp(result, &(uint64_t){0}, size) != 0) ||
         (what == GL_QUERY_RESULT_NO_WAIT && is_available(current, query)))
-        TRACK(query_observed(context, query));
+        TRACK(sync_query_observed(context, query));
 }
 
 HOOK(void,
@@ -211,8 +213,8 @@ HOOK(void, (glGetQueryObjecti64v, glGetQueryObjecti64vEXT, glGetQueryObjectui64v
 static void store_query(struct context *context, GLuint buffer, GLenum what, GLintptr offset, unsigned size,
                         struct call call)
 {
-    query_store(context, buffer_find(context, (struct buffer_key){BY_NAME, buffer}, call), what, offset, size,
-                call);
+    transfer_query(context, buffer_find(context, (struct buffer_key){BY_NAME, buffer}, call), what, offset,
+                   size, call);
 }
 
 HOOK(void, (glGetQueryBufferObjectiv, glGetQueryBufferObjectuiv), (GLuint, query), (GLuint, buffer),

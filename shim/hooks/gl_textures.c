@@ -1,18 +1,19 @@
 /* Buffer textures and the units that hold them. */
 #include "shim/loader/hook.h"
-#include "tracker/texture.h"
+#include "tracker/command/bind.h"
+#include "tracker/state/texture.h"
 
 HOOK(void, (glActiveTexture, glActiveTextureARB), (GLenum, unit))
 {
     if (unit - GL_TEXTURE0 < MAX_BINDINGS)
-        TRACK_LOCAL(if (context_executes(context)) context->active_texture = unit - GL_TEXTURE0);
+        TRACK_LOCAL(if (context_executes(context)) context->units->active = unit - GL_TEXTURE0);
     forward(unit);
 }
 
 HOOK(void, (glBindTexture, glBindTextureEXT), (GLenum, target), (GLuint, texture))
 {
     if (UNLIKELY(target == GL_TEXTURE_BUFFER))
-        TRACK(texture_bind(context, context->active_texture, texture));
+        TRACK(texture_bind(context, context->units->active, texture));
     else if (UNLIKELY(target == GL_TEXTURE_CUBE_MAP))
         TRACK(texture_note_target(context, target, texture));
     forward(target, texture);
@@ -86,9 +87,9 @@ HOOK(void, (glDeleteTextures, glDeleteTexturesEXT), (GLsizei, count), (const GLu
 #define RANGE SOURCE, (GLintptr, offset), (GLsizeiptr, size)
 
 // clang-format off
-ATTACH((glTexBuffer, glTexBufferARB, glTexBufferEXT, glTexBufferOES), ON_UNIT(context->active_texture), 0, WHOLE_BUFFER,
+ATTACH((glTexBuffer, glTexBufferARB, glTexBufferEXT, glTexBufferOES), ON_UNIT(context->units->active), 0, WHOLE_BUFFER,
        (target, format, buffer), (GLenum, target), SOURCE)
-ATTACH((glTexBufferRange, glTexBufferRangeEXT, glTexBufferRangeOES), ON_UNIT(context->active_texture), offset, given_size(size),
+ATTACH((glTexBufferRange, glTexBufferRangeEXT, glTexBufferRangeOES), ON_UNIT(context->units->active), offset, given_size(size),
        (target, format, buffer, offset, size), (GLenum, target), RANGE)
 ATTACH((glTextureBuffer), EXISTING, 0, WHOLE_BUFFER, (name, format, buffer), (GLuint, name), SOURCE)
 ATTACH((glTextureBufferRange), EXISTING, offset, given_size(size), (name, format, buffer, offset, size), (GLuint, name), RANGE)

@@ -1,7 +1,7 @@
 /* Calls that take pixels from an unpack buffer. Each row gives the names, the extent, the arguments and
  * their parameters. */
 #include "shim/loader/hook.h"
-#include "tracker/pixels.h"
+#include "tracker/command/pixels.h"
 
 /* Asking a proxy texture transfers nothing. */
 static bool is_proxy(GLenum target)

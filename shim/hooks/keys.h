@@ -3,7 +3,7 @@
 #define SHIM_HOOKS_KEYS_H
 
 #include "shim/loader/hook.h"
-#include "tracker/state/buffer.h"
+#include "tracker/command/lookup.h"
 
 /* Hooks the bound, the direct and the EXT_direct_state_access form of a call. `body` is a function that
  * takes the call, its `forward`, the buffer's key and then `arguments`. */

@@ -4,7 +4,8 @@
 
 #include "shim/loader/hook.h"
 #include "tracker/base/clock.h"
-#include "tracker/sync.h"
+#include "tracker/command/proof.h"
+#include "tracker/command/sync.h"
 
 /* A start of 0 stands for a call that does not block. */
 static inline uint64_t waits_since(uint64_t start)

@@ -4,6 +4,8 @@
 #include "shim/runtime/journal.h"
 #include "shim/runtime/sandbox.h"
 #include "shim/runtime/stacks.h"
+#include "tracker/command/lifetime.h"
+#include "tracker/command/proof.h"
 #include <errno.h>
 
 struct native {
@@ -66,6 +68,7 @@ static bool begin(void)
     journal_open();
     sandbox_inspect();
     stacks_warm();
+    callers_warm();
     errno = saved;
     return lock_take(&lock);
 }

@@ -5,7 +5,5 @@
 #include "tracker/base/host.h"
 
 void ignores_set(const void *bytes, size_t size, bool ignored);
-/* Whether all of these bytes are ignored. */
-bool host_ignores(const void *bytes, size_t size);
 
 #endif

@@ -11,6 +11,7 @@
 #include "shim/traps/masks.h"
 #include "shim/traps/regions.h"
 #include "shim/traps/signals.h"
+#include "tracker/command/command.h"
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -105,5 +106,5 @@ void hook_missed(void)
 
 void hook_after_command(struct call call)
 {
-    TRACK(context_after_command(context, call));
+    TRACK(command_forwarded(context, call));
 }

@@ -8,6 +8,7 @@ enum { RAW_FRAMES = 64 };
 
 /* Loads the unwinder, which a signal handler must not do. */
 void stacks_warm(void);
+void callers_warm(void);
 /* Fills `pcs` with this thread's stack from the frame `first` on, and returns the count; 0 if it is not
  * there. */
 size_t stacks_walk(const void *first, void **pcs);

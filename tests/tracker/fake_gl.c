@@ -16,7 +16,7 @@ bool host_read_buffer(struct context *reader, const struct buffer *buffer, struc
 void gl_after_command(void)
 {
     if (context->afterwork)
-        TRACK(context_after_command(context, HERE));
+        TRACK(command_forwarded(context, HERE));
 }
 
 void gl_begin(void)
@@ -59,7 +59,7 @@ int gl_run_suite(Suite *suite)
 void gl_buffer(GLuint name, size_t size, GLbitfield flags, size_t lead)
 {
     gl_stores[name] = fake_pages(lead + size) + lead;
-    TRACK(buffers_generate(context, 1, &name, true));
+    TRACK(buffers_generate(context->group, 1, &name, true));
     if (flags)
         TRACK(storage_immutable(context, NAMED(name), size, NULL, flags, HERE));
     else
@@ -70,25 +70,25 @@ uint8_t *gl_map(GLuint name, int64_t offset, int64_t length, GLbitfield access, 
 {
     struct map_request request = {
         .call = call, .key = NAMED(name), .offset = offset, .length = length, .access = access};
-    TRACK(mapping_validate(context, &request));
+    TRACK(map_validate(context, &request));
     uint8_t *pointer = request.valid ? gl_stores[name] + offset : NULL;
-    TRACK(pointer = mapping_begin(context, &request, pointer));
+    TRACK(pointer = map_begin(context, &request, pointer));
     return pointer;
 }
 
 void gl_unmap(GLuint name)
 {
-    TRACK(mapping_unmap(context, NAMED(name), HERE));
+    TRACK(map_end(context, NAMED(name), HERE));
 }
 
 void gl_flush_range(GLuint name, int64_t offset, int64_t length)
 {
-    TRACK(mapping_flush(context, NAMED(name), offset, length, HERE));
+    TRACK(map_flush(context, NAMED(name), offset, length, HERE));
 }
 
 void gl_upload(GLuint name, size_t offset, const void *data, size_t size)
 {
-    TRACK(storage_upload(context, NAMED(name), offset, size, data, HERE));
+    TRACK(transfer_upload(context, NAMED(name), offset, size, data, HERE));
     fake_store(BY_DRIVER, gl_stores[name] + offset, data, size);
     gl_after_command();
 }
@@ -96,7 +96,7 @@ void gl_upload(GLuint name, size_t offset, const void *data, size_t size)
 void gl_copy(GLuint from, GLuint to, size_t from_offset, size_t to_offset, size_t size)
 {
     uint8_t *bytes = malloc(size);
-    TRACK(storage_copy(context, NAMED(from), NAMED(to), from_offset, to_offset, size, HERE));
+    TRACK(transfer_copy(context, NAMED(from), NAMED(to), from_offset, to_offset, size, HERE));
     fake_load(BY_DRIVER, bytes, gl_stores[from] + from_offset, size);
     fake_store(BY_DRIVER, gl_stores[to] + to_offset, bytes, size);
     gl_after_command();
@@ -111,8 +111,8 @@ void gl_bind(GLenum target, GLuint name)
 void gl_array(unsigned slot, GLuint name, GLint floats, GLsizei stride, size_t offset)
 {
     gl_bind(GL_ARRAY_BUFFER, name);
-    TRACK(vertex_array_pointer(context->vertex_array, slot, context->bound[TARGET_ARRAY], floats, GL_FLOAT,
-                               stride, offset));
+    TRACK(vertex_array_pointer(context->vertex_array, slot, bound_buffer(context, TARGET_ARRAY), floats,
+                               GL_FLOAT, stride, offset));
     vertex_array_enable(context->vertex_array, slot, true);
 }
 
@@ -123,16 +123,11 @@ uint8_t *gl_ring(size_t size, GLbitfield flags)
     return flags & PERSISTENT ? gl_map(RING, 0, size, flags, HERE) : NULL;
 }
 
-void gl_wear_site(struct call call)
-{
-    TRACK(site_get(context->group, call)->counts[SITE_STACKS] = UINT32_MAX);
-}
-
 size_t gl_count_uses(GLuint name)
 {
     const struct buffer *buffer = buffer_named(context->group, name);
     size_t count = 0;
-    FOR_EACH_USE (use, &buffer->flight->tree, buffer_range(buffer))
+    FOR_EACH_USE (use, buffer, buffer_range(buffer))
         count++;
     return count;
 }

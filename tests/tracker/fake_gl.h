@@ -4,11 +4,18 @@
 #define TESTS_TRACKER_FAKE_GL_H
 
 #include "tests/tracker/fake_host.h"
-#include "tracker/draw.h"
-#include "tracker/mapping.h"
+#include "tracker/command/bind.h"
+#include "tracker/command/command.h"
+#include "tracker/command/draw.h"
+#include "tracker/command/lifetime.h"
+#include "tracker/command/map.h"
+#include "tracker/command/proof.h"
+#include "tracker/command/storage.h"
+#include "tracker/command/sync.h"
+#include "tracker/command/transfer.h"
+#include "tracker/memory/mapping.h"
+#include "tracker/state/client_state.h"
 #include "tracker/state/vertex_array.h"
-#include "tracker/storage.h"
-#include "tracker/sync.h"
 
 #define PAGE KIB(4)
 #define NAMED(name) ((struct buffer_key){BY_NAME, name})
@@ -66,8 +73,6 @@ void gl_array(unsigned slot, GLuint name, GLint floats, GLsizei stride, size_t o
 /* Makes RING, the source of positions of VERTEX bytes each, and maps all of it if it is persistent. */
 uint8_t *gl_ring(size_t size, GLbitfield flags);
 
-/* As after many draws from there: their stacks are no longer walked. */
-void gl_wear_site(struct call call);
 size_t gl_count_uses(GLuint name);
 
 void gl_draw(struct draw draw, struct call call);

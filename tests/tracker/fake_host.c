@@ -24,6 +24,7 @@ struct region {
 
 struct checks host_checks;
 size_t host_page_size;
+bool host_calls_unseen;
 struct fake fake;
 uint64_t fake_live_bytes;
 
@@ -102,6 +103,16 @@ void host_free(void *memory, size_t size)
 const struct stack *host_stack(const void *pc, bool whole)
 {
     return &stacks[(uintptr_t)pc][whole + (whole && fake.other_caller)];
+}
+
+const struct stack *host_callers(const void *pc)
+{
+    return host_stack(pc, true);
+}
+
+void host_report_gap(const struct gap_record *record)
+{
+    REQUIRE(fake.unchecked[record->reason], "a gap was named and not counted");
 }
 
 bool host_finding_id(uint32_t *id)
@@ -213,6 +224,11 @@ bool host_set_apart(void *pages, size_t size, bool apart)
 void host_discard(void *pages, size_t size)
 {
     memset(pages, 0, size);
+}
+
+bool host_ignores(const void *bytes, size_t size)
+{
+    return range_contains(fake.ignored, (struct range){(uintptr_t)bytes, (uintptr_t)bytes + size});
 }
 
 bool host_is_mapped(const void *bytes, size_t size)

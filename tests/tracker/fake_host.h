@@ -31,6 +31,7 @@ struct fake {
 
     /* A test sets these. */
     bool refuse_regions, refuse_protection;
+    struct range ignored;        /* addresses */
     bool other_caller;           /* whole stacks differ in their second frame, whose address is then 1 */
     uint64_t failing_allocation; /* which large allocation fails, from 1 */
     void (*inspect)(struct group *group, struct program *program);

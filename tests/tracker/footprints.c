@@ -1,7 +1,7 @@
 /* Which bytes a command uses, found by racing it once for each byte of the buffer. */
 #include "tests/tracker/suites.h"
-#include "tracker/indirect.h"
-#include "tracker/pixels.h"
+#include "tracker/command/indirect.h"
+#include "tracker/command/pixels.h"
 #include "tracker/state/program.h"
 #include <stdio.h>
 
@@ -77,7 +77,7 @@ static void draw_row(size_t row)
 START_TEST(vertices)
 {
     size_t row = _i / 2;
-    context->fixed_restart = true;
+    context->client->fixed_restart = true;
     gl_array(0, RING, draws[row].floats, draws[row].stride, draws[row].offset);
     vertex_array_divisor(context->vertex_array, 0, draws[row].divisor);
     if (_i % 2 && draws[row].indices) {
@@ -130,10 +130,10 @@ START_TEST(multi_draw)
 
 static void draw_commands(size_t count)
 {
-    indirect_record(context, GL_POINTS, &(struct indirect_draw){.count = count, .stride = 20}, HERE);
+    indirect_draw(context, GL_POINTS, &(struct indirect_draw){.count = count, .stride = 20}, HERE);
 }
 
-START_TEST(indirect_draw)
+START_TEST(indirect_commands)
 {
     static const uint32_t commands[][5] = {{2, 1, 3}, {1, 0, 7}, {1, 1, 9}, {1, 1, 12}};
     gl_buffer(SECOND, sizeof commands, 0, 0);
@@ -165,7 +165,7 @@ static void transfer_image(size_t row_and_direction)
 {
     size_t row = row_and_direction / 2;
     bool pack = row_and_direction % 2;
-    *(pack ? &context->pack : &context->unpack) = images[row].store;
+    *(pack ? &context->client->pack : &context->client->unpack) = images[row].store;
     pixels_transfer(context,
                     &(struct pixels){pack, images[row].dimensions, images[row].width, images[row].height,
                                      images[row].depth, images[row].format, images[row].type,
@@ -186,6 +186,6 @@ void add_footprint_tests(Suite *suite)
     tcase_add_loop_test(tests, vertices, 0, 2 * COUNT_OF(draws));
     tcase_add_test(tests, only_what_the_program_reads);
     tcase_add_test(tests, multi_draw);
-    tcase_add_test(tests, indirect_draw);
+    tcase_add_test(tests, indirect_commands);
     tcase_add_loop_test(tests, pixel_rows, 0, 2 * COUNT_OF(images));
 }

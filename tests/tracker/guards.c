@@ -62,7 +62,7 @@ START_TEST(pinned_memory_and_short_maps_stay_in_their_pages)
 {
     if (_i) {
         context->traits.software = context->traits.pinned_memory = true;
-        TRACK(buffers_generate(context, 1, &(GLuint){RING}, true));
+        TRACK(buffers_generate(context->group, 1, &(GLuint){RING}, true));
         gl_bind(GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD, RING);
         TRACK(storage_mutable(context, (struct buffer_key){BY_TARGET, GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD},
                               MIB(8), fake_pages(MIB(8)), GL_STREAM_DRAW, HERE));
@@ -105,7 +105,7 @@ static void count_protections(const size_t *sizes, bool fence_after_first, unsig
 {
     enum { DRAW = 2048 };
     uint8_t *ring = gl_ring(RUNS * MIB(3), STREAMING);
-    context->group->trap_credit = 0;
+    context->group->memory->budget.traps = 0;
     for (int frame = 0; frame < RUN_FRAMES; frame++) {
         for (size_t run = 0; run < RUNS; run++) {
             for (size_t at = run * MIB(3), end = at + sizes[run]; at < end; at += DRAW)
@@ -233,7 +233,7 @@ START_TEST(released_memory_is_open)
     if (_i)
         gl_unmap(RING);
     else
-        TRACK(buffers_delete(context, 1, &(GLuint){RING}));
+        TRACK(buffers_delete(context, 1, &(GLuint){RING}, HERE));
     fake_change(ring, SIZE);
     ck_assert_uint_eq(fake.faults, 0);
 }

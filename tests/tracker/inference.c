@@ -38,7 +38,7 @@ static void stream(bool waits, bool readonly, bool flushes)
     uintptr_t fences[MOST_SLOTS] = {0};
     uint8_t *ring = indexed_ring(slots * slot, flushes ? WRITE | PERSISTENT | EXPLICIT : STREAMING, readonly);
     if (random_below(2)) /* as after a long run */
-        context->group->byte_credit = 0;
+        context->group->memory->budget.bytes = 0;
     for (size_t frame = 0; frame < LAPS * slots; frame++) {
         size_t index = frame % slots;
         if (fences[index])
@@ -78,7 +78,7 @@ START_TEST(a_run_of_small_bindings_is_looked_at_whole)
     uint8_t *ring = indexed_ring((size_t)BINDINGS * BINDING, STREAMING, true);
     for (int frame = 0; frame < 3; frame++) {
         gl_finish();
-        context->group->byte_credit = 0;
+        context->group->memory->budget.bytes = 0;
         for (int64_t at = 0; at < (int64_t)BINDINGS * BINDING; at += BINDING) {
             fake_change(ring + at, 1);
             TRACK(buffer_bind_range(context, GL_SHADER_STORAGE_BUFFER, 0, RING, at, BINDING, HERE));

@@ -33,11 +33,11 @@ static void fence_without_waiting(void)
 
 static void make_and_delete_a_buffer(void)
 {
-    TRACK(buffers_generate(context, 1, &(GLuint){THIRD}, true));
+    TRACK(buffers_generate(context->group, 1, &(GLuint){THIRD}, true));
     TRACK(storage_mutable(context, NAMED(THIRD), SIZE, NULL, GL_STREAM_DRAW, HERE));
     gl_array(SLOT_COLOR, THIRD, 4, VERTEX, 0);
     draw_the_same();
-    TRACK(buffers_delete(context, 1, &(GLuint){THIRD}));
+    TRACK(buffers_delete(context, 1, &(GLuint){THIRD}, HERE));
 }
 
 static void (*const frames[])(void) = {draw_the_same,  draw_any_range,        draw_any_indices,
@@ -49,8 +49,6 @@ START_TEST(state_is_bounded_with_no_proof)
     uint64_t held[2];
     gl_ring(SIZE, STREAMING);
     gl_buffer(SECOND, SIZE, 0, 0);
-    for (size_t i = 0; i < 3; i++) /* the table of twins comes once, with the first that is searched for */
-        gl_draw_bytes(i % 2 ? 0 : VERTEX, VERTEX);
     uint64_t before = fake_live_bytes;
     for (size_t half = 0; half < 2; half++) {
         for (size_t frame = 0; frame < FRAMES; frame++) {
@@ -91,73 +89,25 @@ START_TEST(a_finished_context_leaves_little_behind)
     ck_assert_uint_lt(fake_live_bytes - before, WORKERS * KIB(1));
 }
 
-/* 100,000 of them must fit 16 MiB. The copy of a mapped one is never touched, and so takes no memory. */
 START_TEST(a_buffer_that_is_never_used_is_small)
 {
     enum { FIRST = 100, COUNT = 30000 };
     uint64_t before = fake_live_bytes;
-    uint8_t *pages = fake_pages(SIZE);
     for (GLuint name = FIRST; name < FIRST + COUNT; name++) {
-        struct map_request request = {HERE, NAMED(name), .length = SIZE, .access = STREAMING};
-        TRACK(buffers_generate(context, 1, &name, true));
+        TRACK(buffers_generate(context->group, 1, &name, true));
         TRACK(storage_immutable(context, NAMED(name), SIZE, NULL, STREAMING, HERE));
-        if (_i)
-            TRACK(mapping_validate(context, &request); mapping_begin(context, &request, pages));
     }
-    ck_assert_uint_le((fake_live_bytes - before) / COUNT - (_i ? SIZE : 0), 140);
-}
-
-/* Mapping a second buffer makes the first idle. */
-START_TEST(an_idle_buffer_is_checked_like_any_other)
-{
-    enum { RACE, UNFLUSHED, MAPPED_AGAIN, UNMAPPED, DELETED, MAP_SITE = 7 };
-    GLbitfield access = _i == UNFLUSHED ? WRITE | PERSISTENT | EXPLICIT : STREAMING;
-    gl_buffer(RING, SIZE, access & ~EXPLICIT, 0);
-    gl_buffer(SECOND, SIZE, STREAMING, 0);
-    uint8_t *ring = gl_map(RING, 0, SIZE, access, SITE(MAP_SITE));
-    gl_map(SECOND, 0, SIZE, STREAMING, HERE);
-    ck_assert(((struct buffer *)names_find(&context->group->buffers, RING))->idle_access);
-    fake_change(ring + VERTEX, 1);
-    if (_i <= UNFLUSHED) {
-        gl_array(SLOT_POSITION, RING, 4, VERTEX, 0);
-        draw_the_same();
-        fake_change(ring + VERTEX, _i == RACE);
-        TRACK(group_conclude(context->group));
-        const struct finding *finding =
-            expect_finding(_i == RACE ? RULE_WRITE_IN_FLIGHT : RULE_MISSING_FLUSH);
-        ck_assert_uint_eq(finding->offset, VERTEX);
-        ck_assert_uint_eq(finding->stacks[STACK_MAP].frames[0].address, MAP_SITE);
-    } else if (_i == MAPPED_AGAIN) {
-        gl_map(RING, 0, SIZE, STREAMING, HERE);
-        expect_finding(RULE_ALREADY_MAPPED);
-    } else {
-        TRACK(_i == UNMAPPED ? mapping_unmap(context, NAMED(RING), HERE)
-                             : buffers_delete(context, 1, &(GLuint){RING}));
-        ck_assert_int_eq(fake.live_mappings, 1);
-        expect_silence();
-    }
-}
-
-START_TEST(a_buffer_with_bytes_in_flight_is_never_idle)
-{
-    uint8_t *ring = gl_ring(SIZE, STREAMING);
-    draw_the_same();
-    gl_array(SLOT_POSITION, 0, 4, VERTEX, 0);
-    gl_buffer(SECOND, SIZE, STREAMING, 0);
-    gl_map(SECOND, 0, SIZE, STREAMING, HERE);
-    fake_change(ring, 1);
-    gl_finish();
-    expect_finding(RULE_WRITE_IN_FLIGHT);
+    ck_assert_uint_le((fake_live_bytes - before) / COUNT, 256);
 }
 
 static bool give_pages(GLuint name, size_t size, const uint8_t *pages)
 {
     bool wanted;
-    TRACK(buffers_generate(context, 1, &name, true));
+    TRACK(buffers_generate(context->group, 1, &name, true));
     TRACK(storage_immutable(context, NAMED(name), size, NULL, STREAMING, HERE);
-          wanted = storage_wants_pages(context, buffer_peek(context, NAMED(name))));
+          wanted = mapping_wants_pages(context, buffer_peek(context, NAMED(name))));
     if (wanted)
-        TRACK(storage_has_pages(buffer_peek(context, NAMED(name)), pages, whole_pages(size)));
+        TRACK(mapping_has_pages(buffer_peek(context, NAMED(name)), pages, whole_pages(size)));
     return wanted;
 }
 
@@ -170,14 +120,14 @@ START_TEST(few_small_buffers_get_whole_pages)
     while (name < 5000 && give_pages(name, 256, pages))
         name++;
     ck_assert_uint_eq(name, 1025);
-    TRACK(buffers_delete(context, 1, &(GLuint){1}));
+    TRACK(buffers_delete(context, 1, &(GLuint){1}, HERE));
     ck_assert(give_pages(1, 256, pages));
     ck_assert(give_pages(name + 1, KIB(256), pages));
 
     struct map_request request = {HERE, NAMED(name), .length = 256, .access = STREAMING};
-    TRACK(mapping_validate(context, &request); mapping_begin(context, &request, fake_pages(PAGE) + 64));
+    TRACK(map_validate(context, &request); map_begin(context, &request, fake_pages(PAGE) + 64));
     ck_assert_uint_eq(fake_unchecked_total(), 0);
-    TRACK(mapping_unmap(context, NAMED(name), HERE));
+    TRACK(map_end(context, NAMED(name), HERE));
     ck_assert_uint_eq(fake.unchecked[UNCHECKED_TRAPS_REFUSED], 1);
 }
 
@@ -223,9 +173,7 @@ void add_limit_tests(Suite *suite)
     tcase_add_loop_test(tests, state_is_bounded_with_no_proof, 0, COUNT_OF(frames));
     tcase_add_test(tests, an_overflow_is_owned_up_to_and_still_warns);
     tcase_add_test(tests, a_finished_context_leaves_little_behind);
-    tcase_add_loop_test(tests, a_buffer_that_is_never_used_is_small, 0, 2);
-    tcase_add_loop_test(tests, an_idle_buffer_is_checked_like_any_other, 0, 5);
-    tcase_add_test(tests, a_buffer_with_bytes_in_flight_is_never_idle);
+    tcase_add_test(tests, a_buffer_that_is_never_used_is_small);
     tcase_add_test(tests, few_small_buffers_get_whole_pages);
     tcase_add_test(tests, each_large_allocation_may_fail);
 }

@@ -1,8 +1,8 @@
 /* The small pure parts, each against the plainest thing that does the same. */
 #include "tests/tracker/suites.h"
-#include "tracker/change_mask.h"
-#include "tracker/index_scan.h"
-#include "tracker/use_tree.h"
+#include "tracker/access/index_scan.h"
+#include "tracker/access/use_tree.h"
+#include "tracker/memory/change_mask.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,7 +21,8 @@ static void query_tree(const struct use_tree *tree, struct range range)
 {
     bool visited[NODES] = {0};
     uint64_t previous = 0, next = UINT64_MAX;
-    FOR_EACH_USE (use, tree, range) {
+    for (const struct use *use = use_tree_first(tree, range); use;
+         use = use_tree_next((struct use *)use, range)) {
         REQUIRE(use->range.begin >= previous && !visited[use - nodes], "visited out of order");
         previous = use->range.begin;
         visited[use - nodes] = true;
@@ -42,7 +43,7 @@ START_TEST(use_tree_agrees_with_a_list)
     for (uint64_t serial = 1; serial <= 20000; serial++) {
         uint32_t i = random_below(NODES);
         if (!listed[i]) {
-            nodes[i] = (struct use){.range = random_range(), .serial = serial};
+            nodes[i] = (struct use){.range = random_range(), .moment.command = serial};
             use_tree_insert(&tree, &nodes[i]);
             listed[i] = true;
         } else if (random_below(4)) {
@@ -50,7 +51,8 @@ START_TEST(use_tree_agrees_with_a_list)
             use_tree_grew(&nodes[i]);
         } else {
             struct range doomed = {nodes[i].range.begin, nodes[i].range.begin + 1};
-            FOR_EACH_USE (use, &tree, doomed) {
+            for (struct use *use = use_tree_first(&tree, doomed), *next; use; use = next) {
+                next = use_tree_next(use, doomed);
                 use_tree_remove(&tree, use);
                 listed[use - nodes] = false;
             }

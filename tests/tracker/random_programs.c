@@ -2,7 +2,7 @@
  * but for at most one write, since later occurrences of a finding do not change its range. */
 #include "tests/tracker/model.h"
 #include "tests/tracker/suites.h"
-#include "tracker/pixels.h"
+#include "tracker/command/pixels.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ struct layout {
 static const struct layout layouts[] = {{16, 4, 0},  {16, 4, 0}, {24, 3, 12},
                                         {32, 2, 16}, {20, 3, 0}, {8, 4, 0}};
 
-struct command {
+struct issue {
     const struct layout *layout;
     struct draw draw;
     GLuint elements;
@@ -35,7 +35,7 @@ static struct {
         uintptr_t handle;
         struct clock clock;
     } fences[FENCES];
-    struct command last, bound[CONTEXTS];
+    struct issue last, bound[CONTEXTS];
     uint8_t *mapped;
 
     bool may_race;
@@ -126,7 +126,7 @@ static void write_synchronized(void)
 }
 
 /* Leaves out a command that would fetch past the end. */
-static void issue(struct command command)
+static void issue(struct issue command)
 {
     const struct draw *draw = &command.draw;
     const struct layout *layout = command.layout;
@@ -151,7 +151,7 @@ static void issue(struct command command)
             mark_vertex(layout, draw->first + (draw->index_type ? indices[i] : i));
     }
     LOG("\n");
-    struct command *bound = &run.bound[model.current];
+    struct issue *bound = &run.bound[model.current];
     if (bound->layout != layout || bound->elements != command.elements) {
         gl_array(SLOT_POSITION, RING, layout->floats, layout->stride, 0);
         gl_array(SLOT_COLOR, RING, 3, layout->stride, layout->color);
@@ -163,12 +163,12 @@ static void issue(struct command command)
     run.last = command;
 }
 
-static struct command random_command(uint32_t most)
+static struct issue random_command(uint32_t most)
 {
     const struct layout *layout = &layouts[random_below(COUNT_OF(layouts))];
-    return (struct command){layout,
-                            {.first = random_below(vertex_limit(layout)), .count = 1 + random_below(most)},
-                            .site = 1 + random_below(2)};
+    return (struct issue){layout,
+                          {.first = random_below(vertex_limit(layout)), .count = 1 + random_below(most)},
+                          .site = 1 + random_below(2)};
 }
 
 static void draw_arrays(void)
@@ -179,7 +179,7 @@ static void draw_arrays(void)
 /* The indices lie in the ring itself, or in a buffer that is never mapped. Some fill a page. */
 static void draw_indexed(void)
 {
-    struct command command = random_command(random_below(3) ? MESH : MAX_INDICES);
+    struct issue command = random_command(random_below(3) ? MESH : MAX_INDICES);
     struct draw *draw = &command.draw;
     uint16_t indices[MAX_INDICES];
     size_t size = sizeof *indices * draw->count;
@@ -207,7 +207,7 @@ static void draw_appended(void)
 {
     uint32_t gap = random_below(2) ? random_below(4) : 0;
     for (uint32_t left = run.last.layout ? 1 + random_below(8) : 0; left--;) {
-        struct command command = run.last;
+        struct issue command = run.last;
         command.draw.first += command.draw.count + gap;
         if (!command.draw.index_type && !random_below(4))
             command.draw.count = 1 + random_below(12);
@@ -218,7 +218,7 @@ static void draw_appended(void)
 /* Two call sites take turns, and the one that draws first has the later vertices. */
 static void draw_interleaved(void)
 {
-    struct command front = random_command(6), back = front;
+    struct issue front = random_command(6), back = front;
     back.site = 3;
     for (uint32_t left = 1 + random_below(6); left--;) {
         back.draw.first = front.draw.first + front.draw.count + random_below(2);
@@ -260,7 +260,8 @@ static void transfer_rows(void)
     LOG("%s %u rows of %u at %zu, %zu apart\n", pixels.pack ? "pack" : "unpack", height, width, offset,
         stride);
     memset(row, random_below(256), width);
-    context->pack = context->unpack = (struct pixel_store){.alignment = 1, .row_length = stride};
+    context->client->pack = context->client->unpack =
+        (struct pixel_store){.alignment = 1, .row_length = stride};
     gl_bind(pixels.pack ? GL_PIXEL_PACK_BUFFER : GL_PIXEL_UNPACK_BUFFER, RING);
     TRACK(pixels_transfer(context, &pixels, HERE));
     for (size_t i = 0; i < height; i++) {
@@ -362,11 +363,11 @@ static void begin_program(enum style style, bool no_traps)
     bool software = random_below(2);
     for (size_t i = CONTEXTS; i--;) {
         context = run.contexts[i] = context_create(context ? context->group : NULL);
-        context->fixed_restart = true;
+        context->client->fixed_restart = true;
         context->traits.software = software;
     }
     if (!random_below(4)) /* as after a long run */
-        context->group->trap_credit = context->group->byte_credit = 0;
+        context->group->memory->budget.traps = context->group->memory->budget.bytes = 0;
     gl_buffer(RING, SIZE, style == SHORT_MAPS ? 0 : storage_flags[style] | GL_DYNAMIC_STORAGE_BIT,
               (size_t)64 * random_below(4));
     gl_buffer(SECOND, INDEX_BYTES, 0, 0);

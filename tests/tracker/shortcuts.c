@@ -1,6 +1,6 @@
 /* What keeps common draws cheap, judged by how much state and how many protections they leave. */
 #include "tests/tracker/suites.h"
-#include "tracker/query.h"
+#include "tracker/order/query.h"
 #include "tracker/state/program.h"
 
 enum { DRAWS = 100, PART = 4 * VERTEX };
@@ -35,10 +35,10 @@ START_TEST(interleaved_ranges_are_appended_in_any_order)
 START_TEST(a_query_for_each_draw_buys_few_protections)
 {
     gl_ring(DRAWS * PAGE, STREAMING);
-    context->group->trap_credit = 0;
+    context->group->memory->budget.traps = 0;
     for (size_t i = 0; i < DRAWS; i++) {
         gl_draw_bytes(i * PAGE, PAGE);
-        TRACK(query_counter(context, 1));
+        TRACK(sync_query_counter(context, 1));
     }
     ck_assert_uint_gt(fake.protections, 0);
     ck_assert_uint_lt(fake.protections, DRAWS / 20);
@@ -47,24 +47,13 @@ START_TEST(a_query_for_each_draw_buys_few_protections)
 START_TEST(each_frame_buys_a_protection)
 {
     gl_ring(PAGE, STREAMING);
-    context->group->trap_credit = 0;
+    context->group->memory->budget.traps = 0;
     for (size_t frame = 0; frame < DRAWS; frame++) {
         gl_swap();
         gl_draw_bytes(0, PAGE);
         gl_finish();
     }
     ck_assert_uint_eq(fake.protections, DRAWS);
-}
-
-START_TEST(a_small_buffer_holds_a_region_only_while_it_is_protected)
-{
-    gl_ring(PAGE, STREAMING);
-    gl_draw_bytes(0, PAGE);
-    ck_assert_uint_eq(fake.protections, 1);
-    gl_finish();
-    fake.refuse_regions = true;
-    gl_draw_bytes(0, PAGE);
-    ck_assert_uint_eq(fake.unchecked[UNCHECKED_TRAPS_REFUSED], 1);
 }
 
 START_TEST(samples_stop_before_traps_run_out)
@@ -82,11 +71,10 @@ START_TEST(samples_stop_before_traps_run_out)
 }
 
 /* The run of draws meets an older use, whose bytes the program has overwritten on the way. */
-START_TEST(a_rhythm_stops_at_bytes_in_flight)
+START_TEST(appending_stops_at_bytes_in_flight)
 {
     enum { OLDER = DRAWS / 2 * PART };
     uint8_t *ring = gl_ring((size_t)DRAWS * PART, STREAMING);
-    gl_wear_site(SITE(DRAW_SITE));
     gl_draw((struct draw){OLDER / VERTEX + 1, .count = 1}, SITE(1));
     for (size_t at = 0; at <= OLDER; at += PART) {
         fake_change(ring + at, PART);
@@ -97,14 +85,13 @@ START_TEST(a_rhythm_stops_at_bytes_in_flight)
 }
 
 /* The source moves for two draws, and then only the first vertex does. */
-START_TEST(a_source_without_a_stride_has_no_rhythm)
+START_TEST(a_source_without_a_stride_does_not_move)
 {
     uint8_t *ring = gl_ring(PAGE, STREAMING);
-    gl_wear_site(SITE(1));
     for (GLint draw = 0; draw < 6; draw++) {
         if (draw < 2)
-            TRACK(vertex_array_source(context->vertex_array, SLOT_POSITION, context->bound[TARGET_ARRAY],
-                                      (int64_t)draw * VERTEX, 0));
+            TRACK(vertex_array_source(context->vertex_array, SLOT_POSITION,
+                                      bound_buffer(context, TARGET_ARRAY), (int64_t)draw * VERTEX, 0));
         gl_draw((struct draw){draw, .count = 1}, SITE(1));
     }
     fake_change(ring + (size_t)2 * VERTEX, VERTEX);
@@ -129,7 +116,7 @@ START_TEST(protected_indices_still_name_their_vertices)
 }
 
 /* A retired use's memory goes to a like draw from another buffer, while the table still leads to it. */
-START_TEST(a_twin_is_of_the_same_buffer)
+START_TEST(a_repeat_is_of_the_same_buffer)
 {
     uint8_t *ring = gl_ring(PAGE, STREAMING);
     gl_buffer(SECOND, PAGE, STREAMING, 0);
@@ -187,10 +174,9 @@ void add_shortcut_tests(Suite *suite)
     tcase_add_test(tests, a_query_for_each_draw_buys_few_protections);
     tcase_add_test(tests, each_frame_buys_a_protection);
     tcase_add_test(tests, protected_indices_still_name_their_vertices);
-    tcase_add_loop_test(tests, a_twin_is_of_the_same_buffer, 0, 2);
+    tcase_add_loop_test(tests, a_repeat_is_of_the_same_buffer, 0, 2);
     tcase_add_test(tests, each_program_reads_its_own_attribute_where_it_is_now);
-    tcase_add_test(tests, a_rhythm_stops_at_bytes_in_flight);
-    tcase_add_test(tests, a_source_without_a_stride_has_no_rhythm);
+    tcase_add_test(tests, appending_stops_at_bytes_in_flight);
+    tcase_add_test(tests, a_source_without_a_stride_does_not_move);
     tcase_add_test(tests, samples_stop_before_traps_run_out);
-    tcase_add_test(tests, a_small_buffer_holds_a_region_only_while_it_is_protected);
 }

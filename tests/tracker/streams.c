@@ -39,7 +39,6 @@ static void begin_stream(unsigned seed, void (*describe)(struct group *, struct 
     fake.inspect = describe;
     TRACK(program_linked(context, 1, GL_VERTEX_SHADER_BIT));
     TRACK(program_use(context, 1));
-    gl_wear_site(SITE(1));
 }
 
 static void write_used(size_t offset, size_t size)
@@ -50,7 +49,7 @@ static void write_used(size_t offset, size_t size)
 
 static void bind_block(size_t offset)
 {
-    if (!buffer_slide_uniforms(context, 0, RING, offset, block_size))
+    if (!bindings_slide_uniforms(context, 0, RING, offset, block_size))
         TRACK(buffer_bind_range(context, GL_UNIFORM_BUFFER, 0, RING, offset, block_size, HERE));
 }
 
@@ -93,7 +92,7 @@ START_TEST(vertices_and_uniforms_take_turns_in_one_ring)
 }
 
 /* Each draw must be noted for the map that comes later, though only its uniforms are tracked yet. */
-START_TEST(a_rhythm_passes_over_no_unmapped_vertices)
+START_TEST(appends_pass_over_no_unmapped_vertices)
 {
     enum { VICTIM = DRAWS / 2 * VERTEX };
     begin_stream(1, describe_plain_block);
@@ -148,8 +147,8 @@ START_TEST(no_draw_is_given_the_caller_of_another)
     gl_finish();
     ck_assert_uint_eq(fake.finding_count, 1);
     const struct stack *stack = &fake.findings[0].stacks[STACK_GPU_USE];
-    ck_assert_uint_eq(stack->depth, kind == EXACT && later ? 1 : 2);
-    ck_assert_uint_eq(stack->frames[1].address, stack->depth > 1 && later);
+    ck_assert_uint_eq(stack->depth, 2);
+    ck_assert_uint_eq(stack->frames[1].address, later);
 }
 
 /* Each draw moves the source, the first vertex, or both. */
@@ -179,7 +178,7 @@ static void draw_quads(const uint16_t *indices, uintptr_t offset, GLint *base)
 
 /* After many whole quads come as many that leave a vertex out, by an upload, another offset, a restart index
  * or a store into the program's own array. */
-START_TEST(indices_have_a_rhythm_only_while_they_name_every_vertex)
+START_TEST(appended_indices_use_only_the_vertices_that_they_name)
 {
     enum { UPLOAD, OFFSET, RESTART, CLIENT };
     const uint16_t whole[] = {0, 2, 1, 3}, holed[] = {0, 2, 0, 3};
@@ -199,7 +198,7 @@ START_TEST(indices_have_a_rhythm_only_while_they_name_every_vertex)
         if (_i == UPLOAD)
             gl_upload(SECOND, 0, holed, sizeof holed);
         if (_i == RESTART)
-            TRACK(context->restart = true; context->restart_index = 1);
+            TRACK(context->client->restart = true; context->client->restart_index = 1);
         draw_quads(holed, _i == OFFSET ? sizeof whole : offset, &base);
         change_and_judge(seed, random_below(base * VERTEX), RULE_WRITE_IN_FLIGHT);
     }
@@ -268,8 +267,8 @@ void add_stream_tests(Suite *suite)
 {
     TCase *tests = gl_test_case(suite, "streams");
     tcase_add_loop_test(tests, vertices_and_uniforms_take_turns_in_one_ring, 0, 2);
-    tcase_add_loop_test(tests, indices_have_a_rhythm_only_while_they_name_every_vertex, 0, 4);
-    tcase_add_test(tests, a_rhythm_passes_over_no_unmapped_vertices);
+    tcase_add_loop_test(tests, appended_indices_use_only_the_vertices_that_they_name, 0, 4);
+    tcase_add_test(tests, appends_pass_over_no_unmapped_vertices);
     tcase_add_loop_test(tests, no_draw_is_given_the_caller_of_another, 0, 6);
     tcase_add_loop_test(tests, vertices_keep_the_numbers_of_their_draw, 0, 3);
     tcase_add_test(tests, one_forgotten_flush_shows_among_appends);

@@ -39,10 +39,10 @@ static void churn(GLuint name)
     gl_buffer(name, 256, 0, 0);
     gl_bind(GL_UNIFORM_BUFFER, name);
     TRACK(buffer_bind_range(context, GL_UNIFORM_BUFFER, 0, name, 0, 64, HERE));
-    REQUIRE(buffer_slide_uniforms(context, 0, name, 64, 64), "the binding did not slide");
+    REQUIRE(bindings_slide_uniforms(context, 0, name, 64, 64), "the binding did not slide");
     fake_change(gl_map(name, 0, 256, WRITE | UNSYNCHRONIZED, HERE), 256);
     gl_unmap(name);
-    TRACK(buffers_delete(context, 1, &name));
+    TRACK(buffers_delete(context, 1, &name, HERE));
 }
 
 static void *render(void *data)

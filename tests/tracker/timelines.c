@@ -1,6 +1,6 @@
 /* What proves a command complete, and the cause that a race is given. */
 #include "tests/tracker/suites.h"
-#include "tracker/query.h"
+#include "tracker/order/fences.h"
 
 enum { REGION = 64, FIRST_FENCE = 1, SECOND_FENCE, WAIT };
 
@@ -97,9 +97,9 @@ START_TEST(a_wait_after_the_write_is_too_late)
 START_TEST(a_query_proves_up_to_its_end)
 {
     gl_draw_bytes(0, REGION);
-    TRACK(query_counter(context, 1));
+    TRACK(sync_query_counter(context, 1));
     gl_draw_bytes(REGION, REGION);
-    TRACK(query_observed(context, 1));
+    TRACK(sync_query_observed(context, 1));
     fake_change(ring + REGION - 1, 2);
     gl_finish();
     ck_assert_uint_eq(expect_finding(RULE_WRITE_IN_FLIGHT)->offset, REGION);

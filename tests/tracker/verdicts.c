@@ -29,7 +29,7 @@ static const struct {
 
 START_TEST(storage)
 {
-    TRACK(buffers_generate(context, 1, &(GLuint){RING}, true));
+    TRACK(buffers_generate(context->group, 1, &(GLuint){RING}, true));
     TRACK(storage_immutable(context, NAMED(RING), storages[_i].size, NULL, storages[_i].flags, HERE));
     expect_verdict(storages[_i].rule);
     /* Only a valid call has made the buffer immutable. */
@@ -112,25 +112,25 @@ static void make_call(enum call_kind kind, int64_t offset, int64_t size)
     static const uint8_t data[SIZE];
     switch (kind) {
     case FLUSH:
-        mapping_flush(context, NAMED(RING), offset, size, HERE);
+        map_flush(context, NAMED(RING), offset, size, HERE);
         break;
     case UNMAP:
-        mapping_unmap(context, NAMED(RING), HERE);
+        map_end(context, NAMED(RING), HERE);
         break;
     case UPLOAD:
-        storage_upload(context, NAMED(RING), offset, size, data, HERE);
+        transfer_upload(context, NAMED(RING), offset, size, data, HERE);
         break;
     case DOWNLOAD:
-        storage_download(context, NAMED(RING), offset, size, HERE);
+        transfer_download(context, NAMED(RING), offset, size, HERE);
         break;
     case COPY_TO_START:
-        storage_copy(context, NAMED(RING), NAMED(RING), offset, 0, size, HERE);
+        transfer_copy(context, NAMED(RING), NAMED(RING), offset, 0, size, HERE);
         break;
     case CLEAR:
-        storage_clear(context, NAMED(RING), GL_RGBA8, offset, size, HERE);
+        transfer_clear(context, NAMED(RING), GL_RGBA8, offset, size, HERE);
         break;
     case INVALIDATE:
-        storage_invalidate(context, RING, offset, size, HERE);
+        transfer_invalidate(context, RING, offset, size, HERE);
         break;
     case DRAW:
         draw_direct(context, GL_POINTS,
@@ -152,7 +152,7 @@ START_TEST(call_on_a_range)
 START_TEST(call_on_no_buffer)
 {
     gl_buffer(RING, SIZE, 0, 0);
-    TRACK(buffers_delete(context, 1, &(GLuint){RING}));
+    TRACK(buffers_delete(context, 1, &(GLuint){RING}, HERE));
     COMMAND(make_call(_i, 0, 4));
     expect_verdict(RULE_NO_BUFFER);
 }

@@ -105,7 +105,7 @@ class Completeness(unittest.TestCase):
     """A new rule, cause or coverage gap needs a twin."""
 
     def names_in(self, table: str) -> set[str]:
-        return set(re.findall(r'^\w+\(\w+, "([^"]+)"', (support.ROOT / "reports" / table).read_text(), re.MULTILINE))
+        return set(re.findall(r'^\w+\(\w+, "([^"]+)"', (support.ROOT / "reports/record" / table).read_text(), re.MULTILINE))
 
     def test_every_rule(self):
         self.assertEqual(self.names_in("rules.def") - {case.rule for case in CASES.values()}, set())

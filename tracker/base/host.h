@@ -15,6 +15,8 @@ struct region;
 
 extern struct checks host_checks;
 extern size_t host_page_size;
+/* Some of the program's GL calls do not reach the tracker, so nothing about a buffer's state is a proof. */
+extern bool host_calls_unseen;
 
 static inline uint64_t whole_pages(uint64_t size)
 {
@@ -30,6 +32,8 @@ void host_free(void *memory, size_t size);
 
 /* A stack that lasts as long as the process: the call site alone, or all of this thread's. */
 const struct stack *host_stack(const void *pc, bool whole);
+/* All of this thread's stack from `pc` on, cheaply where it was seen before. Not for the fault handler. */
+const struct stack *host_callers(const void *pc);
 
 /* Returns false when no more findings can be recorded. */
 bool host_finding_id(uint32_t *id);
@@ -67,6 +71,8 @@ struct region *host_region_add(struct group *group, void *pages, size_t size, fa
                                void *owner);
 void host_region_remove(struct region *region);
 bool host_protect(void *pages, size_t size, enum protection protection);
+/* About how many more memory areas glsan may take, and still leave the program ample room. */
+size_t host_spare_areas(void);
 /* Makes pages a memory area apart from their neighbours, whatever their protection, or ends that. */
 bool host_set_apart(void *pages, size_t size, bool apart);
 /* Zeroed pages, or NULL. They are never unmapped, since a stale pointer may still lead there; discarding
@@ -75,6 +81,8 @@ void *host_pages(size_t size);
 void host_discard(void *pages, size_t size);
 /* Counts bounce buffers in use: the host keeps calling the tracker until they are copied back. */
 void host_count_bounce(int change);
+/* Whether the program has given all of these bytes to glsan_ignore. */
+bool host_ignores(const void *bytes, size_t size);
 /* Whether memory that may have been given back is still in the address space. */
 bool host_is_mapped(const void *bytes, size_t size);
 

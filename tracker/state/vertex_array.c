@@ -1,7 +1,4 @@
 #include "tracker/state/vertex_array.h"
-#include "tracker/state/program.h"
-
-enum { OLD_PLANS = 2 };
 
 #define BIT(slot) (UINT64_C(1) << (slot))
 #ifndef GL_HALF_FLOAT_OES
@@ -37,7 +34,7 @@ static ALWAYS_INLINE struct slot *edit_slot(struct vertex_array *array, unsigned
 {
     if (!array || (UNLIKELY(slot >= lesser(array->slot_count, SLOTS)) && !add_slots(array, slot)))
         return NULL;
-    array->plan.key = 0;
+    array->generation++;
     return &array->slots[slot];
 }
 
@@ -115,8 +112,10 @@ void vertex_array_divisor(struct vertex_array *array, unsigned binding, GLuint d
 void vertex_array_source(struct vertex_array *array, unsigned binding, struct buffer *buffer, int64_t offset,
                          GLsizei stride)
 {
-    struct slot *slot = stride >= 0 ? edit_slot(array, binding) : NULL;
-    if (!slot)
+    struct slot *slot = array && binding < lesser(array->slot_count, SLOTS) ? &array->slots[binding] : NULL;
+    bool keeps_plans = slot && slot->buffer == buffer && slot->stride == (uint32_t)stride &&
+                       (slot->offset == (uint64_t)offset || !slot->interleaved);
+    if (stride < 0 || (!keeps_plans && !(slot = edit_slot(array, binding))))
         return;
     buffer_refer(&slot->buffer, buffer);
     slot->offset = offset;
@@ -127,7 +126,12 @@ void vertex_array_pointer(struct vertex_array *array, unsigned slot, struct buff
                           GLenum type, GLsizei stride, uintptr_t offset)
 {
     struct field format;
-    if (stride < 0 || !make_format(&format, size, type) || !edit_slot(array, slot))
+    if (stride < 0 || !make_format(&format, size, type))
+        return;
+    const struct slot *old = array && slot < lesser(array->slot_count, SLOTS) ? &array->slots[slot] : NULL;
+    bool keeps_plans = old && old->binding == slot && old->format.type == format.type &&
+                       old->format.size == format.size && !old->format.offset;
+    if (!keeps_plans && !edit_slot(array, slot))
         return;
     array->slots[slot].format = format;
     array->slots[slot].binding = slot;
@@ -147,7 +151,8 @@ unsigned vertex_array_legacy_slot(GLenum state, unsigned texture)
     return state == GL_TEXTURE_COORD_ARRAY && texture < TEXTURE_SLOTS ? SLOT_TEXTURE + texture : NO_SLOT;
 }
 
-void vertex_array_interleave(struct context *context, GLenum format, GLsizei stride, uintptr_t offset)
+void vertex_array_interleave(struct vertex_array *array, unsigned texture, struct buffer *buffer,
+                             GLenum format, GLsizei stride, uintptr_t offset)
 {
     enum { PARTS = 4, BYTE_COLOR = 1 };
     /* Floats in the texture coordinate, colour, normal and position, from GL_V2F on. */
@@ -159,16 +164,16 @@ void vertex_array_interleave(struct context *context, GLenum format, GLsizei str
     if (format - GL_V2F >= COUNT_OF(layouts) || stride < 0)
         return;
     const uint8_t *floats = layouts[format - GL_V2F];
-    const unsigned slots[PARTS] = {vertex_array_legacy_slot(GL_TEXTURE_COORD_ARRAY, context->client_texture),
-                                   SLOT_COLOR, SLOT_NORMAL, SLOT_POSITION};
+    const unsigned slots[PARTS] = {vertex_array_legacy_slot(GL_TEXTURE_COORD_ARRAY, texture), SLOT_COLOR,
+                                   SLOT_NORMAL, SLOT_POSITION};
     stride = stride ? stride : 4 * (floats[0] + floats[1] + floats[2] + floats[3]);
     for (unsigned slot = SLOT_SECONDARY_COLOR; slot < SLOT_TEXTURE; slot++)
-        vertex_array_enable(context->vertex_array, slot, false);
+        vertex_array_enable(array, slot, false);
     for (size_t i = 0; i < PARTS; offset += (size_t)4 * floats[i++]) {
         bool bytes = floats[i] == BYTE_COLOR;
-        vertex_array_enable(context->vertex_array, slots[i], floats[i]);
-        vertex_array_pointer(context->vertex_array, slots[i], context->bound[TARGET_ARRAY],
-                             bytes ? 4 : floats[i], bytes ? GL_UNSIGNED_BYTE : GL_FLOAT, stride, offset);
+        vertex_array_enable(array, slots[i], floats[i]);
+        vertex_array_pointer(array, slots[i], buffer, bytes ? 4 : floats[i],
+                             bytes ? GL_UNSIGNED_BYTE : GL_FLOAT, stride, offset);
     }
 }
 
@@ -188,7 +193,7 @@ static void release_slots(struct vertex_array *array)
     ARRAY_FREE(array->slots, array->slot_count);
     array->slots = NULL;
     array->slot_count = 0;
-    array->plan.key = 0;
+    array->generation++;
 }
 
 void vertex_array_copy(struct vertex_array *to, const struct vertex_array *from)
@@ -204,16 +209,10 @@ void vertex_array_copy(struct vertex_array *to, const struct vertex_array *from)
     }
 }
 
-void vertex_array_free(void *object, void *unused)
+void vertex_array_free(struct vertex_array *array)
 {
-    (void)unused;
-    struct vertex_array *array = object;
     release_slots(array);
     buffer_refer(&array->elements, NULL);
-    ARRAY_FREE(array->plan.streams, array->plan.stream_capacity);
-    for (size_t i = 0; array->old_plans && i < OLD_PLANS; i++)
-        ARRAY_FREE(array->old_plans[i].streams, array->old_plans[i].stream_capacity);
-    host_free(array->old_plans, OLD_PLANS * sizeof *array->old_plans);
     host_free(array, sizeof *array);
 }
 
@@ -224,128 +223,4 @@ void vertex_array_bind(struct context *context, GLuint name)
         context->vertex_array = array;
     else if (context->group->partial)
         context->vertex_array = vertex_array_obtain(context, name);
-}
-
-void vertex_arrays_delete(struct context *context, GLsizei count, const GLuint *names)
-{
-    for (GLsizei i = 0; names && i < count; i++) {
-        struct vertex_array *array = names[i] ? names_take(&context->vertex_arrays, names[i]) : NULL;
-        if (array == context->vertex_array)
-            vertex_array_bind(context, 0);
-        if (array)
-            vertex_array_free(array, NULL);
-    }
-}
-
-/* One attribute that a draw fetches. */
-struct fetch {
-    const struct slot *source;
-    uint64_t offset;
-    struct field field;
-};
-
-static bool same_source(const struct slot *a, const struct slot *b)
-{
-    return a->buffer == b->buffer && a->stride == b->stride && a->divisor == b->divisor;
-}
-
-static uint64_t active_slots(const struct context *context, const struct program *program)
-{
-    const uint64_t fixed = ~(BIT(GENERIC_ATTRIBUTES) - 1) & ~BIT(SLOT_COLOR_INDEX);
-    const uint64_t position = BIT(0) | BIT(SLOT_POSITION), enabled = context->vertex_array->enabled;
-    uint64_t inputs = program                            ? program->inputs
-                      : context->assembly_vertex_program ? ~BIT(SLOT_COLOR_INDEX)
-                                                         : fixed;
-    /* Attribute 0 and the position array are one input, and the generic one wins. */
-    if (inputs & position)
-        inputs = (inputs & ~position) | (enabled & BIT(0) ? BIT(0) : BIT(SLOT_POSITION));
-    return inputs & enabled;
-}
-
-static const char *slot_name(const struct program *program, unsigned slot)
-{
-    static const char *const names[] = {"position",       "normal",       "colour",    "secondary colour",
-                                        "fog coordinate", "colour index", "edge flag", "texture coordinate"};
-    if (slot >= GENERIC_ATTRIBUTES)
-        return names[lesser(slot, SLOT_TEXTURE) - SLOT_POSITION];
-    return program ? program->input_names[slot] : NULL;
-}
-
-/* In order of offset. */
-static size_t list_fetches(const struct context *context, const struct program *program,
-                           struct fetch *fetches)
-{
-    const struct vertex_array *array = context->vertex_array;
-    size_t count = 0;
-    FOR_EACH_BIT (index, active_slots(context, program)) {
-        const struct slot *slot = &array->slots[index], *source = &array->slots[slot->binding];
-        if (!source->buffer)
-            continue;
-        struct fetch fetch = {source, offset_add(source->offset, slot->format.offset, 1), slot->format};
-        fetch.field.location = index;
-        fetch.field.name = slot_name(program, index);
-        size_t at = count++;
-        for (; at && fetches[at - 1].offset > fetch.offset; at--)
-            fetches[at] = fetches[at - 1];
-        fetches[at] = fetch;
-    }
-    return count;
-}
-
-/* Puts the plan aside. Returns true if it found the one for `key`, and else leaves one to overwrite. */
-static bool recall_plan(struct vertex_array *array, uint64_t key)
-{
-    struct plan *old = array->old_plans;
-    if (!array->plan.key) { /* the array has changed */
-        for (size_t i = 0; old && i < OLD_PLANS; i++)
-            old[i].key = 0;
-        return false;
-    }
-    if (!old)
-        old = array->old_plans = host_alloc(OLD_PLANS * sizeof *old);
-    while (old < array->old_plans + OLD_PLANS - 1 && old->key && old->key != key)
-        old++;
-    struct plan recalled = *old;
-    *old = array->plan;
-    array->plan = recalled;
-    return recalled.key == key;
-}
-
-void vertex_array_plan(struct context *context, const struct program *program, uint64_t key)
-{
-    struct vertex_array *array = context->vertex_array;
-    if (recall_plan(array, key))
-        return;
-    struct fetch fetches[SLOTS];
-    size_t count = list_fetches(context, program, fetches);
-    _Alignas(struct shape) uint8_t room[sizeof(struct shape) + SLOTS * sizeof(struct field)];
-    struct shape *shape = (struct shape *)room;
-    array->plan.stream_count = 0;
-    array->plan.key = key;
-    for (size_t i = 0; i < count; i++) {
-        const struct slot *source = fetches[i].source;
-        uint64_t offset = fetches[i].offset;
-        if (!source ||
-            !ARRAY_RESERVE(array->plan.streams, array->plan.stream_capacity, array->plan.stream_count + 1))
-            continue;
-        shape->stride = source->stride ? source->stride : fetches[i].field.size;
-        shape->field_count = 0;
-        for (struct fetch *fetch = &fetches[i]; fetch < fetches + count; fetch++) {
-            bool joins = fetch->source && same_source(fetch->source, source) &&
-                         fetch->offset - offset + fetch->field.size <= shape->stride;
-            if (!joins && fetch != &fetches[i])
-                continue;
-            shape->fields[shape->field_count] = fetch->field;
-            shape->fields[shape->field_count++].offset = fetch->offset - offset;
-            fetch->source = NULL;
-        }
-        shape_finish(shape);
-        struct stream *stream = &array->plan.streams[array->plan.stream_count++];
-        size_t size = shape_size(shape->field_count);
-        if (!stream->shape || stream->shape->field_count != shape->field_count ||
-            memcmp(stream->shape, shape, size) != 0)
-            stream->shape = group_intern(context->group, shape, size);
-        *stream = (struct stream){source->buffer, stream->shape, offset,
-                                  source->stride, shape->width,  source->divisor};
-    }
 }

@@ -1,8 +1,10 @@
-/* Vertex array objects, in core and fixed-function form, and the streams that a draw reads from one. */
+/* Vertex array objects, in core and fixed-function form. */
 #ifndef TRACKER_STATE_VERTEX_ARRAY_H
 #define TRACKER_STATE_VERTEX_ARRAY_H
 
 #include "tracker/state/buffer.h"
+#include "tracker/state/context.h"
+#include "tracker/state/shape.h"
 
 /* Generic attributes come first. Each fixed-function array has a slot, and a binding, of its own. */
 enum {
@@ -24,36 +26,17 @@ struct slot {
     struct field format; /* the attribute; its offset is relative to its binding */
     uint32_t binding;
     uint32_t stride, divisor; /* the binding of the same number */
+    bool interleaved;         /* with another binding, so that a plan depends on its offset */
     struct buffer *buffer;
     uint64_t offset;
-};
-
-/* Attributes that lie side by side in one buffer. */
-struct stream {
-    struct buffer *buffer;
-    const struct shape *shape;
-    uint64_t offset;
-    uint32_t stride, width, divisor;
-};
-
-static inline bool stream_is_per_vertex(const struct stream *stream)
-{
-    return !stream->divisor && stream->stride;
-}
-
-/* The streams for one set of shader inputs. */
-struct plan {
-    uint64_t key; /* 0 after any change of the array */
-    struct stream *streams;
-    uint32_t stream_count, stream_capacity;
 };
 
 struct vertex_array {
-    struct plan plan;
+    uint64_t generation; /* grows with each change that a plan depends on */
+    struct plan *plans;  /* access/plan.c */
     struct buffer *elements;
-    uint64_t enabled;
     struct slot *slots;
-    struct plan *old_plans; /* for the programs of other passes */
+    uint64_t enabled;
     uint32_t slot_count;
     GLuint name;
 };
@@ -61,17 +44,7 @@ struct vertex_array {
 /* These need no lock. */
 struct vertex_array *vertex_array_obtain(struct context *context, GLuint name);
 void vertex_arrays_generate(struct context *context, GLsizei count, const GLuint *names);
-
 void vertex_array_bind(struct context *context, GLuint name);
-
-/* The same for an array that is found without a call. False if there is more to do. */
-static inline bool vertex_array_switch(struct context *context, GLuint name)
-{
-    struct vertex_array *array = names_find_dense(&context->vertex_arrays, name);
-    if (LIKELY(array))
-        context->vertex_array = array;
-    return array;
-}
 
 /* Each of these does nothing for a NULL array or a slot that does not exist, and needs no lock. */
 void vertex_array_enable(struct vertex_array *array, unsigned slot, bool enabled);
@@ -86,13 +59,11 @@ void vertex_array_source(struct vertex_array *array, unsigned binding, struct bu
 /* glVertexAttribPointer and its kin. */
 void vertex_array_pointer(struct vertex_array *array, unsigned slot, struct buffer *buffer, GLint size,
                           GLenum type, GLsizei stride, uintptr_t offset);
-void vertex_array_interleave(struct context *context, GLenum format, GLsizei stride, uintptr_t offset);
+void vertex_array_interleave(struct vertex_array *array, unsigned texture, struct buffer *buffer,
+                             GLenum format, GLsizei stride, uintptr_t offset);
 void vertex_array_detach(struct vertex_array *array, const struct buffer *buffer);
 void vertex_array_copy(struct vertex_array *to, const struct vertex_array *from);
-void vertex_arrays_delete(struct context *context, GLsizei count, const GLuint *names);
-void vertex_array_free(void *array, void *unused);
-
-/* Works out the streams for the vertex shader of `program`, or for the fixed pipeline where that is NULL. */
-void vertex_array_plan(struct context *context, const struct program *program, uint64_t key);
+/* Its plans must be gone. */
+void vertex_array_free(struct vertex_array *array);
 
 #endif

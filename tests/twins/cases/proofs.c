@@ -127,8 +127,21 @@ static void read_pixel(void *destination)
 }
 
 PROOF(read_pixels_to_client, read_pixel((char[4]){0}), AT_ONCE);
-PROOF(get_buffer_subdata,
-      glGetNamedBufferSubData(buffer_with(GL_COPY_READ_BUFFER, 4, NULL), 0, 4, (char[4]){0}), AT_ONCE);
+static GLuint results;
+
+static void clear_results(void)
+{
+    gpu_clear(results = buffer_with(GL_COPY_READ_BUFFER, 8, NULL), 4, 4, 1);
+}
+
+static void map_results(void)
+{
+    peek(glMapNamedBufferRange(results, 4, 4, GL_MAP_READ_BIT));
+    glUnmapNamedBuffer(results);
+}
+
+PROOF(get_buffer_subdata, clear_results(), glGetNamedBufferSubData(results, 4, 4, (char[4]){0}));
+PROOF(synchronized_map_of_results, clear_results(), map_results());
 
 #define NO_PROOF(id, action, ...) \
     TWIN(id, __VA_ARGS__)         \

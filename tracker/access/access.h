@@ -1,0 +1,68 @@
+/* A command, as the list of what it does to buffers. The checks and the log know commands only in this form.
+ */
+#ifndef TRACKER_ACCESS_ACCESS_H
+#define TRACKER_ACCESS_ACCESS_H
+
+#include "tracker/access/index_scan.h"
+#include "tracker/access/piece.h"
+#include "tracker/order/timeline.h"
+#include "tracker/state/buffer.h"
+#include "tracker/state/context.h"
+
+enum access_flag {
+    ACCESS_WRITES = 1 << 0,
+    ACCESS_LIKELY = 1 << 1, /* the bytes are likely to be used, but the calls do not prove it */
+    /* The rest arise only in the log. */
+    USE_WHOLE = 1 << 2,     /* some of the bytes are used: only rewriting them all collides */
+    USE_UNSETTLED = 1 << 3, /* the GPU may be changing the bytes, so a change says nothing about the CPU */
+    USE_DOUBTED = 1 << 4,   /* unsettled, though this shader was never seen to write */
+    USE_CLEARED = 1 << 5,   /* no use, but a mark that the range was invalidated after the older ones */
+};
+
+/* The command, and how it uses the bytes. */
+struct origin {
+    struct call call;
+    const struct shape *shape; /* NULL where an element is a byte */
+    const char *debug_group;
+    uint16_t slot; /* binding point or texture unit */
+    uint8_t role, flags;
+};
+
+struct access {
+    struct buffer *buffer;
+    struct origin origin;
+    struct piece piece;
+    bool bound;                  /* the piece only encloses the bytes that are used */
+    struct buffer *index_buffer; /* of an indexed piece; NULL where index_offset is the program's pointer */
+    struct index_format index_format;
+    const void *data; /* what a write puts there, if that is known */
+};
+
+struct command {
+    struct context *context;
+    struct timeline *timeline; /* whose latest command it is */
+    struct call call;
+    const struct stack *stack; /* NULL until it is asked for */
+    struct access *accesses;
+    uint32_t count, capacity;
+    struct access spare; /* takes what there is no memory for */
+};
+
+/* Only while the call lasts. */
+static inline const struct stack *command_stack(struct command *command)
+{
+    return command->stack ?: (command->stack = host_callers(command->call.pc));
+}
+
+static inline struct footprint access_footprint(const struct access *access)
+{
+    return (struct footprint){access->origin.shape, &access->piece, 1};
+}
+
+static inline bool origin_equal(const struct origin *a, const struct origin *b)
+{
+    return a->shape == b->shape && a->call.pc == b->call.pc && a->debug_group == b->debug_group &&
+           a->slot == b->slot && a->role == b->role && a->flags == b->flags;
+}
+
+#endif

@@ -1,0 +1,60 @@
+/* A check is one family of rules. It hears of the events that it names, keeps its own state, and knows no
+ * other check. Nothing here may drop the lock. */
+#ifndef TRACKER_CHECKS_CHECK_H
+#define TRACKER_CHECKS_CHECK_H
+
+#include "tracker/findings/describe.h"
+#include "tracker/findings/finding.h"
+#include "tracker/memory/view.h"
+
+struct check {
+    /* An access reaches past its buffer, and is about to be cut off. Returns whether the command is at fault.
+     */
+    bool (*outside)(struct command *command, struct access *access);
+    /* Each access of a valid command, before the log and the driver have it. */
+    void (*access)(struct command *command, struct access *access);
+    /* A use of a watched buffer has just been proven. */
+    void (*retire)(struct use *use);
+    /* Before the barrier is noted in its timeline. */
+    void (*barrier)(struct timeline *timeline, GLbitfield bits);
+
+    /* What the CPU did, as in memory/monitor.h. The fault handler may call these two. */
+    struct range (*changed)(struct buffer *buffer, struct range changes);
+    void (*touched)(const struct cpu_access *access);
+
+    /* What is in flight was compared, and the buffer's view is about to end by an unmap. */
+    void (*unmap)(struct buffer *buffer);
+    /* The CPU has put bytes into the buffer with no command: by a map, or with its new store. */
+    void (*publish)(struct buffer *buffer, struct range range);
+    /* Bytes have lost their contents, to a new store or an invalidation. */
+    void (*discard)(struct command *command, struct buffer *buffer, struct range range);
+    /* Nothing refers to the buffer any more; `state` is this check's, and not NULL. */
+    void (*release)(void *state);
+};
+
+enum check_id {
+#define CHECK(name) CHECK_##name,
+#include "tracker/checks/list.def"
+#undef CHECK
+    CHECK_COUNT
+};
+
+#define CHECK(name) extern const struct check name##_check;
+#include "tracker/checks/list.def"
+#undef CHECK
+
+/* A check's own state for a buffer, or NULL. */
+static inline void *check_state(const struct buffer *buffer, enum check_id id)
+{
+    return buffer->check_states ? buffer->check_states[id] : NULL;
+}
+
+/* The same, zeroed if it is new. */
+static inline void *check_obtain_state(struct buffer *buffer, enum check_id id, size_t size)
+{
+    if (!buffer->check_states)
+        buffer->check_states = (void **)host_alloc(CHECK_COUNT * sizeof(void *));
+    return buffer->check_states[id] ?: (buffer->check_states[id] = host_alloc(size));
+}
+
+#endif

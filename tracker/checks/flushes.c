@@ -1,0 +1,129 @@
+/* missing-flush and nonportable-flush: a command uses bytes that the CPU wrote, and that nothing published.
+ */
+#include "tracker/base/range_set.h"
+#include "tracker/checks/check.h"
+#include "tracker/memory/compare.h"
+#include "tracker/memory/contents.h"
+#include "tracker/memory/mirror.h"
+#include "tracker/memory/pages.h"
+#include "tracker/order/barriers.h"
+
+/* Changed through explicit maps that have ended, and never flushed. They stay so until they are written
+ * again. */
+struct unflushed {
+    struct range_set bytes;
+};
+
+static bool has_client_barrier(const struct group *group)
+{
+    for (const struct timeline *timeline = group->timelines; timeline; timeline = timeline->next)
+        if (barriers_last(timeline, GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT))
+            return true;
+    return false;
+}
+
+static void report(struct command *command, const struct access *access, enum rule rule, struct range range)
+{
+    const struct buffer *buffer = access->buffer;
+    struct finding *finding = finding_begin_access(command, rule, access, range);
+    if (!finding)
+        return;
+    SAY(finding->detail, "%s",
+        rule == RULE_MISSING_FLUSH ? "these bytes were written through a map that is not coherent, and not "
+                                     "flushed before the command"
+        : buffer->flags & GL_MAP_COHERENT_BIT ? "these bytes were not flushed, and COHERENT is set on the "
+                                                "storage but not on the map, whose flag decides"
+                                              : "these bytes were not flushed, and since OpenGL 4.5 a "
+                                                "client-mapped barrier does not publish CPU writes");
+    describe_events(finding, buffer, command->timeline, command->timeline->now, piece_range(&access->piece));
+    describe_damage(finding, buffer, access->origin.role, access_footprint(access), range);
+    finding_end(finding);
+}
+
+/* The mirror of such a map has what was flushed last. */
+static OUT_OF_LINE void check_live(struct command *command, struct access *access)
+{
+    struct buffer *buffer = access->buffer;
+    struct range range = piece_range(&access->piece), doubt;
+    if (mirror_first_change(buffer, range) == UINT64_MAX)
+        return;
+    compare_range(buffer, range); /* a change to bytes in flight is a race instead */
+    range = compare_changed_bytes(buffer, contents_resolve_access(access), command->timeline->now.command,
+                                  range, &doubt);
+    if (range_empty(range))
+        return;
+    bool tolerated = buffer->flags & GL_MAP_COHERENT_BIT || has_client_barrier(buffer->group);
+    report(command, access, tolerated ? RULE_NONPORTABLE_FLUSH : RULE_MISSING_FLUSH, range);
+    mirror_refresh(buffer, range);
+}
+
+static OUT_OF_LINE void check_ended(struct command *command, struct access *access,
+                                    struct unflushed *unflushed)
+{
+    struct range rest = piece_range(&access->piece);
+    struct place place;
+    if (access->origin.flags & ACCESS_WRITES)
+        range_set_remove(&unflushed->bytes, rest);
+    if (access->origin.flags || access->bound)
+        return;
+    for (struct range run; !range_empty(run = range_set_first(&unflushed->bytes, rest)); rest.begin = run.end)
+        if ((run.begin = footprint_next_byte(contents_resolve_access(access), run.begin, &place)) < run.end) {
+            report(command, access, RULE_MISSING_FLUSH, run);
+            return;
+        }
+}
+
+static void on_access(struct command *command, struct access *access)
+{
+    const struct view *view = access->buffer->view;
+    struct unflushed *unflushed = check_state(access->buffer, CHECK_flushes);
+    if (UNLIKELY(unflushed))
+        check_ended(command, access, unflushed);
+    if (view && UNLIKELY(view_needs_flush(view)) && !access->bound && !(access->origin.flags & ACCESS_WRITES))
+        check_live(command, access);
+}
+
+static void on_unmap(struct buffer *buffer)
+{
+    enum { SAME_BY_CHANCE = 4 };
+    struct view *view = buffer->view;
+    if ((view->access & (GL_MAP_FLUSH_EXPLICIT_BIT | GL_MAP_COHERENT_BIT)) != GL_MAP_FLUSH_EXPLICIT_BIT ||
+        !view->baseline || view->inference)
+        return;
+    pages_unseal(view, view->range);
+    for (struct range run = {.end = view->range.begin};
+         (run.begin = mirror_first_change(buffer, (struct range){run.end, view->range.end})) != UINT64_MAX;) {
+        run.end = run.begin;
+        for (uint64_t changed;
+             (changed = mirror_last_change(buffer, (struct range){run.end, run.end + SAME_BY_CHANCE})) !=
+             UINT64_MAX;)
+            run.end = changed + 1;
+        struct unflushed *unflushed = check_obtain_state(buffer, CHECK_flushes, sizeof *unflushed);
+        range_set_add(&unflushed->bytes, run);
+    }
+}
+
+static void on_publish(struct buffer *buffer, struct range range)
+{
+    struct unflushed *unflushed = check_state(buffer, CHECK_flushes);
+    if (unflushed)
+        range_set_remove(&unflushed->bytes, range);
+}
+
+static void on_discard(struct command *command, struct buffer *buffer, struct range range)
+{
+    (void)command;
+    on_publish(buffer, range);
+}
+
+static void on_release(void *state)
+{
+    range_set_free(&((struct unflushed *)state)->bytes);
+    host_free(state, sizeof(struct unflushed));
+}
+
+const struct check flushes_check = {.access = on_access,
+                                    .unmap = on_unmap,
+                                    .publish = on_publish,
+                                    .discard = on_discard,
+                                    .release = on_release};

@@ -1,0 +1,231 @@
+#include "tracker/command/draw.h"
+#include "tracker/access/plan.h"
+#include "tracker/command/command.h"
+#include "tracker/command/resources.h"
+#include "tracker/memory/contents.h"
+#include "tracker/state/client_state.h"
+#include "tracker/state/gap.h"
+
+#define INDEX_SHAPE(bytes, gl_type)                                 \
+    {                                                               \
+        (bytes), (bytes), 1, true,                                  \
+        {                                                           \
+            {                                                       \
+                .size = (bytes), .type = (gl_type), .components = 1 \
+            }                                                       \
+        }                                                           \
+    }
+
+static const struct shape byte_index = INDEX_SHAPE(1, GL_UNSIGNED_BYTE),
+                          short_index = INDEX_SHAPE(2, GL_UNSIGNED_SHORT),
+                          int_index = INDEX_SHAPE(4, GL_UNSIGNED_INT);
+
+const struct shape *draw_index_shape(GLenum type)
+{
+    return type == GL_UNSIGNED_SHORT  ? &short_index
+           : type == GL_UNSIGNED_INT  ? &int_index
+           : type == GL_UNSIGNED_BYTE ? &byte_index
+                                      : NULL;
+}
+
+static inline struct index_format index_format(const struct client_state *client, uint32_t size)
+{
+    uint32_t restart = client->fixed_restart ? UINT32_MAX >> (32 - 8 * size) : client->restart_index;
+    return (struct index_format){size, client->fixed_restart || client->restart ? restart : NO_RESTART};
+}
+
+static const struct program *vertex_program(const struct context *context)
+{
+    const struct program *program = context->program    ? context->program
+                                    : context->pipeline ? context->pipeline->stages[0]
+                                                        : NULL;
+    return program && program->stages & GL_VERTEX_SHADER_BIT ? program : NULL;
+}
+
+void draw_unfollowed(const struct context *context, enum unchecked reason, struct call call)
+{
+    const struct vertex_array *array = context->vertex_array;
+    const struct buffer *mapped = array->elements;
+    for (uint32_t i = 0; i < array->slot_count && !(mapped && mapped->watched); i++)
+        mapped = array->slots[i].buffer;
+    if (mapped && mapped->watched)
+        gap_in(mapped, reason, call);
+}
+
+ALWAYS_INLINE const struct plan *draw_begin(struct context *context, GLenum mode, GLenum index_type,
+                                            struct call call)
+{
+    if (UNLIKELY(mode > GL_PATCHES || (index_type && !draw_index_shape(index_type))))
+        return NULL;
+    if (UNLIKELY(context->compiling_list)) {
+        draw_unfollowed(context, UNCHECKED_DISPLAY_LIST, call); /* it takes its copy as it is compiled */
+        return NULL;
+    }
+    resources_inspect(context);
+    command_begin(context, call);
+    const struct plan *plan = plan_obtain(context, vertex_program(context));
+    if (plan->stream_count)
+        totals_add(&context->totals->buffer_draws);
+    return plan;
+}
+
+bool draw_reads_watched(const struct plan *plan)
+{
+    for (uint32_t i = 0; i < plan->stream_count; i++)
+        if (plan->streams[i].buffer->watched)
+            return true;
+    return false;
+}
+
+static ALWAYS_INLINE uint64_t stream_begin(const struct command *command, const struct stream *stream)
+{
+    return lesser(command->context->vertex_array->slots[stream->binding].offset, UINT64_C(1) << 62) +
+           stream->offset;
+}
+
+static OUT_OF_LINE void add_unknown(struct command *command, struct buffer *buffer, enum role role,
+                                    struct range range)
+{
+    if (buffer->watched)
+        gap_in(buffer, UNCHECKED_UNKNOWN_RANGE, command->call);
+    command_add_bound(command, buffer, role, range, false);
+}
+
+/* The bound that glDrawRangeElements promises serves where the indices cannot be had. */
+static OUT_OF_LINE void add_unknown_vertices(struct command *command, const struct stream *stream,
+                                             const struct draw *draw)
+{
+    struct piece piece = {
+        .begin = stream_begin(command, stream), .length = stream->shape->width, .repeat = 1};
+    struct range range = {piece.begin, UINT64_MAX};
+    if (draw->bounded && draw->start <= draw->end) {
+        piece_select(&piece, stream->stride, (int64_t)draw->start + draw->first,
+                     (uint64_t)draw->end - draw->start + 1);
+        range = piece_range(&piece);
+    }
+    add_unknown(command, stream->buffer, ROLE_VERTEX, range);
+}
+
+/* `count` vertices from `first`, of which an indexed draw uses only some. 0 where they are not known. */
+static ALWAYS_INLINE void add_streams(struct command *command, const struct plan *plan,
+                                      const struct draw *draw, int64_t first, uint64_t count,
+                                      struct index_format format)
+{
+    const struct context *context = command->context;
+    for (const struct stream *stream = plan->streams; stream < plan->streams + plan->stream_count; stream++) {
+        if (UNLIKELY(!count) && stream_is_per_vertex(stream)) {
+            add_unknown_vertices(command, stream, draw);
+            continue;
+        }
+        struct access *access =
+            command_add(command, stream->buffer, stream->divisor ? ROLE_INSTANCE : ROLE_VERTEX, stream->shape,
+                        stream_begin(command, stream), stream->shape->width);
+        if (UNLIKELY(stream->divisor))
+            piece_select(&access->piece, stream->stride, draw->base_instance,
+                         (draw->instances - 1) / stream->divisor + 1);
+        else if (LIKELY(stream->stride))
+            piece_select(&access->piece, stream->stride, first, count);
+        if (UNLIKELY(context->assembly_vertex_program) && !vertex_program(context))
+            access->origin.flags = ACCESS_LIKELY; /* which attributes it reads is not known */
+        if (draw->index_type && stream_is_per_vertex(stream)) {
+            access->piece.index_count = draw->count;
+            access->piece.index_offset = draw->indices;
+            access->index_buffer = context->vertex_array->elements;
+            access->index_format = format;
+        }
+    }
+}
+
+static ALWAYS_INLINE bool add_elements(struct command *command, const struct plan *plan,
+                                       const struct draw *draw)
+{
+    const struct context *context = command->context;
+    const struct shape *shape = draw_index_shape(draw->index_type);
+    struct index_format format = index_format(context->client, shape->stride);
+    struct buffer *elements = context->vertex_array->elements;
+    struct range range = {lesser(draw->indices, INT64_MAX),
+                          lesser(draw->indices, INT64_MAX) + draw->count * format.size};
+    if (!elements && (draw->indices < host_page_size || context->traits.core))
+        return false;
+    if (elements)
+        command_add(command, elements, ROLE_INDEX, shape, range.begin, range.end - range.begin);
+    if (!plan->stream_count)
+        return true;
+    const uint8_t *indices = elements ? contents_get(command, elements, range, draw_reads_watched(plan))
+                                      : (const uint8_t *)draw->indices;
+    struct index_bounds bounds = {0};
+    if (LIKELY(indices))
+        bounds = elements
+                     ? contents_bounds(command->timeline, elements, indices, range.begin, draw->count, format)
+                     : index_scan(indices, draw->count, format);
+    if (bounds.min <= bounds.max)
+        add_streams(command, plan, draw, (int64_t)bounds.min + draw->first,
+                    indices ? (uint64_t)bounds.max - bounds.min + 1 : 0, format);
+    return true;
+}
+
+ALWAYS_INLINE bool draw_add(struct command *command, const struct plan *plan, const struct draw *draw)
+{
+    if (UNLIKELY(draw->count <= 0 || draw->instances <= 0 || (!draw->index_type && draw->first < 0)))
+        return false;
+    if (draw->index_type)
+        return add_elements(command, plan, draw);
+    add_streams(command, plan, draw, draw->first, draw->count, (struct index_format){0});
+    return true;
+}
+
+void draw_add_unknown(struct command *command, const struct plan *plan, bool indexed)
+{
+    struct buffer *elements = command->context->vertex_array->elements;
+    for (const struct stream *stream = plan->streams; stream < plan->streams + plan->stream_count; stream++)
+        add_unknown(command, stream->buffer, ROLE_VERTEX,
+                    (struct range){stream_begin(command, stream), UINT64_MAX});
+    if (indexed && elements)
+        add_unknown(command, elements, ROLE_INDEX, buffer_range(elements));
+}
+
+void draw_direct(struct context *context, GLenum mode, const struct draw *draw, struct call call)
+{
+    const struct plan *plan = draw_begin(context, mode, draw->index_type, call);
+    if (LIKELY(plan && draw_add(context->command, plan, draw)))
+        resources_submit(context->command, DRAW_STAGES);
+}
+
+void draw_multi(struct context *context, GLenum mode, const struct multi_draw *multi, struct call call)
+{
+    const struct plan *plan;
+    if (!multi->counts || (multi->index_type ? !multi->indices : !multi->firsts) ||
+        !(plan = draw_begin(context, mode, multi->index_type, call)))
+        return;
+    for (GLsizei i = 0; i < multi->count; i++)
+        if (multi->counts[i] < 0)
+            return;
+    bool drew = false;
+    for (GLsizei i = 0; i < multi->count; i++) {
+        struct draw draw = {.first = multi->firsts ? multi->firsts[i] : 0,
+                            .count = multi->counts[i],
+                            .instances = 1,
+                            .index_type = multi->index_type,
+                            .indices = multi->index_type ? (uintptr_t)multi->indices[i] : 0};
+        drew |= draw_add(context->command, plan, &draw);
+    }
+    if (drew)
+        resources_submit(context->command, DRAW_STAGES);
+}
+
+void draw_unknown(struct context *context, GLenum mode, struct call call)
+{
+    const struct plan *plan = draw_begin(context, mode, 0, call);
+    if (!plan)
+        return;
+    draw_add_unknown(context->command, plan, false);
+    resources_submit(context->command, DRAW_STAGES);
+}
+
+void draw_shaders(struct context *context, unsigned stages, struct call call)
+{
+    if (stages == DRAW_STAGES && !context_executes(context))
+        return;
+    resources_inspect(context);
+    resources_submit(command_begin(context, call), stages);
+}

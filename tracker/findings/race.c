@@ -1,0 +1,106 @@
+#include "tracker/findings/race.h"
+#include "tracker/findings/describe.h"
+#include "tracker/findings/finding.h"
+#include "tracker/memory/hunt.h"
+#include "tracker/order/fences.h"
+
+enum { EXPLAINED_AGAIN = 8 };
+
+static bool have_same_frames(const struct stack *a, uint32_t a_from, const struct stack *b, uint32_t b_from)
+{
+    uint32_t count = lesser(a->depth - lesser(a_from, a->depth), b->depth - lesser(b_from, b->depth));
+    return !memcmp(a->frames + a_from, b->frames + b_from, count * sizeof *a->frames);
+}
+
+/* One function may store in several places, and in some of them through memcpy or the like. */
+static bool is_same_writer(const struct stack *a, const struct stack *b)
+{
+    return have_same_frames(a, 1, b, 1) || have_same_frames(a, 2, b, 1) || have_same_frames(a, 1, b, 2);
+}
+
+/* A ring's first lap has no waits yet, so those causes go with any other. */
+static bool is_specific(enum cause cause)
+{
+    return cause > CAUSE_NEVER_WAITED;
+}
+
+static bool is_same_mistake(const struct finding *finding, enum cause cause, const struct witness *witness)
+{
+    if (is_specific(cause) && is_specific(finding->cause) && cause != finding->cause)
+        return false;
+    return !witness || !finding->access_exact ||
+           is_same_writer(witness->stack, &finding->stacks[STACK_ACCESS]);
+}
+
+static struct known_finding *obtain(const struct use *use, enum rule rule, enum cause cause,
+                                    const struct witness *witness)
+{
+    struct group *group = use->buffer->group;
+    struct known_finding *known = finding_obtain(group, finding_key(rule, use->stack, use->buffer));
+    while (known && !is_same_mistake(known->record, cause, witness))
+        known = known->variant ?: finding_add_variant(group, known);
+    return known;
+}
+
+static void set_fence(struct finding *finding, enum stack_kind kind, struct fence_name *name,
+                      const struct fence_record *fence)
+{
+    if (!fence)
+        return;
+    finding_set_stack(finding, kind, fence->stack);
+    *name = (struct fence_name){fence->number, fence->moment.frame};
+}
+
+static void set_cause(struct finding *finding, struct explanation why)
+{
+    finding->cause = why.cause;
+    set_fence(finding, STACK_FENCE, &finding->fence, why.needed);
+    set_fence(finding, STACK_WAITED_FENCE, &finding->waited_fence, why.waited);
+    finding_set_stack(finding, STACK_WAIT, why.waited ? why.waited->wait_stack : NULL);
+}
+
+void race_report(struct use *use, enum rule rule, struct range range, const struct witness *witness)
+{
+    struct buffer *buffer = use->buffer;
+    struct moment moment = witness ? use->moment : use->compared;
+    struct explanation why = fences_explain(use->timeline, moment);
+    /* A trap proves one byte. The comparison that follows is the same occurrence, and gives its extent. */
+    struct known_finding *known =
+        !witness && use->trapped ? use->trapped : obtain(use, rule, why.cause, witness);
+    if (!known)
+        return;
+    struct finding *finding = known->record;
+    bool follows_trap = use->trapped == known, changed = false;
+    use->trapped = witness && witness->kind == ACCESS_STORE ? known : NULL;
+    if (!follows_trap && finding_count(known)) {
+        finding->access_kind = ACCESS_STORE;
+        finding_set_use(finding, use, moment, range);
+        set_cause(finding, why);
+        changed = true;
+    } else if (finding->cause == CAUSE_NEVER_WAITED && is_specific(why.cause) &&
+               finding->access_kind == ACCESS_STORE && known->count <= EXPLAINED_AGAIN) {
+        /* The texts, the damage and the picture all come from the occurrence that shows the cause. */
+        finding->event_count = 0;
+        finding->damage[0] = '\0';
+        finding_set_use(finding, use, moment, range);
+        set_cause(finding, why);
+        changed = true;
+    }
+    bool is_shown =
+        finding->buffer_name == buffer->name && finding->use_frame == moment.frame && !finding->damage[0];
+    if (!witness && (changed || (follows_trap && is_shown && known->count <= EXPLAINED_AGAIN))) {
+        range = range_hull(range, (struct range){finding->offset, finding->offset + finding->length});
+        describe_extent(finding, range);
+        describe_role(finding, &use->origin, use_footprint(use), range.begin);
+        describe_damage(finding, buffer, use->origin.role, use_footprint(use), range);
+        changed = true;
+    }
+    if (!finding->access_exact) {
+        changed |= finding_improve_witness(finding, witness ? witness : hunt_suspect(buffer, range));
+        if (finding->access_exact || host_checks.no_traps)
+            known->hunt_budget = 0;
+        hunt_start(buffer, range, &known->hunt_budget);
+    }
+    if (changed)
+        host_report(finding);
+}

@@ -1,0 +1,216 @@
+#include "tracker/memory/gpu_write.h"
+#include "tracker/memory/compare.h"
+#include "tracker/memory/flight.h"
+#include "tracker/memory/guard.h"
+#include "tracker/memory/infer.h"
+#include "tracker/memory/mirror.h"
+#include "tracker/state/gap.h"
+
+struct pending_write {
+    struct buffer *buffer;
+    struct range range;
+    uint64_t earlier; /* uses with later numbers are this command's */
+    bool paid;        /* the budget has allowed a finish for it */
+};
+
+static bool may_finish(struct context *context, struct call call, uint64_t bytes)
+{
+    enum { FREE_SMALL = 128, FREE_LARGE = 4 };
+    return !timeline_may_stall(context->timeline) &&
+           (host_checks.thorough || site_allows(&context->group->sites, call, SITE_FINISHES,
+                                                bytes <= MIB(4) ? FREE_SMALL : FREE_LARGE));
+}
+
+static void add_pending(struct context *context, struct buffer *buffer, struct range range, uint64_t earlier,
+                        bool paid)
+{
+    if (!ARRAY_RESERVE(context->deferred->writes, context->deferred->write_capacity,
+                       context->deferred->write_count + 1))
+        return;
+    struct pending_write *pending = &context->deferred->writes[context->deferred->write_count++];
+    *pending = (struct pending_write){.range = range, .earlier = earlier, .paid = paid};
+    buffer_refer(&pending->buffer, buffer);
+    context->afterwork = true;
+}
+
+void gpu_write_reseal_later(struct context *context, struct buffer *buffer, struct range range)
+{
+    add_pending(context, buffer, range, UINT64_MAX, false);
+}
+
+bool gpu_write_is_readback(const struct use *use)
+{
+    const struct buffer *buffer = use->buffer;
+    return view_access(buffer) & GL_MAP_READ_BIT && use->origin.role != ROLE_UPLOAD &&
+           range_overlaps(use->range, buffer->view->range);
+}
+
+void gpu_write_record(struct command *command, struct access *access)
+{
+    struct buffer *buffer = access->buffer;
+    struct range range = piece_range(&access->piece);
+    bool likely = access->origin.flags & ACCESS_LIKELY;
+    bool visible = view_is_compared(buffer) && range_overlaps(range, buffer->view->range);
+    bool settles = visible && may_finish(command->context, command->call, range_size(range));
+    bool doubted = likely && !settles && !range_overlaps(range, buffer->monitor->shader_written);
+    if (likely && visible && (settles || doubted))
+        infer_bind(command, access, settles);
+    else if (settles && !(buffer->view->access & GL_MAP_WRITE_BIT))
+        compare_range(buffer, range);
+    access->origin.flags |= USE_UNSETTLED | (doubted ? USE_DOUBTED : 0);
+
+    struct use *use = flight_add(command, access);
+    if (!doubted || !use->repeats)
+        guard_open(buffer, range);
+    if (settles)
+        add_pending(command->context, buffer, range, use->moment.command - 1, true);
+    else if (visible)
+        gap_in(buffer, UNCHECKED_GPU_WRITE, command->call);
+}
+
+static void note_readback(const struct use *use, bool guarded)
+{
+    if (!guarded && gpu_write_is_readback(use))
+        gap_in(use->buffer, UNCHECKED_READBACK, use->origin.call);
+}
+
+/* The first stretch of `range` in which every 16 bytes hold a change, as a filled array does. */
+static struct range next_filled(const struct buffer *buffer, struct range range)
+{
+    enum { ELEMENT = 16 };
+    uint64_t begin = mirror_first_change(buffer, range), end = begin;
+    while (end < range.end &&
+           mirror_first_change(buffer, (struct range){end, lesser(end + ELEMENT, range.end)}) != UINT64_MAX)
+        end += ELEMENT;
+    return begin == UINT64_MAX ? (struct range){0}
+                               : mirror_changes(buffer, (struct range){begin, lesser(end, range.end)});
+}
+
+/* Replaces a binding that a shader may have written by the bytes that it did write. */
+static void settle_binding(struct use *binding)
+{
+    struct buffer *buffer = binding->buffer;
+    struct timeline *timeline = binding->timeline;
+    struct moment moment = binding->moment;
+    struct access access = {.buffer = buffer, .origin = binding->origin};
+    const struct stack *stack = binding->stack;
+    struct range changes = mirror_changes(buffer, binding->range);
+    guard_remove(binding);
+    if (range_empty(changes))
+        return;
+    buffer->monitor->shader_written = range_hull(buffer->monitor->shader_written, changes);
+    access.origin.flags = ACCESS_WRITES | ACCESS_LIKELY;
+
+    enum { MAX_FILLED = 16 };
+    struct range runs[MAX_FILLED];
+    size_t count = 0;
+    for (struct range rest = changes, run;
+         count < MAX_FILLED && !range_empty(run = next_filled(buffer, rest)); rest.begin = run.end) {
+        runs[count] = range_clip((struct range){run.begin & ~UINT64_C(3), (run.end + 3) & ~UINT64_C(3)},
+                                 buffer->view->range);
+        count += guard_has_page(buffer, runs[count]);
+    }
+    struct use *use = infer_add_changes(timeline, moment, buffer, &access.origin, stack, changes);
+    bool guarded = false;
+    for (size_t i = 0; i < count; i++) {
+        access.piece = piece_of(runs[i]);
+        struct use *filled = log_add(timeline, moment, &access, stack);
+        guarded |= buffer->view->access & GL_MAP_READ_BIT && guard_write(filled);
+    }
+    if (use)
+        note_readback(use, guarded);
+}
+
+static struct use *first_unsettled(const struct buffer *buffer, struct range range,
+                                   const struct timeline *timeline)
+{
+    FOR_EACH_USE (use, buffer, range)
+        if (use->origin.flags & USE_UNSETTLED && use->timeline == timeline)
+            return use;
+    return NULL;
+}
+
+static void settle(struct context *context, const struct pending_write *pending)
+{
+    struct buffer *buffer = pending->buffer;
+    for (struct use *use; (use = first_unsettled(buffer, pending->range, context->timeline));) {
+        if (use->origin.flags & ACCESS_LIKELY && use->moment.command > pending->earlier && !use->repeats) {
+            settle_binding(use);
+            continue;
+        }
+        gpu_write_absorb(use);
+        if (use->origin.flags & ACCESS_LIKELY) /* an earlier one, past the budget: what it wrote is lost */
+            guard_remove(use);
+        else
+            log_set_flags(use, ACCESS_WRITES);
+    }
+    FOR_EACH_USE (use, buffer, pending->range) {
+        bool earlier = use->moment.command <= pending->earlier;
+        if (earlier && (use->origin.flags == ACCESS_WRITES || use->protected))
+            compare_use(use); /* protection would hide what changed while its pages were open */
+        if (use->origin.flags == ACCESS_WRITES)
+            note_readback(use, guard_write(use) || earlier);
+        else if (use->protected)
+            guard_write(use);
+    }
+}
+
+void gpu_write_settle(struct context *context, struct call call)
+{
+    bool paid = false, barrier = false;
+    for (uint32_t i = 0; i < context->deferred->write_count; i++) {
+        paid |= context->deferred->writes[i].paid;
+        barrier |= !(view_access(context->deferred->writes[i].buffer) & GL_MAP_COHERENT_BIT);
+    }
+    paid = paid || (context->deferred->write_count && may_finish(context, call, 0));
+    if (paid)
+        host_finish(context, barrier);
+    for (uint32_t i = 0; i < context->deferred->write_count; i++) {
+        struct pending_write *pending = &context->deferred->writes[i];
+        if (!paid)
+            gap_in(pending->buffer, UNCHECKED_GPU_WRITE, call);
+        else if (view_is_compared(pending->buffer))
+            settle(context, pending);
+        buffer_refer(&pending->buffer, NULL);
+    }
+    context->deferred->write_count = 0;
+}
+
+void gpu_write_settle_unmapped(struct context *context, struct buffer *buffer, struct range range,
+                               struct call call)
+{
+    if (!log_has_hiding(buffer))
+        return;
+    FOR_EACH_USE (use, buffer, range) /* only its own context could finish it */
+        if (use->origin.flags & USE_UNSETTLED && use->timeline != context->timeline)
+            gap_in(buffer, UNCHECKED_GPU_WRITE, call);
+    if (!first_unsettled(buffer, range, context->timeline))
+        return;
+    if (!may_finish(context, call, 0)) {
+        gap_in(buffer, UNCHECKED_GPU_WRITE, call);
+        return;
+    }
+    host_finish(context, false);
+    FOR_EACH_USE (use, buffer, buffer_range(buffer))
+        if (use->origin.flags & USE_UNSETTLED && use->timeline == context->timeline)
+            log_set_flags(use, use->origin.flags & ACCESS_LIKELY ? ACCESS_LIKELY | USE_WHOLE : ACCESS_WRITES);
+}
+
+void gpu_write_free_deferred(struct deferred *deferred)
+{
+    ARRAY_FREE(deferred->writes, deferred->write_capacity);
+}
+
+void gpu_write_absorb(struct use *use)
+{
+    struct buffer *buffer = use->buffer;
+    if (!(use->origin.flags & USE_DOUBTED)) {
+        mirror_refresh(buffer, use->range);
+        return;
+    }
+    FOR_EACH_USE (other, buffer, use->range)
+        if (!(other->origin.flags & USE_UNSETTLED)) {
+            compare_use(other);
+            mirror_refresh(buffer, range_clip(other->range, use->range));
+        }
+}

@@ -1,0 +1,69 @@
+/* What this folder keeps for a buffer and for a group, and where it sends the CPU accesses that it sees. */
+#ifndef TRACKER_MEMORY_MONITOR_H
+#define TRACKER_MEMORY_MONITOR_H
+
+#include "tracker/access/log.h"
+
+struct view;
+
+/* A load or store through a mapping's pointer. */
+struct cpu_access {
+    struct view *view;
+    int64_t offset; /* in the buffer; it may lie before or past that */
+    uint64_t size;
+    enum access_kind kind;
+    const struct witness *witness; /* NULL when a changed canary gave it away */
+};
+
+struct cpu_observer {
+    /* Comparing has found changes from the first to the last byte of `changes`; the mirror is still old.
+     * Returns the hull of those that were reported. */
+    struct range (*changed)(struct buffer *buffer, struct range changes);
+    void (*touched)(const struct cpu_access *access);
+};
+
+/* A buffer has one from its first map on. */
+struct monitor {
+    uint8_t *mirror; /* what the mapping held when it was last compared, by buffer offset */
+    struct hunt *hunt;
+    struct view *ended;        /* of the last persistent map, while its pages are still protected */
+    const struct stack *raced; /* of the command in the latest race; NULL before any */
+    bool pages_refused;        /* too many small buffers have pages of their own */
+    uint32_t padding;          /* zero bytes of own_pages past the end */
+    const void *own_pages;     /* storage that is known to start a page and to have its last one to itself */
+    struct range written;      /* mapped for writing since a shader last indexed the buffer */
+    struct range shader_written; /* hull of what shaders were seen to write */
+    uint64_t discarded;          /* commands up to here came before an unsynchronized INVALIDATE_BUFFER */
+    uint64_t blocked_ns, last_wait;
+};
+
+/* Budgets are earned by events, never by time, so that a run repeats. */
+struct budget {
+    uint64_t traps, bytes;
+    uint64_t waiting_run, paid_run; /* each stands for a buffer and a call site */
+};
+
+struct memory {
+    struct cpu_observer observer;
+    fault_handler *on_fault;
+    struct budget budget;
+    struct view *views, *spare_view;
+    struct view *quarantine; /* ended views with stand-ins, oldest first */
+    struct hunt *hunts;
+    uint32_t quarantined, protected_uses, seams, probe_rounds, small_paged;
+};
+
+/* What a context has put off until the driver has its command, or until the step ends. */
+struct deferred {
+    struct pending_write *writes; /* gpu_write.c */
+    uint32_t write_count, write_capacity;
+    struct buffer **looks; /* infer.c */
+    uint32_t look_count, look_capacity;
+};
+
+static inline struct monitor *monitor_obtain(struct buffer *buffer)
+{
+    return buffer->monitor ?: (buffer->monitor = host_alloc(sizeof *buffer->monitor));
+}
+
+#endif

@@ -178,13 +178,13 @@ static struct chain key_add_writer(struct key *key, const struct located *locate
 /* Stored fingerprints depend on these two. */
 static void identity_set_kind(struct identity *identity, const struct located *located)
 {
-    const struct locations *sites[] = {stack_of_site(located), stack_of_creation(located)};
+    const struct locations sites[] = {*stack_of_site(located), *stack_of_creation(located)};
     struct key kind, lines;
     key_open(&kind);
     key_open(&lines);
     fprintf(kind.stream, "%s\n%s", rules[located->finding->rule].id, located->finding->call);
     for (size_t i = 0; i < COUNT_OF(sites); i++) {
-        const struct location *at = locations_blame(sites[i]);
+        const struct location *at = locations_blame(&sites[i]);
         fputc('\n', lines.stream);
         if (!at)
             continue;
@@ -193,7 +193,7 @@ static void identity_set_kind(struct identity *identity, const struct located *l
         free(function);
         do
             key_add_place(&lines, at);
-        while (at++->inlined && at < sites[i]->items + sites[i]->count);
+        while (at++->inlined && at < sites[i].items + sites[i].count);
     }
     identity->kind = key_close(&kind);
     identity->lines = key_close(&lines);

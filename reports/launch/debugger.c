@@ -19,7 +19,7 @@ static char script[] =
 
 char **debugger_command(char **command)
 {
-    size_t count = 0;
+    size_t count = 1;
     while (command[count])
         count++;
     char **copy = memory_zeroed((count + 3) * sizeof *copy), **end = copy;

@@ -99,6 +99,14 @@ static bool watched_is_over(const struct watched *watched)
            kill((pid_t)watched->journal.pid, 0) != 0 && errno == ESRCH;
 }
 
+/* Processes then print what they cannot write, and wait for nothing. */
+static void run_folder_close(const struct run_folder *folder, struct report *report)
+{
+    const uint32_t closed = true;
+    if (pwrite(folder->control_fd, &closed, sizeof closed, offsetof(struct control, closed)) < 0)
+        report_fail(report, "cannot write to %s: %s", folder->path, strerror(errno));
+}
+
 static bool run_folder_scan(struct run_folder *folder, struct report *report, bool last)
 {
     bool news = false;
@@ -126,6 +134,9 @@ static bool run_folder_scan(struct run_folder *folder, struct report *report, bo
 
 bool run_folder_read(struct run_folder *folder, struct report *report)
 {
+    struct stat status;
+    if (fstat(folder->control_fd, &status) == 0 && !status.st_nlink)
+        run_folder_close(folder, report);
     return run_folder_scan(folder, report, false);
 }
 
@@ -158,6 +169,7 @@ void run_folder_finish(struct run_folder *folder, struct report *report)
 {
     struct control control;
     struct stat status;
+    run_folder_close(folder, report);
     run_folder_scan(folder, report, true);
     if (pread(folder->control_fd, &control, sizeof control, 0) != sizeof control ||
         control.version != RECORD_VERSION || fstat(folder->control_fd, &status) != 0 || !status.st_nlink) {

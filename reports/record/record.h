@@ -34,6 +34,7 @@ struct control {
     uint32_t lost;             /* the errno of a process that could not write its journal */
     uint32_t halted;           /* raised by a process that stops for --halt-on-error */
     uint32_t halts_printed;    /* which then waits until the launcher has raised this as far */
+    uint32_t closed;           /* the launcher will not answer any more */
 };
 
 enum verdict { VERDICT_PENDING, VERDICT_ACTIVE, VERDICT_SUPPRESSED };

@@ -105,7 +105,7 @@ void journal_read_options(void)
 /* Sleeps for a millisecond of the launcher's time; false when that is up, now or earlier. */
 static bool await_launcher(unsigned *waited)
 {
-    if (++*waited > PATIENCE_MS)
+    if (++*waited > PATIENCE_MS || __atomic_load_n(&control->closed, __ATOMIC_RELAXED))
         __atomic_store_n(&deserted, true, __ATOMIC_RELAXED);
     if (__atomic_load_n(&deserted, __ATOMIC_RELAXED))
         return false;
@@ -144,19 +144,31 @@ static int append_to_file(const struct iovec parts[2], size_t size)
     return error;
 }
 
+static bool await_spill_room(size_t size)
+{
+    const struct tally *tally = journal_tally;
+    for (unsigned waited = 0;
+         tally->spill_written - __atomic_load_n(&tally->spill_read, __ATOMIC_ACQUIRE) > SPILL_SIZE - size;)
+        if (!await_launcher(&waited))
+            return false;
+    return true;
+}
+
+/* The first record shows whether anyone reads the ring. */
 static bool append_to_spill(const struct iovec parts[2], size_t size)
 {
     struct tally *tally = journal_tally;
     uint32_t position = tally->spill_written;
-    for (unsigned waited = 0;
-         position - __atomic_load_n(&tally->spill_read, __ATOMIC_ACQUIRE) > SPILL_SIZE - size;)
-        if (!await_launcher(&waited))
-            return false;
-    for (const struct iovec *part = parts; part < parts + 2; part++)
-        for (size_t i = 0; i < part->iov_len; i++)
-            tally->spill[position++ % SPILL_SIZE] = ((const uint8_t *)part->iov_base)[i];
+    bool is_first = !position;
+    if (__atomic_load_n(&control->closed, __ATOMIC_RELAXED) || !await_spill_room(size))
+        return false;
+    for (const struct iovec *part = parts; part < parts + 2; position += part++->iov_len) {
+        size_t offset = position % SPILL_SIZE, first = lesser(part->iov_len, SPILL_SIZE - offset);
+        memcpy(tally->spill + offset, part->iov_base, first);
+        memcpy(tally->spill, (const char *)part->iov_base + first, part->iov_len - first);
+    }
     __atomic_store_n(&tally->spill_written, position, __ATOMIC_RELEASE);
-    return true;
+    return !is_first || await_spill_room(SPILL_SIZE);
 }
 
 static bool append(enum record_type type, const void *bytes, size_t size)

@@ -71,6 +71,11 @@ class Endings(Steps):
         result = self.play("fds hundred")
         self.assertEqual((sum(finding["count"] for finding in result.findings), result.report["failures"]), (100, []))
 
+    def test_finding_is_printed_when_the_run_folder_is_gone(self):
+        result = self.play("clean invalid")
+        self.assertEqual(result.returncode, 70)
+        self.assertIn("error: respecify-immutable", result.stderr)
+
     def test_journal_that_cannot_be_made_names_the_cause(self):
         result = glsan("sh", "-c", 'ulimit -f 8; exec "$0" invalid', self.game)
         self.assertEqual(result.returncode, 70)

@@ -100,6 +100,7 @@ static int step(const char *name)
     STEP("ignore=", glsan_ignore(ring + from, size))
     STEP("unignore=", glsan_unignore(ring + from, size))
     STEP("say", puts("said"))
+    STEP("clean", system("rm -r \"$GLSAN_RUN\"") ? exit(1) : (void)0) /* NOLINT(cert-env33-c) */
     STEP("fds", use_up_descriptors())
     STEP("fsize", setrlimit(RLIMIT_FSIZE, &(struct rlimit){1, 1}))
     STEP("setuid", setuid(NOBODY) ? exit(1) : (void)0)

@@ -50,6 +50,14 @@ class Header(Steps):
         self.assertIn("  mark: d\n", result.stderr)
         self.assertIn("  mark: b\n", self.bare("mark=b invalid").stderr)
 
+    def test_ignored_bytes(self):
+        for steps, rules in [("ignore=16,8 race finish", []), ("ignore=0,64 race unignore=0,64 finish", []),
+                             ("ignore=21,8 race", ["write-in-flight"]), ("race ignore=0,64", ["write-in-flight"]),
+                             ("ignore=0,64 unignore=20,1 race", ["write-in-flight"])]:
+            result = self.play(steps)
+            self.assertEqual(result.rules, rules, steps)
+            self.assertEqual("glsan_ignore" in " ".join(result.coverage["limits"]), not rules, steps)
+
 
 class Endings(Steps):
     def assert_found(self, steps: str):

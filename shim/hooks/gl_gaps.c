@@ -103,7 +103,7 @@ GAP(void, (glCallCommandListNV), VENDOR_EXTENSION, NOTHING, (list), (GLuint, lis
 
 static GLsync imported(GLsync sync, enum unchecked reason)
 {
-    TRACK(host_unchecked(reason); if (sync) sync_import(context, (uintptr_t)sync));
+    TRACK(host_unchecked(reason); if (sync) sync_replace(&context->group->syncs, (uintptr_t)sync));
     return sync;
 }
 

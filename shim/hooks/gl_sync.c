@@ -146,19 +146,19 @@ HOOK(void, (glBeginQueryIndexed), (GLenum, target), (GLuint, index), (GLuint, qu
 
 HOOK(void, (glEndQuery, glEndQueryARB, glEndQueryEXT), (GLenum, target))
 {
-    TRACK(sync_query_end(context, target, 0));
+    TRACK(sync_query_end(context, query_deactivate(context, target, 0)));
     forward(target);
 }
 
 HOOK(void, (glEndQueryIndexed), (GLenum, target), (GLuint, index))
 {
-    TRACK(sync_query_end(context, target, index));
+    TRACK(sync_query_end(context, query_deactivate(context, target, index)));
     forward(target, index);
 }
 
 HOOK(void, (glQueryCounter, glQueryCounterEXT), (GLuint, query), (GLenum, target))
 {
-    TRACK(sync_query_counter(context, query));
+    TRACK(sync_query_end(context, query));
     forward(query, target);
 }
 

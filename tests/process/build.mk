@@ -9,7 +9,7 @@ process-tests: all $(addprefix $(PROCESS)/,format cases soak opener linked_varia
 		libvariables_cpp.so libbare.so libGLX_newer.so libnewer_user.so) $(BUILD)/tests/twins/libscenario.so \
 		$(BUILD)/tests/check_host
 
-$(PROCESS)/format: tests/process/format.c tracker/base/format.c
+$(PROCESS)/format: tests/process/format.c reports/record/format.c
 	$(PROCESS_CC) -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # `make soak SOAK_SEED=7 SOAK_OPTIONS=--thorough`

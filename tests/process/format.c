@@ -1,5 +1,5 @@
 /* Holds format_text against the C library, on seeded values. Prints each difference. */
-#include "tracker/base/format.h"
+#include "reports/record/format.h"
 #include <float.h>
 #include <math.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 # The tracker with no driver: check_tracker runs under ASan and UBSan, check_tracker_threads under TSan.
-TRACKER_COMMON := $(wildcard tracker/*/*.c) reports/record/rules.c tests/tracker/fake_host.c tests/tracker/fake_gl.c
+TRACKER_COMMON := $(wildcard tracker/*/*.c) reports/record/rules.c reports/record/format.c tests/tracker/fake_host.c tests/tracker/fake_gl.c
 TRACKER_SUITES := $(filter-out $(TRACKER_COMMON) tests/tracker/threads.c,$(wildcard tests/tracker/*.c))
 
 # $(call tracker_test_rules,NAME,SOURCES,SANITIZERS)

@@ -38,7 +38,7 @@ START_TEST(a_query_for_each_draw_buys_few_protections)
     context->group->memory->budget.traps = 0;
     for (size_t i = 0; i < DRAWS; i++) {
         gl_draw_bytes(i * PAGE, PAGE);
-        TRACK(sync_query_counter(context, 1));
+        TRACK(sync_query_end(context, 1));
     }
     ck_assert_uint_gt(fake.protections, 0);
     ck_assert_uint_lt(fake.protections, DRAWS / 20);

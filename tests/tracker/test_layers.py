@@ -32,7 +32,7 @@ class Layers(unittest.TestCase):
 
     def test_tracker_includes_only_itself_and_the_record(self):
         outside = {name for names in self.graph.values() for name in names if not name.startswith("tracker/")}
-        self.assertEqual(outside, {"reports/record/record"})
+        self.assertEqual(outside, {"reports/record/format", "reports/record/record"})
 
     def test_no_folder_includes_a_later_one(self):
         def rank(module: str) -> int:

@@ -97,7 +97,7 @@ START_TEST(a_wait_after_the_write_is_too_late)
 START_TEST(a_query_proves_up_to_its_end)
 {
     gl_draw_bytes(0, REGION);
-    TRACK(sync_query_counter(context, 1));
+    TRACK(sync_query_end(context, 1));
     gl_draw_bytes(REGION, REGION);
     TRACK(sync_query_observed(context, 1));
     fake_change(ring + REGION - 1, 2);

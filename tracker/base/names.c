@@ -100,8 +100,3 @@ void names_clear(struct names *names, void (*release)(void *object, void *data),
     ARRAY_FREE(names->dense, names->capacity);
     *names = (struct names){0};
 }
-
-void names_free_plain(void *object, void *size)
-{
-    host_free(object, *(size_t *)size);
-}

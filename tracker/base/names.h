@@ -13,11 +13,6 @@ struct names {
 
 void *names_find_sparse(const struct names *names, uintptr_t name);
 
-static inline void *names_find_dense(const struct names *names, uintptr_t name)
-{
-    return LIKELY(name < names->capacity) ? names->dense[name] : NULL;
-}
-
 static inline void *names_find(const struct names *names, uintptr_t name)
 {
     return LIKELY(name < names->capacity) ? names->dense[name] : names_find_sparse(names, name);
@@ -31,8 +26,6 @@ void *names_take(struct names *names, uintptr_t name);
 void names_visit(const struct names *names, void (*visit)(void *object, void *data), void *data);
 /* `release` may be NULL. */
 void names_clear(struct names *names, void (*release)(void *object, void *data), void *data);
-/* A `release` for objects that own nothing; `size` points at their size_t size. */
-void names_free_plain(void *object, void *size);
 
 /* Makes room for `needed` items in `*items`; new room is zeroed. False when memory ran out. */
 bool array_grow(void *items, uint32_t *capacity, uint32_t needed, size_t item_size);

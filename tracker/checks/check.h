@@ -22,6 +22,8 @@ struct check {
     struct range (*changed)(struct buffer *buffer, struct range changes);
     void (*touched)(const struct cpu_access *access);
 
+    /* The buffer has a new view, which the program has not been given yet. */
+    void (*map)(struct command *command, struct buffer *buffer);
     /* What is in flight was compared, and the buffer's view is about to end by an unmap. */
     void (*unmap)(struct buffer *buffer);
     /* The CPU has put bytes into the buffer with no command: by a map, or with its new store. */

@@ -110,6 +110,13 @@ static void on_publish(struct buffer *buffer, struct range range)
         range_set_remove(&unflushed->bytes, range);
 }
 
+static void on_map(struct command *command, struct buffer *buffer)
+{
+    (void)command;
+    if (buffer->map_access & GL_MAP_PERSISTENT_BIT)
+        on_publish(buffer, buffer->mapped);
+}
+
 static void on_discard(struct command *command, struct buffer *buffer, struct range range)
 {
     (void)command;
@@ -123,6 +130,7 @@ static void on_release(void *state)
 }
 
 const struct check flushes_check = {.access = on_access,
+                                    .map = on_map,
                                     .unmap = on_unmap,
                                     .publish = on_publish,
                                     .discard = on_discard,

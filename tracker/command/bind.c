@@ -4,6 +4,12 @@
 #include "tracker/findings/finding.h"
 #include "tracker/state/feedback.h"
 
+/* NULL when the binding cannot be changed. */
+static struct binding *feedback_binding(struct feedback *feedback, GLuint index)
+{
+    return index < MAX_FEEDBACK_BUFFERS && !feedback->active ? &feedback->bindings[index] : NULL;
+}
+
 void buffer_bind(struct context *context, GLenum target, GLuint name, struct call call)
 {
     struct buffer **slot = bindings_slot(context, target), *buffer;

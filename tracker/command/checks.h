@@ -4,15 +4,24 @@
 
 #include "tracker/checks/check.h"
 
-bool checks_outside(struct command *command, struct access *access);
-void checks_access(struct command *command, struct access *access);
-void checks_retire(struct use *use);
-void checks_barrier(struct timeline *timeline, GLbitfield bits);
+static const struct check *const checks[CHECK_COUNT] = {
+#define CHECK(name) &name##_check,
+#include "tracker/checks/list.def"
+#undef CHECK
+};
+
+/* Unrolled, each call has a known target, which the linker can inline. */
+#define FOR_EACH_CHECK(id, event) \
+    _Pragma("GCC unroll 32") for (size_t id = 0; id < CHECK_COUNT; id++) if (checks[id]->event)
+#define CHECKS(event, ...)                  \
+    do {                                    \
+        FOR_EACH_CHECK (id, event)          \
+            checks[id]->event(__VA_ARGS__); \
+    } while (0)
+
+/* The observer of the CPU's accesses. */
 struct range checks_changed(struct buffer *buffer, struct range changes);
 void checks_touched(const struct cpu_access *access);
-void checks_unmap(struct buffer *buffer);
-void checks_publish(struct buffer *buffer, struct range range);
-void checks_discard(struct command *command, struct buffer *buffer, struct range range);
 void checks_release(struct buffer *buffer);
 
 #endif

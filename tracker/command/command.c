@@ -45,7 +45,8 @@ static OUT_OF_LINE void judge_unusual(struct command *command)
         if (access->buffer->unknown || (at_fault && buffer_is_mapped_without_persistent(access->buffer))) {
             access->piece.length = 0;
         } else if (piece_range(&access->piece).end > access->buffer->size) {
-            at_fault = at_fault || checks_outside(command, access);
+            FOR_EACH_CHECK (id, outside)
+                at_fault = at_fault || checks[id]->outside(command, access);
             fit(access);
         }
     }
@@ -84,7 +85,7 @@ void command_submit(struct command *command)
     for (struct access *access = first; access < end; access++) {
         if (UNLIKELY(!access->piece.length))
             continue;
-        checks_access(command, access);
+        CHECKS(access, command, access);
         if (is_output(access))
             writers_note(access->buffer, command->timeline, piece_range(&access->piece));
         memory_record(command, access);

@@ -49,7 +49,8 @@ void *map_begin(struct context *context, const struct map_request *request, void
     struct command *command = command_number(context, request->call);
     memory_synchronize(command, buffer, range, access);
     if (access & INVALIDATES)
-        checks_discard(command, buffer, access & GL_MAP_INVALIDATE_BUFFER_BIT ? buffer_range(buffer) : range);
+        CHECKS(discard, command, buffer,
+               access & GL_MAP_INVALIDATE_BUFFER_BIT ? buffer_range(buffer) : range);
     buffer->orphanings += (access & GL_MAP_INVALIDATE_BUFFER_BIT) != 0;
     buffer->map_access = access;
     buffer->mapped = range;
@@ -58,8 +59,7 @@ void *map_begin(struct context *context, const struct map_request *request, void
         return pointer;
 
     mapping_begin(command, buffer, pointer);
-    if (access & GL_MAP_PERSISTENT_BIT && access & GL_MAP_WRITE_BIT)
-        checks_publish(buffer, range);
+    CHECKS(map, command, buffer);
     pointer = buffer->view->base + range.begin;
     if (hunt_is_on(buffer))
         hunt_rearm(context);
@@ -81,7 +81,7 @@ void map_flush(struct context *context, struct buffer_key key, int64_t offset, i
         return;
     struct range range = {buffer->mapped.begin + offset, buffer->mapped.begin + offset + length};
     mapping_flush(context, buffer, range);
-    checks_publish(buffer, range);
+    CHECKS(publish, buffer, range);
 }
 
 void map_end(struct context *context, struct buffer_key key, struct call call)
@@ -92,9 +92,9 @@ void map_end(struct context *context, struct buffer_key key, struct call call)
     if (!buffer->stray_map && validate_unmap(context, buffer, call) && !buffer->view->pinned) {
         if (buffer->view->window_count)
             compare_in_flight(buffer, buffer->mapped);
-        checks_unmap(buffer);
+        CHECKS(unmap, buffer);
         if ((buffer->map_access & (GL_MAP_WRITE_BIT | GL_MAP_FLUSH_EXPLICIT_BIT)) == GL_MAP_WRITE_BIT)
-            checks_publish(buffer, buffer->mapped);
+            CHECKS(publish, buffer, buffer->mapped);
         mapping_unmap(context, buffer);
     }
     buffer->map_access = 0;

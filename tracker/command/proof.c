@@ -11,7 +11,7 @@ void proof_retire(struct group *group, uint64_t blocked_ns)
 {
     for (const struct timeline *timeline = group->timelines; timeline; timeline = timeline->next)
         while (timeline->uses && timeline->uses->moment.command <= timeline->proven) {
-            checks_retire(timeline->uses);
+            CHECKS(retire, timeline->uses);
             memory_retire(timeline->uses, blocked_ns);
         }
 }
@@ -40,7 +40,7 @@ void context_swap(struct context *context)
 
 void context_barrier(struct context *context, GLbitfield bits)
 {
-    checks_barrier(context->timeline, bits);
+    CHECKS(barrier, context->timeline, bits);
     barriers_add(context->timeline, bits);
 }
 

@@ -35,9 +35,9 @@ static void specify(struct context *context, struct buffer *buffer, struct buffe
         contents_expect(buffer);
     contents_respecify(buffer, data);
     if (data)
-        checks_publish(buffer, (struct range){0, UINT64_MAX});
+        CHECKS(publish, buffer, (struct range){0, UINT64_MAX});
     else
-        checks_discard(command, buffer, (struct range){0, UINT64_MAX});
+        CHECKS(discard, command, buffer, (struct range){0, UINT64_MAX});
     if (key.by == BY_TARGET && key.value == GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD && data && size &&
         context->traits.pinned_memory) {
         memory_synchronize(command, buffer, buffer_range(buffer), GL_MAP_PERSISTENT_BIT);

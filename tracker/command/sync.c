@@ -50,7 +50,7 @@ bool sync_delete(struct names *table, uintptr_t handle)
     return sync;
 }
 
-static struct sync *replace_sync(struct names *table, uintptr_t handle)
+struct sync *sync_replace(struct names *table, uintptr_t handle)
 {
     sync_delete(table, handle);
     return names_obtain(table, handle, sizeof(struct sync));
@@ -62,7 +62,7 @@ void sync_fence(struct context *context, struct names *table, uintptr_t handle, 
     const struct stack *stack = host_callers(call.pc);
     guard_runs(context->timeline);
     memory_end_step(context);
-    struct sync *sync = replace_sync(table, handle);
+    struct sync *sync = sync_replace(table, handle);
     *sync = (struct sync){context->timeline, fences_add(context->timeline, stack),
                           site_get(&group->sites, call), false};
     sync->site->sample = sync->site->sample ?: stack;
@@ -73,11 +73,6 @@ void sync_fence(struct context *context, struct names *table, uintptr_t handle, 
     if (++sync->site->counts[SITE_LIVE_FENCES] == LEAKED_WHILE_RUNNING)
         report_leak(group, sync->site);
     hunt_rearm(context);
-}
-
-void sync_import(struct context *context, uintptr_t handle)
-{
-    replace_sync(&context->group->syncs, handle);
 }
 
 struct sync *sync_find(struct context *context, uintptr_t handle, struct call call)
@@ -145,16 +140,10 @@ void sync_server_wait(struct context *context, const struct sync *sync, struct c
     fences_note_wait(timeline, sync->command, host_callers(call.pc), CAUSE_SERVER_WAIT);
 }
 
-void sync_query_counter(struct context *context, GLuint name)
+void sync_query_end(struct context *context, GLuint name)
 {
-    query_set_end(context, name, context_end_step(context));
-}
-
-void sync_query_end(struct context *context, GLenum target, GLuint index)
-{
-    GLuint name = query_deactivate(context, target, index);
     if (name)
-        sync_query_counter(context, name);
+        query_set_end(context, name, context_end_step(context));
 }
 
 void sync_query_observed(struct context *context, GLuint name)

@@ -13,7 +13,8 @@ struct sync {
 
 /* Call once the driver has made the fence. `table` is the group's or the context's table of its kind. */
 void sync_fence(struct context *context, struct names *table, uintptr_t handle, struct call call);
-void sync_import(struct context *context, uintptr_t handle);
+/* Adds a fence that no timeline signals. */
+struct sync *sync_replace(struct names *table, uintptr_t handle);
 /* Returns false if there is no such fence. */
 bool sync_delete(struct names *table, uintptr_t handle);
 void sync_free(void *sync, void *unused);
@@ -38,8 +39,7 @@ void sync_wait_end(struct context *context, const struct wait *wait, bool signal
 /* The lock that is held is that of the fence's group, which for an EGL fence need not be the context's. */
 void sync_server_wait(struct context *context, const struct sync *sync, struct call call);
 
-void sync_query_counter(struct context *context, GLuint name);
-void sync_query_end(struct context *context, GLenum target, GLuint index);
+void sync_query_end(struct context *context, GLuint name);
 void sync_query_observed(struct context *context, GLuint name);
 
 #endif

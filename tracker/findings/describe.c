@@ -1,5 +1,5 @@
 #include "tracker/findings/describe.h"
-#include "tracker/base/format.h"
+#include "reports/record/format.h"
 #include "tracker/memory/mirror.h"
 #include "tracker/order/fences.h"
 #include "tracker/state/vertex_array.h"

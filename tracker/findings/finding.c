@@ -1,5 +1,5 @@
 #include "tracker/findings/finding.h"
-#include "tracker/base/format.h"
+#include "reports/record/format.h"
 #include "tracker/findings/describe.h"
 #include "tracker/memory/hunt.h"
 #include "tracker/state/debug_group.h"

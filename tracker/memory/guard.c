@@ -25,11 +25,6 @@ static bool has_use_with(const struct buffer *buffer, struct range range, unsign
     return false;
 }
 
-static struct range next_dense(struct use *use, uint64_t offset)
-{
-    return footprint_next_dense(contents_resolve_use(use, use->range), offset);
-}
-
 static bool protect_use(struct use *use)
 {
     struct buffer *buffer = use->buffer;
@@ -135,7 +130,7 @@ static OUT_OF_LINE void remove_protected(struct use *use)
     log_remove(use);
     FOR_EACH_USE (other, buffer, range)
         if (other->protected && state_for(other) >= state &&
-            range_contains(next_dense(other, range.begin), range))
+            range_contains(footprint_next_dense(contents_resolve_use(other, range), range.begin), range))
             return;
     pages_open(buffer->view, pages_inside(buffer->view, range), 1 << PAGE_GUARDED | 1 << PAGE_SEALED);
     FOR_EACH_USE (other, buffer, range)

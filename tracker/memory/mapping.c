@@ -131,6 +131,15 @@ void mapping_pin(struct command *command, struct buffer *buffer, const void *mem
     begin_persistent(command, buffer);
 }
 
+void mapping_preset(struct buffer *buffer, uint64_t offset, const void *bytes, size_t size)
+{
+    struct range range = {offset, offset + size};
+    pages_unseal(buffer->view, range);
+    memcpy(buffer->view->base + offset, bytes, size);
+    stand_in_copy_back(buffer->view, range);
+    mirror_refresh(buffer, range);
+}
+
 /* Bytes written through a short map now reach the buffer. */
 static void publish(struct buffer *buffer, struct range range)
 {

@@ -8,6 +8,9 @@
 void mapping_begin(struct command *command, struct buffer *buffer, void *pointer);
 /* AMD_pinned_memory: the program's own memory is the store. */
 void mapping_pin(struct command *command, struct buffer *buffer, const void *memory);
+/* Puts bytes into a new, writable view and into its buffer, as if they had been there before the map. They
+ * must not be in flight. */
+void mapping_preset(struct buffer *buffer, uint64_t offset, const void *bytes, size_t size);
 /* These three come before the driver sees the call. */
 void mapping_flush(struct context *context, struct buffer *buffer, struct range range);
 void mapping_unmap(struct context *context, struct buffer *buffer);

@@ -1,10 +1,9 @@
 #include "tracker/order/barriers.h"
 
-enum { BITS = 16, HISTORY = 16 };
+enum { BITS = 16 };
 
 struct barriers {
-    uint64_t last[BITS], count;
-    struct barrier_record records[HISTORY];
+    uint64_t last[BITS];
 };
 
 void barriers_add(struct timeline *timeline, GLbitfield bits)
@@ -13,20 +12,11 @@ void barriers_add(struct timeline *timeline, GLbitfield bits)
     timeline_advance(timeline);
     FOR_EACH_BIT (bit, bits & ((1U << BITS) - 1))
         barriers->last[bit] = timeline->now.command;
-    barriers->records[barriers->count++ % HISTORY] = (struct barrier_record){timeline->now, bits};
 }
 
 uint64_t barriers_last(const struct timeline *timeline, GLbitfield bit)
 {
     return timeline->barriers ? timeline->barriers->last[__builtin_ctz(bit)] : 0;
-}
-
-const struct barrier_record *barriers_at(const struct timeline *timeline, uint64_t age)
-{
-    const struct barriers *barriers = timeline->barriers;
-    return barriers && age < lesser(barriers->count, HISTORY)
-               ? &barriers->records[(barriers->count - 1 - age) % HISTORY]
-               : NULL;
 }
 
 void barriers_forget(struct timeline *timeline)

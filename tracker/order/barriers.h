@@ -4,16 +4,9 @@
 
 #include "tracker/order/timeline.h"
 
-struct barrier_record {
-    struct moment moment;
-    GLbitfield bits;
-};
-
 void barriers_add(struct timeline *timeline, GLbitfield bits);
 /* The number of the latest barrier that had this bit, or 0. */
 uint64_t barriers_last(const struct timeline *timeline, GLbitfield bit);
-/* The remembered barrier `age` barriers back, or NULL. */
-const struct barrier_record *barriers_at(const struct timeline *timeline, uint64_t age);
 void barriers_forget(struct timeline *timeline);
 
 #endif

@@ -5,10 +5,6 @@ struct query {
     uint64_t end; /* its command number; 0 while it has not ended */
 };
 
-struct active_query {
-    GLuint name;
-};
-
 /* Past the names that index an array, so that the table stays small. */
 static uintptr_t active_key(GLenum target, GLuint index)
 {
@@ -17,21 +13,15 @@ static uintptr_t active_key(GLenum target, GLuint index)
 
 void query_begin(struct context *context, GLenum target, GLuint index, GLuint name)
 {
-    struct active_query *active =
-        names_obtain(&context->active_queries, active_key(target, index), sizeof *active);
-    if (active->name || !name)
+    if (!name || names_find(&context->active_queries, active_key(target, index)))
         return;
-    active->name = name;
+    names_set(&context->active_queries, active_key(target, index), (void *)(uintptr_t)name);
     query_set_end(context, name, 0);
 }
 
 GLuint query_deactivate(struct context *context, GLenum target, GLuint index)
 {
-    struct active_query *active = names_find(&context->active_queries, active_key(target, index));
-    GLuint name = active ? active->name : 0;
-    if (active)
-        active->name = 0;
-    return name;
+    return (uintptr_t)names_take(&context->active_queries, active_key(target, index));
 }
 
 void query_set_end(struct context *context, GLuint name, uint64_t command)
@@ -52,8 +42,14 @@ void queries_delete(struct context *context, GLsizei count, const GLuint *names)
         host_free(names_take(&context->queries, names[i]), sizeof(struct query));
 }
 
+static void free_query(void *query, void *unused)
+{
+    (void)unused;
+    host_free(query, sizeof(struct query));
+}
+
 void queries_free(struct context *context)
 {
-    names_clear(&context->queries, names_free_plain, &(size_t){sizeof(struct query)});
-    names_clear(&context->active_queries, names_free_plain, &(size_t){sizeof(struct active_query)});
+    names_clear(&context->queries, free_query, NULL);
+    names_clear(&context->active_queries, NULL, NULL);
 }

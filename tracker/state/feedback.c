@@ -11,11 +11,6 @@ void feedback_bind(struct context *context, GLuint name)
         context->feedback = feedback_obtain(context, name);
 }
 
-struct binding *feedback_binding(struct feedback *feedback, GLuint index)
-{
-    return index < MAX_FEEDBACK_BUFFERS && !feedback->active ? &feedback->bindings[index] : NULL;
-}
-
 void feedback_detach(struct feedback *feedback, const struct buffer *buffer)
 {
     for (size_t i = 0; i < MAX_FEEDBACK_BUFFERS; i++)

@@ -11,11 +11,9 @@ struct feedback {
     bool active, paused;
 };
 
-/* These three need no lock. */
+/* These two need no lock. */
 struct feedback *feedback_obtain(struct context *context, GLuint name);
 void feedback_bind(struct context *context, GLuint name);
-/* NULL when the binding cannot be changed. */
-struct binding *feedback_binding(struct feedback *feedback, GLuint index);
 
 /* Unbinds one buffer, or all for NULL. */
 void feedback_detach(struct feedback *feedback, const struct buffer *buffer);

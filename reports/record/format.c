@@ -1,5 +1,7 @@
-#include "tracker/base/format.h"
-#include "tracker/base/base.h"
+#include "reports/record/format.h"
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
 
 /* The longest exact decimal expansion of a double has 767 digits. */
 enum { MAX_DIGITS = 768 };
@@ -119,7 +121,9 @@ static void put_magnitude(struct output *output, uint64_t mantissa, int power, i
 static void put_float(struct output *output, struct conversion how, double value)
 {
     enum { MANTISSA_BITS = 52, NOT_FINITE = 0x7ff, BIAS = 1023 + MANTISSA_BITS };
-    uint64_t bits = load_word(&value), one = UINT64_C(1) << MANTISSA_BITS, fraction = bits & (one - 1);
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    uint64_t one = UINT64_C(1) << MANTISSA_BITS, fraction = bits & (one - 1);
     int biased = bits >> MANTISSA_BITS & NOT_FINITE;
     char text[MAX_DIGITS + sizeof "0.000e-308"];
     struct output magnitude = {text, sizeof text, 0};

@@ -1,6 +1,6 @@
 /* vsnprintf for a signal handler: it takes no lock, allocates nothing and ignores the locale. */
-#ifndef TRACKER_BASE_FORMAT_H
-#define TRACKER_BASE_FORMAT_H
+#ifndef REPORTS_RECORD_FORMAT_H
+#define REPORTS_RECORD_FORMAT_H
 
 #include <stdarg.h>
 #include <stddef.h>

@@ -182,7 +182,8 @@ static const char *link_stage(const struct job *job, unsigned stage, bool newest
             error = first_error(glslang_shader_get_info_log(unit));
         glslang_program_add_shader(program, unit);
     }
-    if (!error && !glslang_program_link(program, MESSAGES))
+    if (!error &&
+        !glslang_program_link(program, MESSAGES | (job->keep_uncalled ? GLSLANG_MSG_KEEP_UNCALLED_BIT : 0)))
         error = first_error(glslang_program_get_info_log(program));
     if (!error) {
         glslang_program_SPIRV_generate_with_options(program, input_of(stage, NULL).stage,
@@ -210,5 +211,18 @@ struct text glsl_compile(struct job *job, unsigned stage)
     /* Many extensions that glslang does not know have become part of the language. */
     if (error && (error = link_stage(job, stage, true, &module)))
         refuse("%s shader: %s", stage_name(stage), error);
+    return module;
+}
+
+struct text glsl_compile_functions(const char *functions)
+{
+    struct job job = {.keep_uncalled = true};
+    struct text module = {0};
+    /* A fragment shader declares no built-in variables of its own accord. */
+    PUSH(job.shaders, {.stage = STAGE_FRAGMENT,
+                       .source = source_read(format("\n#version 450\n%svoid main() {}", functions))});
+    const char *error = link_stage(&job, STAGE_FRAGMENT, false, &module);
+    if (error)
+        refuse("the recording functions do not compile: %s", error);
     return module;
 }

@@ -49,6 +49,7 @@ struct job {
     LIST(struct resource) resources;
     const char *label;
     const struct item *watch;
+    bool keep_uncalled;
 };
 
 static inline const char *stage_name(unsigned stage)

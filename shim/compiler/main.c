@@ -3,6 +3,7 @@
 #include "shim/compiler/glsl.h"
 #include "shim/compiler/recorder.h"
 #include "shim/compiler/usage.h"
+#include "shim/compiler/walk.h"
 #include <glslang/Include/glslang_c_interface.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -59,7 +60,7 @@ static void answer(const void *request, size_t size)
         else
             words = glsl_compile(&job, shader->stage);
         modules[shader->stage] = module_read(&job, shader, words.bytes, words.length);
-        usage_find(modules[shader->stage]);
+        walk_uses(modules[shader->stage]);
     }
     if (job.watch)
         recorder_reply(&job, modules);

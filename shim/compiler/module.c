@@ -1,8 +1,6 @@
 #include "shim/compiler/module.h"
 #include "shim/compiler/place.h"
 
-enum { HEADER_WORDS = 5, BOUND_WORD = 3 };
-
 uint32_t word_of(const uint32_t *words, uint32_t number)
 {
     if (number >= word_count(words))
@@ -257,6 +255,7 @@ static void describe(struct job *job, struct module *module, const uint32_t *wor
             module->entry = words[2];
         break;
     case SpvOpName:
+    case SpvOpString:
         operand(module, words, 1)->name = string_at(words, 2);
         break;
     case SpvOpMemberName:

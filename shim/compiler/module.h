@@ -5,6 +5,8 @@
 #include "shim/compiler/job.h"
 #include <spirv/unified1/spirv.h>
 
+enum { HEADER_WORDS = 5, VERSION_WORD = 1, BOUND_WORD = 3 };
+
 struct struct_member {
     const char *name;
     uint32_t offset, matrix_stride;
@@ -22,7 +24,7 @@ struct target {
 struct node {
     SpvOp op;
     const uint32_t *words; /* the instruction that defines it */
-    const char *name;
+    const char *name;      /* or a string's text */
     struct struct_member *members;
     size_t member_count;
     uint32_t array_stride, offset, binding, location, spec_id;

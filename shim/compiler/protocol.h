@@ -21,7 +21,7 @@ enum item_kind {
     ITEM_REFUSAL, /* the reason; nothing else comes with it */
     ITEM_USAGE,   /* .usage, then a field for each member of its shape */
     ITEM_SLOT,    /* .slot and its place in the source, then a field for each member of an element */
-    ITEM_FIELD,   /* .field and its name. The recording shaders come as ITEM_GLSL. */
+    ITEM_FIELD,   /* .field and its name. The recording shaders come as they went. */
 };
 
 enum resource_kind { KIND_UNIFORM_BLOCK, KIND_STORAGE_BLOCK, KIND_COUNTERS, KIND_SAMPLER, KIND_IMAGE };

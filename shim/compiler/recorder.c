@@ -1,16 +1,19 @@
 #include "shim/compiler/recorder.h"
-#include "shim/compiler/sites.h"
+#include "shim/compiler/expressions.h"
+#include "shim/compiler/glsl.h"
+#include "shim/compiler/splice.h"
 #include "shim/compiler/usage.h"
+#include "shim/compiler/walk.h"
 
 enum { SLOT_WORDS = sizeof(struct slot_record) / sizeof(uint32_t) };
 #define WORD(member) ((unsigned)(offsetof(struct slot_record, member) / sizeof(uint32_t)))
 
 /* The program's names cannot clash with these: they come first, and those outside functions have a prefix.
  * The test before each atomic is what keeps a large draw fast. */
-static void declare_record(const struct job *job, const struct source *source, struct text *out)
+static void declare_record(const struct job *job, bool with_binding, struct text *out)
 {
     text_print(out, "layout(std430%s) buffer " RECORD_BLOCK " { highp uint glsan_words[]; };\n",
-               source->es ? format(", binding = %u", job->watch->watch.binding) : "");
+               with_binding ? format(", binding = %u", job->watch->watch.binding) : "");
     text_print(out,
                "void glsan_fault(highp uint slot, highp int index, highp uint count) {\n"
                "  if (glsan_words[slot + %uu] == 0u && atomicOr(glsan_words[slot + %uu], 1u) == 0u) {\n"
@@ -44,7 +47,7 @@ static uint32_t common_stride(const struct site *site)
             rest = divisor % other;
     }
     if (!divisor)
-        refuse("line %u: an array has no stride", site->first->line);
+        refuse("%s has no stride", site->text);
     return divisor;
 }
 
@@ -114,9 +117,10 @@ static void call_recorder(const struct site *site, uint32_t slot)
 
 static const char *describe(const struct job *job, const struct shader *shader, const struct site *site)
 {
-    const char *name = site->first->file ?: shader->label ?: job->label;
-    return format("%s shader%s, line %u: %s", stage_name(shader->stage), name ? format(" \"%s\"", name) : "",
-                  site->first->line, tokens_text(site->first, site->last));
+    const char *name = (site->file && *site->file ? site->file : shader->label) ?: job->label;
+    return format("%s shader%s%s: %s", stage_name(shader->stage), name ? format(" \"%s\"", name) : "",
+                  site->line ? format(", line %u", site->line) : "",
+                  *site->text ? site->text : "an unnamed resource");
 }
 
 static void reply_slot(const struct job *job, const struct shader *shader, const struct site *site,
@@ -149,15 +153,15 @@ static void reply_slot(const struct job *job, const struct shader *shader, const
         reply_add((struct item){.kind = ITEM_FIELD, .field = member->field}, member->name);
 }
 
-static void rewrite(const struct job *job, const struct shader *shader, const struct module *module,
-                    uint32_t *slots)
+static void rewrite_source(const struct job *job, const struct shader *shader, const struct module *module,
+                           uint32_t *slots)
 {
     enum { STORAGE_VERSION = 430, ES_STORAGE_VERSION = 310 };
     const struct source *source = &shader->source;
-    struct sites sites = sites_find(source, module);
+    struct sites sites = expressions_find(source, module);
     struct text declarations = {0}, out = {0};
     if (sites.count)
-        declare_record(job, source, &declarations);
+        declare_record(job, source->es, &declarations);
     for (EACH(site, sites)) {
         define_recorder(site, *slots, &declarations);
         call_recorder(site, *slots);
@@ -173,6 +177,68 @@ static void rewrite(const struct job *job, const struct shader *shader, const st
     reply_add((struct item){.kind = ITEM_GLSL, .shader = {shader->stage}}, out.bytes);
 }
 
+/* A function for the module to call, with the site's ids. */
+static struct added_call define_call(const struct site *site, uint32_t slot, struct text *out)
+{
+    struct added_call call = {.before = site->instruction, .function = format("glsan_site_%u", slot)};
+    struct text body = {0};
+    text_print(out, "void %s(", call.function);
+    for (size_t i = 0; i < site->choices.count; i++) {
+        text_print(out, "%sconst int choice%zu", call.arguments.count ? ", " : "", i);
+        PUSH(call.arguments, site->choices.items[i]);
+    }
+    for (size_t i = 0; i < site->indices.count; i++) {
+        text_print(out, "%sconst int index%zu", call.arguments.count ? ", " : "", i);
+        PUSH(call.arguments, site->indices.items[i].id);
+        if (i + 1 < site->indices.count)
+            text_print(&body, "glsan_keep_%u_%zu(index%zu); ", slot, i, i);
+    }
+    text_print(out, ") { %sglsan_%u(%s, %s); }\n", body.bytes ?: "", slot, site->selector,
+               site->indices.count ? format("index%zu", site->indices.count - 1) : "0");
+    return call;
+}
+
+/* A function's instructions come up once for each call. One recorder serves them if they mean the same. */
+static bool is_repeated(const struct sites *sites, const struct site *site)
+{
+    bool repeated = false, differs = site->passed;
+    for (const struct site *earlier = sites->items; earlier < site; earlier++) {
+        if (earlier->instruction == site->instruction && earlier->uses == site->uses) {
+            repeated = true;
+            differs |= earlier->targets != site->targets || earlier->place.offset != site->place.offset;
+        }
+    }
+    if (differs)
+        refuse("a SPIR-V function is called with different resources");
+    return repeated;
+}
+
+static void rewrite_module(const struct job *job, const struct shader *shader, const struct module *module,
+                           uint32_t *slots)
+{
+    struct sites sites = walk_sites(module);
+    struct text additions = {0}, words = {0};
+    LIST(struct added_call) calls = {0};
+    declare_record(job, true, &additions);
+    for (EACH(site, sites)) {
+        if (is_repeated(&sites, site))
+            continue;
+        define_recorder(site, *slots, &additions);
+        PUSH(calls, define_call(site, *slots, &additions));
+        for (uint32_t i = 0; i < site->target_count; i++, ++*slots)
+            reply_slot(job, shader, site, &site->targets[i]);
+    }
+    if (calls.count)
+        words = splice(module, glsl_compile_functions(additions.bytes), calls.items, calls.count);
+    else
+        text_add(&words, item_text(shader->code), shader->code->length);
+    reply_add_bytes((struct item){.kind = ITEM_SPIRV, .length = words.length, .shader = {shader->stage}},
+                    words.bytes);
+    reply_add((struct item){.kind = ITEM_ENTRY}, shader->entry);
+    for (EACH(constant, shader->constants))
+        reply_add(**constant, "");
+}
+
 void recorder_reply(struct job *job, const struct module *const *modules)
 {
     uint32_t slots = 0;
@@ -181,11 +247,9 @@ void recorder_reply(struct job *job, const struct module *const *modules)
         if (resource->watched && resource->misplaced)
             refuse("the driver has its own layout for block %s", resource->name);
     }
-    for (EACH(shader, job->shaders)) {
-        if (shader->code->kind == ITEM_SPIRV)
-            refuse("it is SPIR-V");
-        rewrite(job, shader, modules[shader->stage], &slots);
-    }
+    for (EACH(shader, job->shaders))
+        (shader->code->kind == ITEM_SPIRV ? rewrite_module : rewrite_source)(job, shader,
+                                                                             modules[shader->stage], &slots);
     /* Whatever the compiler saw must have been found in the source. */
     for (EACH(resource, job->resources))
         for (unsigned stage = 0; resource->watched && stage < STAGES; stage++)

@@ -1,5 +1,5 @@
-/* Shaders that record what they touch. They are the program's own source with calls added, so that the
- * driver computes everything as it did, and an index that is out of bounds stays so. */
+/* Shaders that record what they touch. They are the program's own source or module with calls added, so that
+ * the driver computes everything as it did, and an index that is out of bounds stays so. */
 #ifndef SHIM_COMPILER_RECORDER_H
 #define SHIM_COMPILER_RECORDER_H
 

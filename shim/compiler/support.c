@@ -80,12 +80,17 @@ bool is_one_of(const char *word, const char *words)
     return false;
 }
 
+void reply_add_bytes(struct item item, const void *bytes)
+{
+    char *place = text_extend(&reply, item_size(&item));
+    memcpy(place, &item, sizeof item);
+    memcpy(place + sizeof item, bytes, item.length);
+}
+
 void reply_add(struct item item, const char *text)
 {
     item.length = strlen(text);
-    char *place = text_extend(&reply, item_size(&item));
-    memcpy(place, &item, sizeof item);
-    memcpy(place + sizeof item, text, item.length + 1);
+    reply_add_bytes(item, text);
 }
 
 void refuse(const char *format, ...)

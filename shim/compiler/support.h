@@ -43,6 +43,7 @@ PRINTS(1) char *format(const char *format, ...);
 /* Whether `word` is one of `words`, which spaces separate. */
 bool is_one_of(const char *word, const char *words);
 
+void reply_add_bytes(struct item item, const void *bytes);
 void reply_add(struct item item, const char *text);
 /* Gives up the request. */
 PRINTS(1) _Noreturn void refuse(const char *format, ...);

@@ -1,12 +1,9 @@
-/* What the code that an entry point can reach does with each resource. */
+/* What the shaders do with each resource, once all stages have been walked. */
 #ifndef SHIM_COMPILER_USAGE_H
 #define SHIM_COMPILER_USAGE_H
 
-#include "shim/compiler/module.h"
+#include "shim/compiler/job.h"
 
-/* Adds one stage's uses to the job's resources. */
-void usage_find(const struct module *module);
-/* These two once all stages are in. */
 bool usage_needs_watch(struct resource *resource);
 void usage_reply(struct job *job);
 

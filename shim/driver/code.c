@@ -222,10 +222,12 @@ void code_delete_program(struct context *context, GLuint name)
 
 void code_replace_source(struct context *context, GLuint shader)
 {
-    if (!is_shader(context, shader) || !shader_integer(context->driver, shader, GL_SHADER_SOURCE_LENGTH))
+    if (!is_shader(context, shader))
         return;
     struct blob *code = code_of(context, shader);
-    if (!code) {
+    if (code_is_spirv(code) || !shader_integer(context->driver, shader, GL_SHADER_SOURCE_LENGTH)) {
+        blob_refer(&code, NULL);
+    } else if (!code) {
         code = blob_new();
         add_source(context->driver, shader, &code);
     }

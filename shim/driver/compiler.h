@@ -8,6 +8,11 @@
 
 #define EACH_ITEM_OF(item, blob) EACH_ITEM(item, (blob)->bytes, (blob)->size)
 
+static inline bool blob_has_item(const struct blob *blob, const struct item *item, enum item_kind kind)
+{
+    return (const uint8_t *)item < blob->bytes + blob->size && item->kind == kind;
+}
+
 /* With one reference. A blob that grows may move, and becomes NULL for good when memory runs out. */
 struct blob *blob_new(void);
 /* Returns the new bytes, which are zero, or NULL. */

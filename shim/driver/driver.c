@@ -18,6 +18,10 @@ enum extension {
     MULTICAST,
     DEBUG_OUTPUT,
     BINARIES,
+    IMAGES,
+    SEPARATE_SHADERS,
+    FEEDBACK_OBJECTS,
+    DUAL_BLENDING,
     EXTENSIONS
 };
 
@@ -34,6 +38,10 @@ static const char *const extension_names[EXTENSIONS] = {
     [MULTICAST] = "GL_NV_gpu_multicast",
     [DEBUG_OUTPUT] = "GL_KHR_debug",
     [BINARIES] = "GL_ARB_get_program_binary",
+    [IMAGES] = "GL_ARB_shader_image_load_store",
+    [SEPARATE_SHADERS] = "GL_ARB_separate_shader_objects",
+    [FEEDBACK_OBJECTS] = "GL_ARB_transform_feedback2",
+    [DUAL_BLENDING] = "GL_ARB_blend_func_extended",
 };
 
 const GLenum driver_shader_types[] = {GL_VERTEX_SHADER,       GL_FRAGMENT_SHADER,        GL_GEOMETRY_SHADER,
@@ -157,7 +165,9 @@ void driver_load(struct driver *driver, bool egl, struct traits *traits)
     driver->has_barriers = at_least(traits, 42, 31);
     driver->has_binaries = at_least(traits, 41, 30) || has[BINARIES];
     driver->has_debug = at_least(traits, 43, 32) || has[DEBUG_OUTPUT];
-    driver->can_watch = at_least(traits, 43, 31);
+    driver->can_watch =
+        at_least(traits, 43, 31) || (at_least(traits, 32, 31) && driver->has_storage_blocks && has[IMAGES] &&
+                                     has[SEPARATE_SHADERS] && has[FEEDBACK_OBJECTS] && has[DUAL_BLENDING]);
     driver->stages = GL_VERTEX_SHADER_BIT | GL_FRAGMENT_SHADER_BIT |
                      (at_least(traits, 32, 32) ? GL_GEOMETRY_SHADER_BIT : 0) |
                      (at_least(traits, 40, 32) || has[TESSELLATION]

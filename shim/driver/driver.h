@@ -46,6 +46,8 @@
     X(void, GetObjectLabel, GLenum, GLuint, GLsizei, GLsizei *, GLchar *)                              \
     X(GLuint, CreateShader, GLenum)                                                                    \
     X(void, ShaderSource, GLuint, GLsizei, const GLchar *const *, const GLint *)                       \
+    X(void, ShaderBinary, GLsizei, const GLuint *, GLenum, const void *, GLsizei)                      \
+    X(void, SpecializeShaderARB, GLuint, const GLchar *, GLuint, const GLuint *, const GLuint *)       \
     X(void, CompileShader, GLuint)                                                                     \
     X(void, GetShaderInfoLog, GLuint, GLsizei, GLsizei *, GLchar *)                                    \
     X(void, AttachShader, GLuint, GLuint)                                                              \

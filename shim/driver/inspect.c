@@ -252,7 +252,8 @@ struct blob *inspect_request(const struct context *context, GLuint program, cons
 void inspect_list_gap(enum unchecked reason, GLuint program, const char *why)
 {
     struct gap_record gap = {.reason = reason};
-    snprintf(gap.label, sizeof gap.label, "program %u: %s", program, why);
+    int length = snprintf(gap.call, sizeof gap.call, "program %u: ", program);
+    memcpy(gap.call + length, why, strnlen(why, sizeof gap.call - length - 1));
     host_unchecked(reason);
     host_report_gap(&gap);
 }
@@ -270,8 +271,7 @@ static void add_known(struct group *group, struct program *program, struct resou
 {
     struct field *fields = host_alloc(MAX_SHAPE_MEMBERS * sizeof *fields);
     size_t count = 0;
-    for (const struct item *item = item_next(usage);
-         (const uint8_t *)item < reply->bytes + reply->size && item->kind == ITEM_FIELD;
+    for (const struct item *item = item_next(usage); blob_has_item(reply, item, ITEM_FIELD);
          item = item_next(item))
         fields[count++] = (struct field){.name = group_intern_text(group, item_text(item)),
                                          .offset = item->field.offset,

@@ -157,7 +157,7 @@ void record_fetch(const struct driver *driver, const struct replica *replica, st
 struct report {
     void (*touched)(const struct touch *, void *);
     void *data;
-    const uint8_t *end; /* of the slots' items */
+    const struct blob *slots;
 };
 
 /* The touched elements of a slot, with the mask cut down to whole bytes round them. False if none. */
@@ -223,14 +223,14 @@ static void report_slot(const struct report *report, const uint32_t *words, cons
     if (!read_bitmap(words, slot, &first, &touch))
         return;
     touch.exact &= resource->role != ROLE_IMAGE || resource->target == GL_TEXTURE_BUFFER;
-    for (; (const uint8_t *)field < report->end && field->kind == ITEM_FIELD; field = item_next(field))
+    for (; blob_has_item(report->slots, field, ITEM_FIELD); field = item_next(field))
         report_member(report, field, first, item->slot.uses, touch);
 }
 
 void record_report(const struct record *record, const struct replica *replica, const struct program *program,
                    void (*touched)(const struct touch *, void *), void *data)
 {
-    const struct report report = {touched, data, replica->slots->bytes + replica->slots->size};
+    const struct report report = {touched, data, replica->slots};
     const struct slot_record *slot = (const void *)record->words;
     for (EACH_ITEM_OF(item, replica->slots)) {
         if (item->kind != ITEM_SLOT)

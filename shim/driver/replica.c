@@ -18,6 +18,7 @@ struct making {
     struct replica *replica;
     unsigned stages;
     char *why;
+    bool spirv;
 };
 
 static bool give_up(const struct making *making, const char *what, const char *name)
@@ -26,14 +27,38 @@ static bool give_up(const struct making *making, const char *what, const char *n
     return false;
 }
 
-static bool attach_shader(struct making *making, const struct item *source)
+/* A module is followed by its entry point, and then by its constants. */
+static void specialize(const struct driver *driver, GLuint shader, const struct item *module,
+                       const struct blob *reply)
+{
+    const struct item *entry = item_next(module);
+    struct blob *ids = blob_new(), *values = blob_new();
+    for (const struct item *item = item_next(entry); blob_has_item(reply, item, ITEM_CONSTANT);
+         item = item_next(item)) {
+        blob_append(&ids, &item->constant.id, sizeof(GLuint));
+        blob_append(&values, &item->constant.value, sizeof(GLuint));
+    }
+    driver->ShaderBinary(1, &shader, GL_SHADER_BINARY_FORMAT_SPIR_V, item_text(module), module->length);
+    if (ids && values)
+        driver->SpecializeShaderARB(shader, item_text(entry), ids->size / sizeof(GLuint),
+                                    (const void *)ids->bytes, (const void *)values->bytes);
+    blob_refer(&ids, NULL);
+    blob_refer(&values, NULL);
+}
+
+static bool attach_shader(struct making *making, const struct item *source, const struct blob *reply)
 {
     const struct driver *driver = making->driver;
     GLuint shader = driver->CreateShader(driver_shader_types[source->shader.stage]);
     GLint compiled = 0;
     char log[WHY_SIZE] = "";
-    driver->ShaderSource(shader, 1, &(const GLchar *){item_text(source)}, NULL);
-    driver->CompileShader(shader);
+    making->spirv = source->kind == ITEM_SPIRV;
+    if (making->spirv) {
+        specialize(driver, shader, source, reply);
+    } else {
+        driver->ShaderSource(shader, 1, &(const GLchar *){item_text(source)}, NULL);
+        driver->CompileShader(shader);
+    }
     driver->GetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
     driver->GetShaderInfoLog(shader, sizeof log, NULL, log);
     driver->AttachShader(making->replica->name, shader);
@@ -90,8 +115,8 @@ static bool link(const struct making *making)
 {
     const struct driver *driver = making->driver;
     GLuint replica = making->replica->name;
-    bool has_attributes = making->stages & GL_VERTEX_SHADER_BIT,
-         has_colours = making->stages & GL_FRAGMENT_SHADER_BIT;
+    bool has_attributes = !making->spirv && making->stages & GL_VERTEX_SHADER_BIT;
+    bool has_colours = !making->spirv && making->stages & GL_FRAGMENT_SHADER_BIT;
     char log[WHY_SIZE] = "";
     if (has_attributes)
         bind_locations(making, GL_PROGRAM_INPUT);
@@ -163,6 +188,54 @@ static bool match_uniforms(const struct making *making)
     return true;
 }
 
+/* SPIR-V has no names: a variable is known by its location, and a block keeps the binding that it came with.
+ */
+static bool has_location(const struct making *making, GLenum interface, GLint location, GLint size)
+{
+    const struct driver *driver = making->driver;
+    for (GLint i = 0, count = driver_resource_count(driver, making->program, interface); i < count; i++)
+        if (driver_resource_integer(driver, making->program, interface, i, GL_LOCATION) == location)
+            return driver_resource_integer(driver, making->program, interface, i, GL_ARRAY_SIZE) >= size;
+    return false;
+}
+
+static bool match_locations(const struct making *making, GLenum interface)
+{
+    const struct driver *driver = making->driver;
+    struct replica *replica = making->replica;
+    for (GLint i = 0, count = driver_resource_count(driver, replica->name, interface); i < count; i++) {
+        GLint location = driver_resource_integer(driver, replica->name, interface, i, GL_LOCATION),
+              size = driver_resource_integer(driver, replica->name, interface, i, GL_ARRAY_SIZE);
+        struct glsl_type glsl =
+            glsl_type(driver_resource_integer(driver, replica->name, interface, i, GL_TYPE));
+        if (location < 0 || (interface == GL_UNIFORM && glsl.target))
+            continue;
+        if (!has_location(making, interface, location, size) || !glsl.component)
+            return give_up(making, "recording would use a variable that cannot be set", "");
+        for (GLint j = location; interface == GL_UNIFORM && j < location + size; j++)
+            blob_append(&replica->settings,
+                        &(struct setting){GL_UNIFORM, j, j, glsl.component, glsl.rows, glsl.columns},
+                        sizeof(struct setting));
+    }
+    return true;
+}
+
+static GLint added_count(const struct making *making, GLenum interface)
+{
+    return driver_resource_count(making->driver, making->replica->name, interface) -
+           driver_resource_count(making->driver, making->program, interface);
+}
+
+static bool match(const struct making *making)
+{
+    if (!making->spirv)
+        return match_blocks(making, GL_UNIFORM_BLOCK) && match_blocks(making, GL_SHADER_STORAGE_BLOCK) &&
+               match_uniforms(making);
+    if (added_count(making, GL_UNIFORM_BLOCK) > 0 || added_count(making, GL_SHADER_STORAGE_BLOCK) > 1)
+        return give_up(making, "recording would use another block", "");
+    return match_locations(making, GL_PROGRAM_INPUT) && match_locations(making, GL_UNIFORM);
+}
+
 static bool build(struct making *making, const struct blob *reply)
 {
     struct replica *replica = making->replica;
@@ -170,13 +243,12 @@ static bool build(struct making *making, const struct blob *reply)
     replica->slots = blob_new();
     replica->settings = blob_new();
     for (EACH_ITEM_OF(item, reply)) {
-        if (item->kind != ITEM_GLSL)
+        if (item->kind == ITEM_SLOT || item->kind == ITEM_FIELD)
             blob_append(&replica->slots, item, item_size(item));
-        else if (!attach_shader(making, item))
+        else if ((item->kind == ITEM_GLSL || item->kind == ITEM_SPIRV) && !attach_shader(making, item, reply))
             return false;
     }
-    return link(making) && match_blocks(making, GL_UNIFORM_BLOCK) &&
-           match_blocks(making, GL_SHADER_STORAGE_BLOCK) && match_uniforms(making) &&
+    return link(making) && match(making) &&
            ((replica->slots && replica->settings) || give_up(making, "memory ran out", ""));
 }
 
@@ -186,8 +258,9 @@ bool replica_make(const struct context *context, GLuint program, const struct bl
     struct blob *request = inspect_request(context, program, code);
     blob_add_item(&request, (struct item){.kind = ITEM_WATCH, .watch = {replica->record_binding}});
     struct blob *reply = compiler_ask(request, why);
-    bool made = reply &&
-                build(&(struct making){context->driver, context->traits.es, program, replica, 0, why}, reply);
+    bool made =
+        reply &&
+        build(&(struct making){context->driver, context->traits.es, program, replica, 0, why, false}, reply);
     if (!made)
         replica_delete(context->driver, replica);
     blob_refer(&request, NULL);

@@ -63,6 +63,8 @@ static bool take_part(struct swap *swap, struct part *part)
         return give_up(swap, "another thread was being watched with it");
     if (!program->code || program->stale)
         return give_up(swap, "the source of a shader was not seen");
+    if (program->rebound && code_is_spirv(program->code))
+        return give_up(swap, "it is SPIR-V, and its bindings were changed");
     blob_refer(&part->code, program->code);
     if (!(part->resources = host_try_alloc(program->resource_count * sizeof *part->resources)))
         return give_up(swap, "memory ran out");
@@ -89,7 +91,7 @@ static bool gather(struct context *context, unsigned stages, struct swap *swap)
         if (context->pipeline->stages[stage])
             add_part(swap, context->pipeline->stages[stage], 1U << stage);
     if (!context->driver->can_watch)
-        return give_up(swap, "the context is older than OpenGL 4.3 or OpenGL ES 3.1");
+        return give_up(swap, "the context lacks storage buffers");
     if (context->compiling_list || context->in_primitive)
         return give_up(swap, "it was used in a display list, or after glBegin");
     for (EACH_PART(part, swap))
@@ -136,7 +138,8 @@ static void conclude(struct context *context, struct swap *swap, bool failed)
 /* Whether the programs can be taken out of use and put back with no trace. */
 static bool can_swap(const struct driver *driver, struct swap *swap)
 {
-    if (driver_integer(driver, GL_TRANSFORM_FEEDBACK_ACTIVE))
+    if (driver_integer(driver, GL_TRANSFORM_FEEDBACK_ACTIVE) &&
+        !driver_integer(driver, GL_TRANSFORM_FEEDBACK_PAUSED))
         return give_up(swap, "transform feedback was active");
     swap->pipeline = driver_integer(driver, GL_PROGRAM_PIPELINE_BINDING);
     if ((GLuint)driver_integer(driver, GL_CURRENT_PROGRAM) != (swap->separate ? 0 : swap->parts[0].name) ||

@@ -48,7 +48,7 @@ struct program *program_linked(struct context *context, GLuint name, unsigned st
     program->stale = true;
     program->linked_stages = stages;
     program->version++;
-    program->replica_refused = program->listed_unwatched = false;
+    program->rebound = program->replica_refused = program->listed_unwatched = false;
     return program;
 }
 
@@ -105,11 +105,17 @@ void program_use(struct context *context, GLuint name)
         program_refer(&context->program, program);
 }
 
+static void set_binding(struct program *program, struct resource *resource, GLuint binding)
+{
+    program->rebound |= resource->binding != binding;
+    resource->binding = binding;
+}
+
 void program_rebind(struct program *program, enum role role, GLuint index, GLuint binding)
 {
     for (uint32_t i = 0; program && binding < MAX_BINDINGS && i < program->resource_count; i++)
         if (program->resources[i].role == role && program->resources[i].index == index)
-            program->resources[i].binding = binding;
+            set_binding(program, &program->resources[i], binding);
 }
 
 void program_set_units(struct program *program, GLint location, GLsizei count, const GLint *units)
@@ -119,7 +125,7 @@ void program_set_units(struct program *program, GLint location, GLsizei count, c
         uint32_t element = resource->index - location;
         if (resource->role >= ROLE_TEXTURE && element < (uint32_t)count &&
             (GLuint)units[element] < MAX_BINDINGS)
-            resource->binding = units[element];
+            set_binding(program, resource, units[element]);
     }
 }
 

@@ -46,6 +46,7 @@ struct program {
     bool stale;            /* linked since the driver was asked */
     bool usable;           /* the last link succeeded */
     bool has_units;        /* some resource is chosen by glUniform1i */
+    bool rebound;          /* some resource has another binding than at the link */
     bool needs_watch;      /* some resource does */
     uint8_t stages;        /* those that it is known to have */
     uint8_t linked_stages; /* from the shaders that were attached at the link */

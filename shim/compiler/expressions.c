@@ -1,4 +1,4 @@
-#include "shim/compiler/sites.h"
+#include "shim/compiler/expressions.h"
 #include "shim/compiler/scopes.h"
 #include <stdlib.h>
 
@@ -11,14 +11,6 @@ struct search {
     LIST(struct target) passable; /* what a parameter can stand for, by number */
     struct sites sites;
 };
-
-static bool any_watched(const struct target *targets, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (targets[i].resource && targets[i].resource->watched)
-            return true;
-    return false;
-}
 
 static bool is_passable(const struct node *variable)
 {
@@ -133,7 +125,7 @@ static void read_members(struct site *site)
             uint32_t length = type_length(place->module, place->type);
             int64_t index = literal_index(step) < length ? literal_index(step) : ANY_INDEX;
             if (index == ANY_INDEX)
-                PUSH(site->indices, {step, step->partner, length, place_stride(*place)});
+                PUSH(site->indices, {step, step->partner, length, place_stride(*place), 0});
             *place = place_element(*place, index);
             site->last = step->partner;
         } else if (place->type->op == SpvOpTypeStruct) {
@@ -232,6 +224,14 @@ static void classify(const struct search *search, struct site *site)
     }
 }
 
+static void add_site(struct search *search, struct site *site)
+{
+    site->file = site->first->file;
+    site->line = site->first->line;
+    site->text = tokens_text(site->first, site->last);
+    PUSH(search->sites, *site);
+}
+
 static void add_block_site(struct search *search, struct site *site, const struct node *type, int member)
 {
     if (!any_watched(site->targets, site->target_count))
@@ -244,7 +244,7 @@ static void add_block_site(struct search *search, struct site *site, const struc
         return;
     site->may_leave = !site->indices.count;
     classify(search, site);
-    PUSH(search->sites, *site);
+    add_site(search, site);
 }
 
 static unsigned opaque_uses(const struct token *callee)
@@ -274,11 +274,11 @@ static void add_opaque_site(struct search *search, struct site *site, const char
     if (!any_watched(site->targets, site->target_count) || !(site->uses = opaque_uses(callee)))
         return;
     if (is_buffer)
-        PUSH(site->indices, {after, token_find(after + 1, ","), 0, 1});
+        PUSH(site->indices, {after, token_find(after + 1, ","), 0, 1, 0});
     site->may_leave = !starts_with(callee, "texelFetch"); /* GL defines what an image does there */
     site->first = site->outer_first = callee;
     site->last = site->outer_last = callee[1].partner;
-    PUSH(search->sites, *site);
+    add_site(search, site);
 }
 
 static const char *passable_number(const struct search *search, const struct node *variable,
@@ -331,7 +331,7 @@ static void add_number_parameters(const struct token *function)
     }
 }
 
-struct sites sites_find(const struct source *source, const struct module *module)
+struct sites expressions_find(const struct source *source, const struct module *module)
 {
     struct search search = {module, scopes_read(source, module), {0}, {0}};
     for (EACH(variable, module->variables))

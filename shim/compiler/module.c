@@ -132,6 +132,7 @@ static void add_target(struct job *job, const struct module *module, struct node
             refuse("two resources share binding %u and have no names", resource->given.binding);
         target.resource = resource;
         resource->declared = true;
+        resource->name = *resource->name ? resource->name : name;
         if (type->is_block && module->shader->code->kind == ITEM_GLSL)
             resource->misplaced |= !layout_agrees(module, type, resource);
     }

@@ -19,7 +19,7 @@ enum item_kind {
     ITEM_WATCH,     /* .watch: asks for shaders that record, instead of for usages */
     /* A reply */
     ITEM_REFUSAL, /* the reason; nothing else comes with it */
-    ITEM_USAGE,   /* .usage, then a field for each member of its shape */
+    ITEM_USAGE,   /* .usage and a name, then a field for each member of its shape */
     ITEM_SLOT,    /* .slot and its place in the source, then a field for each member of an element */
     ITEM_FIELD,   /* .field and its name. The recording shaders come as they went. */
 };

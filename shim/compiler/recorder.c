@@ -160,8 +160,12 @@ static void rewrite_source(const struct job *job, const struct shader *shader, c
     const struct source *source = &shader->source;
     struct sites sites = expressions_find(source, module);
     struct text declarations = {0}, out = {0};
-    if (sites.count)
+    if (sites.count) {
+        /* A stage may be linked from several shaders. */
+        text_print(&declarations, "\n#define glsan_fault glsan_fault_%u\n#define glsan_mark glsan_mark_%u\n",
+                   *slots, *slots);
         declare_record(job, source->es, &declarations);
+    }
     for (EACH(site, sites)) {
         define_recorder(site, *slots, &declarations);
         call_recorder(site, *slots);

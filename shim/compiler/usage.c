@@ -60,7 +60,7 @@ void usage_reply(struct job *job)
                           .uses = resource->uses,
                           .needs_watch = usage_needs_watch(resource),
                           .size = resource->misplaced || resource->reach > UINT32_MAX ? 0 : resource->reach}},
-            "");
+            resource->name);
         struct members members = distinct_members(resource, has_shape(resource) ? resource->uses : 0, &bytes);
         for (EACH(member, members))
             reply_add((struct item){.kind = ITEM_FIELD, .field = member->field}, member->name);

@@ -267,7 +267,7 @@ static const struct item *find_usage(const struct blob *reply, uint32_t number)
 }
 
 static void add_known(struct group *group, struct program *program, struct resource resource,
-                      const char *name, const struct blob *reply, const struct item *usage)
+                      const struct blob *reply, const struct item *usage)
 {
     struct field *fields = host_alloc(MAX_SHAPE_MEMBERS * sizeof *fields);
     size_t count = 0;
@@ -282,7 +282,7 @@ static void add_known(struct group *group, struct program *program, struct resou
     resource.uses = usage->usage.uses;
     resource.needs_watch = usage->usage.needs_watch;
     resource.size = usage->usage.size ?: resource.size;
-    program_add_resource(group, program, resource, name, fields, count);
+    program_add_resource(group, program, resource, item_text(usage), fields, count);
     host_free(fields, MAX_SHAPE_MEMBERS * sizeof *fields);
 }
 
@@ -301,7 +301,7 @@ static void add_resources(const struct inspection *inspection, struct program *p
         next += sizeof resource;
         const struct item *usage = reply ? find_usage(reply, resource.number) : NULL;
         if (usage) {
-            add_known(group, program, resource, item_text(item), reply, usage);
+            add_known(group, program, resource, reply, usage);
             continue;
         }
         if (reply && resource.uses & RESOURCE_ASSUMED)

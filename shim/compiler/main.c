@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 enum { CPU_SECONDS = 20 }; /* for one request */
+#define MOST_MEMORY ((rlim_t)2 << 30)
 
 static void add_to_shader(struct shader *shader, const struct item *item)
 {
@@ -85,6 +86,7 @@ static bool leave_program(void)
     closefrom(STDIN_FILENO + 1);
     setsid();
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setrlimit(RLIMIT_DATA, &(struct rlimit){MOST_MEMORY, MOST_MEMORY});
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     signal(SIGPROF, SIG_DFL);

@@ -75,12 +75,12 @@ HOOK(EGLBoolean, (eglSwapBuffersWithDamageKHR, eglSwapBuffersWithDamageEXT), (EG
     return swapped(forward(display, surface, rectangles, count));
 }
 
+/* These are likened to glFinish, but Mesa at most flushes. */
 HOOK(EGLBoolean, (eglWaitClient, eglWaitGL))
 {
-    uint64_t start = clock_ns();
     EGLBoolean done = forward();
     if (done)
-        waits_finished(start);
+        TRACK(context_presume(context));
     return done;
 }
 

@@ -128,6 +128,26 @@ HOOK(void, (glEnd))
     TRACK_LOCAL(context->in_primitive = false; if (context->afterwork) hook_after_command(call));
 }
 
+/* These fetch no vertices from a buffer, but run the shaders. */
+#define SHADE(names, arguments, ...)                                  \
+    HOOK(void, names, __VA_ARGS__)                                    \
+    {                                                                 \
+        COMMAND(arguments, draw_shaders(context, DRAW_STAGES, call)); \
+    }
+#define FOUR(type) (a, b, c, d), (type, a), (type, b), (type, c), (type, d)
+#define SHADE_WITH(names, ...) SHADE(names, __VA_ARGS__)
+
+// clang-format off
+SHADE_WITH((glRectf), FOUR(GLfloat))
+SHADE_WITH((glRectd), FOUR(GLdouble))
+SHADE_WITH((glRecti), FOUR(GLint))
+SHADE_WITH((glRects), FOUR(GLshort))
+SHADE((glRectfv, glRectdv, glRectiv, glRectsv), (from, to), (const void *, from), (const void *, to))
+SHADE((glEvalMesh1), (mode, a, b), (GLenum, mode), (GLint, a), (GLint, b))
+SHADE((glEvalMesh2), (mode, a, b, c, d), (GLenum, mode), (GLint, a), (GLint, b), (GLint, c), (GLint, d))
+SHADE((glCopyPixels), (x, y, width, height, kind), (GLint, x), (GLint, y), (GLsizei, width), (GLsizei, height), (GLenum, kind))
+// clang-format on
+
 HOOK(void, (glDispatchCompute), (GLuint, x), (GLuint, y), (GLuint, z))
 {
     COMMAND((x, y, z), if (x && y && z) draw_shaders(context, GL_COMPUTE_SHADER_BIT, call));

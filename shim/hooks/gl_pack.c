@@ -1,5 +1,7 @@
-/* Calls that return pixels: into a pack buffer, which they write, or to the CPU, which counts as proof. */
+/* Calls that return pixels: into a pack buffer, which they write, or to the CPU, which proves
+ * the command that wrote them. */
 #include "shim/driver/driver.h"
+#include "shim/hooks/images.h"
 #include "shim/hooks/waits.h"
 #include "tracker/command/pixels.h"
 
@@ -9,18 +11,21 @@ static bool packs_to_buffer(void)
     return context && pixels_buffer(context, true);
 }
 
-/* `before` runs without the lock and may ask the driver; `statement` records the write. */
-#define PACK(names, before, statement, arguments, ...) \
-    HOOK(void, names, __VA_ARGS__)                     \
-    {                                                  \
-        if (packs_to_buffer()) {                       \
-            before;                                    \
-            COMMAND(arguments, statement);             \
-            return;                                    \
-        }                                              \
-        uint64_t start = clock_ns();                   \
-        forward arguments;                             \
-        waits_finished(start);                         \
+/* `before` runs without the lock and may ask the driver; `statement` records the write. SOURCE is where the
+ * pixels come from. */
+#define PACK(names, before, statement, arguments, ...)                         \
+    HOOK(void, names, __VA_ARGS__)                                             \
+    {                                                                          \
+        TRACK(images_transfer(context, SOURCE, (struct image_side){0}, call)); \
+        if (packs_to_buffer()) {                                               \
+            before;                                                            \
+            COMMAND(arguments, statement);                                     \
+            return;                                                            \
+        }                                                                      \
+        uint64_t start = clock_ns();                                           \
+        forward arguments;                                                     \
+        if (ANY_PIXELS)                                                        \
+            TRACK(images_read_back(context, SOURCE, waits_since(start)));      \
     }
 
 /* The same for state that is no rendering result, so that reading it proves nothing. */
@@ -72,8 +77,10 @@ static struct pixels measure(struct level level, GLenum format, GLenum type, con
     const struct driver *driver = thread_context->driver;
     struct pixels pixels = {.pack = true, .format = format, .type = type, .offset = data};
     if (level.form == NAMED_TEXTURE && driver->IsTexture(level.texture))
-        TRACK(level.target = names_find(&context->group->cube_maps, level.texture) ? GL_TEXTURE_CUBE_MAP
-                                                                                   : GL_TEXTURE_2D);
+        TRACK(level.target = texture_named(context, level.texture) &&
+                                     texture_named(context, level.texture)->target == GL_TEXTURE_CUBE_MAP
+                                 ? GL_TEXTURE_CUBE_MAP
+                                 : GL_TEXTURE_2D);
     pixels.dimensions = target_dimensions(level.target);
     bool cube = level.target == GL_TEXTURE_CUBE_MAP;
     if (!pixels.dimensions || level.number < 0 || level.number > MAX_LEVEL ||
@@ -146,33 +153,55 @@ static void record_compressed_part(struct context *context, const struct pixels 
 #define TO_ROOM (GLsizei, room), TO
 
 // clang-format off
+#define SOURCE ((struct image_side){.framebuffer = context->read_framebuffer})
+#define ANY_PIXELS (width > 0 && height > 0)
 PACK((glReadPixels), RECTANGLE, PIXELS, (x, y, width, height, format, type, data), AREA, FORMAT, TO)
 PACK((glReadnPixels, glReadnPixelsARB, glReadnPixelsEXT, glReadnPixelsKHR), RECTANGLE, PIXELS,
      (x, y, width, height, format, type, room, data), AREA, FORMAT, TO_ROOM)
+#undef SOURCE
+#undef ANY_PIXELS
 
+#define SOURCE images_of(called_texture(context, call, target, 0), target, level, -1, 0)
+#define ANY_PIXELS (true)
 PACK((glGetTexImage), LEVEL(BOUND_TEXTURE, 0, target, format, type), PIXELS, (target, level, format, type, data), OF_TARGET, FORMAT, TO)
 PACK((glGetnTexImage, glGetnTexImageARB), LEVEL(BOUND_TEXTURE, 0, target, format, type), PIXELS,
      (target, level, format, type, room, data), OF_TARGET, FORMAT, TO_ROOM)
-PACK((glGetTextureImage), LEVEL(NAMED_TEXTURE, texture, 0, format, type), PIXELS,
-     (texture, level, format, type, room, data), (GLuint, texture), (GLint, level), FORMAT, TO_ROOM)
-PACK((glGetTextureImageEXT), LEVEL(NAMED_WITH_TARGET, texture, target, format, type), PIXELS,
-     (texture, target, level, format, type, data), (GLuint, texture), OF_TARGET, FORMAT, TO)
-PACK((glGetMultiTexImageEXT), LEVEL(ON_UNIT, unit, target, format, type), PIXELS,
-     (unit, target, level, format, type, data), (GLenum, unit), OF_TARGET, FORMAT, TO)
-PACK((glGetTextureSubImage), LEVEL(NAMED_TEXTURE, texture, 0, format, type); whole = part_of(whole, width, height, depth), PIXELS,
-     (texture, level, x, y, z, width, height, depth, format, type, room, data), VOLUME, FORMAT, TO_ROOM)
-
 PACK((glGetCompressedTexImage, glGetCompressedTexImageARB), LEVEL(BOUND_TEXTURE, 0, target, 0, 0), BLOCKS, (target, level, data), OF_TARGET, TO)
 PACK((glGetnCompressedTexImage, glGetnCompressedTexImageARB), LEVEL(BOUND_TEXTURE, 0, target, 0, 0), BLOCKS,
      (target, level, room, data), OF_TARGET, TO_ROOM)
+#undef SOURCE
+#undef ANY_PIXELS
+
+#define SOURCE images_of(texture_named(context, texture), 0, level, -1, 0)
+#define ANY_PIXELS (true)
+PACK((glGetTextureImage), LEVEL(NAMED_TEXTURE, texture, 0, format, type), PIXELS,
+     (texture, level, format, type, room, data), (GLuint, texture), (GLint, level), FORMAT, TO_ROOM)
 PACK((glGetCompressedTextureImage), LEVEL(NAMED_TEXTURE, texture, 0, 0, 0), BLOCKS,
      (texture, level, room, data), (GLuint, texture), (GLint, level), TO_ROOM)
+#undef SOURCE
+#undef ANY_PIXELS
+
+#define SOURCE images_of(called_texture(context, call, texture, target), target, level, -1, 0)
+#define ANY_PIXELS (true)
+PACK((glGetTextureImageEXT), LEVEL(NAMED_WITH_TARGET, texture, target, format, type), PIXELS,
+     (texture, target, level, format, type, data), (GLuint, texture), OF_TARGET, FORMAT, TO)
+PACK((glGetMultiTexImageEXT), LEVEL(ON_UNIT, texture, target, format, type), PIXELS,
+     (texture, target, level, format, type, data), (GLenum, texture), OF_TARGET, FORMAT, TO)
 PACK((glGetCompressedTextureImageEXT), LEVEL(NAMED_WITH_TARGET, texture, target, 0, 0), BLOCKS,
      (texture, target, level, data), (GLuint, texture), OF_TARGET, TO)
-PACK((glGetCompressedMultiTexImageEXT), LEVEL(ON_UNIT, unit, target, 0, 0), BLOCKS, (unit, target, level, data), (GLenum, unit), OF_TARGET, TO)
+PACK((glGetCompressedMultiTexImageEXT), LEVEL(ON_UNIT, texture, target, 0, 0), BLOCKS, (texture, target, level, data), (GLenum, texture), OF_TARGET, TO)
+#undef SOURCE
+#undef ANY_PIXELS
+
+#define SOURCE images_of(texture_named(context, texture), 0, level, z, depth)
+#define ANY_PIXELS (width > 0 && height > 0 && depth > 0)
+PACK((glGetTextureSubImage), LEVEL(NAMED_TEXTURE, texture, 0, format, type); whole = part_of(whole, width, height, depth), PIXELS,
+     (texture, level, x, y, z, width, height, depth, format, type, room, data), VOLUME, FORMAT, TO_ROOM)
 PACK((glGetCompressedTextureSubImage), LEVEL(NAMED_TEXTURE, texture, 0, 0, 0),
      record_compressed_part(context, &whole, part_of(whole, width, height, depth), room, call),
      (texture, level, x, y, z, width, height, depth, room, data), VOLUME, TO_ROOM)
+#undef SOURCE
+#undef ANY_PIXELS
 
 #define STIPPLES pixels_transfer(context, &(struct pixels){.pack = true, STIPPLE, .offset = data}, call)
 #define SOMEWHERE pixels_unknown(context, true, data, WHOLE_BUFFER, call)

@@ -1,6 +1,7 @@
 /* The rest of the state that decides which bytes a command uses, and the labels that findings quote. */
 #include "shim/driver/driver.h"
 #include "shim/loader/hook.h"
+#include "tracker/command/draw.h"
 #include "tracker/state/client_state.h"
 #include "tracker/state/debug_group.h"
 #include "tracker/state/program.h"
@@ -13,6 +14,8 @@ static inline void set_capability(GLenum capability, bool enabled)
         TRACK_LOCAL(if (context_executes(context)) context->client->fixed_restart = enabled);
     else if (UNLIKELY(capability == GL_VERTEX_PROGRAM_ARB))
         TRACK_LOCAL(if (context_executes(context)) context->assembly_vertex_program = enabled);
+    else if (capability == GL_LIGHTING || capability == GL_TEXTURE_2D)
+        TRACK_LOCAL(client_state_switch(context, capability, enabled));
     else if (capability >= GL_VERTEX_ARRAY && capability <= GL_EDGE_FLAG_ARRAY)
         TRACK_LOCAL(client_state_enable(context, capability, enabled)); /* either call switches these */
 }
@@ -84,6 +87,31 @@ HOOK(void, (glPushClientAttribDefaultEXT), (GLbitfield, mask))
     forward(mask);
 }
 
+HOOK(void, (glPopAttrib))
+{
+    TRACK_LOCAL(client_state_forget_switches(context));
+    forward();
+}
+
+/* With --thorough, a program that asks gets the harshest answer that GL allows. */
+#define GET_ALIGNED(names, type)                                                                       \
+    HOOK(void, names, (GLenum, what), (type *, value))                                                 \
+    {                                                                                                  \
+        forward(what, value);                                                                          \
+        if (UNLIKELY(host_checks.thorough) && is_alignment(what) && current_context() && *value > 0 && \
+            *value < PORTABLE_ALIGNMENT)                                                               \
+            *value = PORTABLE_ALIGNMENT;                                                               \
+    }
+
+static bool is_alignment(GLenum what)
+{
+    return what == GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT || what == GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT ||
+           what == GL_TEXTURE_BUFFER_OFFSET_ALIGNMENT;
+}
+
+GET_ALIGNED((glGetIntegerv), GLint)
+GET_ALIGNED((glGetInteger64v, glGetInteger64vAPPLE, glGetInteger64vEXT), GLint64)
+
 HOOK(void, (glNewList), (GLuint, list), (GLenum, mode))
 {
     if (list && (mode == GL_COMPILE || mode == GL_COMPILE_AND_EXECUTE))
@@ -98,26 +126,38 @@ HOOK(void, (glEndList))
     forward();
 }
 
-static void follow_list(void)
+/* What a list holds is not followed. If any list has drawn, this one is taken to, with the program that is
+ * current before it and with the one after. */
+static void run_list(struct context *context, struct call call)
+{
+    client_state_forget_switches(context);
+    if (context->lists_draw && !context->in_primitive)
+        draw_shaders(context, DRAW_STAGES, call);
+}
+
+static void follow_list(struct call call)
 {
     const struct context *current = current_context();
     if (!current || !current->lists_set_program || current->in_primitive)
         return;
     GLint program = 0;
     current->driver->GetIntegerv(GL_CURRENT_PROGRAM, &program);
-    TRACK(program_use(context, program));
+    TRACK(const struct program *before = context->program; program_use(context, program);
+          if (context->program != before) run_list(context, call));
+    if (current->afterwork)
+        hook_after_command(call);
 }
 
 HOOK(void, (glCallList), (GLuint, list))
 {
-    forward(list);
-    follow_list();
+    COMMAND((list), run_list(context, call));
+    follow_list(call);
 }
 
 HOOK(void, (glCallLists), (GLsizei, count), (GLenum, type), (const void *, lists))
 {
-    forward(count, type, lists);
-    follow_list();
+    COMMAND((count, type, lists), run_list(context, call));
+    follow_list(call);
 }
 
 static size_t text_limit(GLsizei length)

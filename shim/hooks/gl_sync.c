@@ -10,7 +10,7 @@ HOOK(void, (glFinish))
 {
     uint64_t start = clock_ns();
     forward();
-    waits_finished(start);
+    TRACK(context_finish(context, waits_since(start)));
 }
 
 HOOK(GLenum, (glGetGraphicsResetStatus, glGetGraphicsResetStatusARB, glGetGraphicsResetStatusEXT,
@@ -30,7 +30,13 @@ HOOK(void, (glFlush))
 
 HOOK(void, (glMemoryBarrier, glMemoryBarrierEXT), (GLbitfield, barriers))
 {
-    TRACK(context_barrier(context, barriers));
+    TRACK(context_barrier(context, barriers, false));
+    forward(barriers);
+}
+
+HOOK(void, (glMemoryBarrierByRegion), (GLbitfield, barriers))
+{
+    TRACK(context_barrier(context, barriers, true));
     forward(barriers);
 }
 

@@ -1,6 +1,7 @@
-/* Buffer textures and the units that hold them. */
+/* Textures and the units that hold them. */
 #include "shim/loader/hook.h"
 #include "tracker/command/bind.h"
+#include "tracker/command/lifetime.h"
 #include "tracker/state/texture.h"
 
 HOOK(void, (glActiveTexture, glActiveTextureARB), (GLenum, unit))
@@ -12,19 +13,13 @@ HOOK(void, (glActiveTexture, glActiveTextureARB), (GLenum, unit))
 
 HOOK(void, (glBindTexture, glBindTextureEXT), (GLenum, target), (GLuint, texture))
 {
-    if (UNLIKELY(target == GL_TEXTURE_BUFFER))
-        TRACK(texture_bind(context, context->units->active, texture));
-    else if (UNLIKELY(target == GL_TEXTURE_CUBE_MAP))
-        TRACK(texture_note_target(context, target, texture));
+    TRACK(if (context_executes(context)) texture_bind(context, context->units->active, target, texture));
     forward(target, texture);
 }
 
 HOOK(void, (glBindMultiTextureEXT), (GLenum, unit), (GLenum, target), (GLuint, texture))
 {
-    if (target == GL_TEXTURE_BUFFER)
-        TRACK(texture_bind(context, unit - GL_TEXTURE0, texture));
-    else
-        TRACK(texture_note_target(context, target, texture));
+    TRACK(texture_bind(context, unit - GL_TEXTURE0, target, texture));
     forward(unit, target, texture);
 }
 
@@ -49,40 +44,40 @@ HOOK(void, (glBindTextures), (GLuint, first), (GLsizei, count), (const GLuint *,
 HOOK(void, (glBindImageTexture, glBindImageTextureEXT), (GLuint, unit), (GLuint, texture), (GLint, level),
      (GLboolean, layered), (GLint, layer), (GLenum, access), (GLenum, format))
 {
-    TRACK(texture_bind_image(context, unit, texture, access));
+    TRACK(texture_bind_image(context, unit, texture, level, layered ? -1 : layer, access));
     forward(unit, texture, level, layered, layer, access, format);
 }
 
 HOOK(void, (glBindImageTextures), (GLuint, first), (GLsizei, count), (const GLuint *, textures))
 {
     TRACK(for (GLsizei i = 0; i < valid_units(first, count); i++)
-              texture_bind_image(context, first + i, textures ? textures[i] : 0, GL_READ_WRITE));
+              texture_bind_image(context, first + i, textures ? textures[i] : 0, 0, -1, GL_READ_WRITE));
     forward(first, count, textures);
 }
 
 HOOK(void, (glCreateTextures), (GLenum, target), (GLsizei, count), (GLuint *, textures))
 {
     forward(target, count, textures);
-    TRACK(for (GLsizei i = 0; textures && i < count; i++) texture_note_target(context, target, textures[i]));
+    TRACK(for (GLsizei i = 0; textures && i < count; i++) texture_obtain(context, target, textures[i]));
 }
 
 HOOK(void, (glDeleteTextures, glDeleteTexturesEXT), (GLsizei, count), (const GLuint *, textures))
 {
-    TRACK(textures_delete(context, count, textures));
+    TRACK(textures_delete(context, &context->group->textures, count, textures));
     forward(count, textures);
 }
 
 /* Each row: the names, the texture, the range, the arguments and their parameters. */
-#define ATTACH(names, texture, offset, size, arguments, ...)                 \
-    HOOK(void, names, __VA_ARGS__)                                           \
-    {                                                                        \
-        TRACK(texture_attach(context, texture, buffer, offset, size, call)); \
-        forward arguments;                                                   \
+#define ATTACH(names, texture, offset, size, arguments, ...)                         \
+    HOOK(void, names, __VA_ARGS__)                                                   \
+    {                                                                                \
+        TRACK(texture_attach(context, texture, format, buffer, offset, size, call)); \
+        forward arguments;                                                           \
     }
 
-#define ON_UNIT(unit) (target == GL_TEXTURE_BUFFER ? texture_on_unit(context, unit) : NULL)
-#define EXISTING names_find(&context->group->textures, name)
-#define NEW_OR_EXISTING (target == GL_TEXTURE_BUFFER ? texture_obtain(context, name) : NULL)
+#define ON_UNIT(unit) texture_on_unit(context, unit, target)
+#define EXISTING texture_named(context, name)
+#define NEW_OR_EXISTING texture_obtain(context, target, name)
 #define SOURCE (GLenum, format), (GLuint, buffer)
 #define RANGE SOURCE, (GLintptr, offset), (GLsizeiptr, size)
 

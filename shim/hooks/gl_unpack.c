@@ -1,6 +1,7 @@
 /* Calls that take pixels from an unpack buffer. Each row gives the names, the extent, the arguments and
  * their parameters. */
-#include "shim/loader/hook.h"
+#include "shim/hooks/images.h"
+#include "tracker/command/draw.h"
 #include "tracker/command/pixels.h"
 
 /* Asking a proxy texture transfers nothing. */
@@ -17,11 +18,19 @@ static bool is_proxy(GLenum target)
     return false;
 }
 
-#define UNPACK(names, statement, arguments, ...)                          \
-    HOOK(void, names, __VA_ARGS__)                                        \
-    {                                                                     \
-        COMMAND(arguments, if (pixels_buffer(context, false)) statement); \
+/* `image` is the statement for where the pixels go. It comes last, so that reading them back proves the rest.
+ */
+#define UNPACK_TO(image, names, statement, arguments, ...)                       \
+    HOOK(void, names, __VA_ARGS__)                                               \
+    {                                                                            \
+        COMMAND(arguments, if (pixels_buffer(context, false)) statement; image); \
     }
+#define UNPACK(...) UNPACK_TO((void)0, __VA_ARGS__)
+#define DRAW(...) UNPACK_TO(draw_shaders(context, DRAW_STAGES, call), __VA_ARGS__)
+#define UPLOAD(first, more, layer, layers)                                                               \
+    images_transfer(context, (struct image_side){0},                                                     \
+                    images_of(called_texture(context, call, first, more), target, level, layer, layers), \
+                    call)
 
 #define IN_1D .dimensions = 1, .width = width, .height = 1, .depth = 1
 #define IN_2D .dimensions = 2, .width = width, .height = height, .depth = 1
@@ -33,11 +42,13 @@ static bool is_proxy(GLenum target)
 #define UNLESS_PROXY(statement) (is_proxy(target) ? (void)0 : statement)
 
 /* A texture call in its bound form, and with the texture or unit of EXT_direct_state_access before it. */
-#define TEXTURE(bound, extension, statement, arguments, ...)                                         \
-    UNPACK(bound, statement, (target, level, HOOK_OPEN arguments), (GLenum, target), (GLint, level), \
-           __VA_ARGS__)                                                                              \
-    UNPACK(extension, statement, (texture, target, level, HOOK_OPEN arguments), (GLuint, texture),   \
-           (GLenum, target), (GLint, level), __VA_ARGS__)
+#define LAYERS(layer, layers, bound, extension, statement, arguments, ...)                              \
+    UNPACK_TO(UPLOAD(target, 0, layer, layers), bound, statement, (target, level, HOOK_OPEN arguments), \
+              (GLenum, target), (GLint, level), __VA_ARGS__)                                            \
+    UNPACK_TO(UPLOAD(texture, target, layer, layers), extension, statement,                             \
+              (texture, target, level, HOOK_OPEN arguments), (GLuint, texture), (GLenum, target),       \
+              (GLint, level), __VA_ARGS__)
+#define TEXTURE(...) LAYERS(-1, 0, __VA_ARGS__)
 
 #define SIZE_1D (GLsizei, width)
 #define SIZE_2D SIZE_1D, (GLsizei, height)
@@ -58,7 +69,7 @@ TEXTURE((glTexSubImage1D, glTexSubImage1DEXT, glTextureSubImage1D), (glTextureSu
         (x, width, format, type, data), (GLint, x), SIZE_1D, PLAIN)
 TEXTURE((glTexSubImage2D, glTexSubImage2DEXT, glTextureSubImage2D), (glTextureSubImage2DEXT, glMultiTexSubImage2DEXT), PIXELS(IN_2D),
         (x, y, width, height, format, type, data), (GLint, x), (GLint, y), SIZE_2D, PLAIN)
-TEXTURE((glTexSubImage3D, glTexSubImage3DEXT, glTexSubImage3DOES, glTextureSubImage3D),
+LAYERS(z, depth, (glTexSubImage3D, glTexSubImage3DEXT, glTexSubImage3DOES, glTextureSubImage3D),
         (glTextureSubImage3DEXT, glMultiTexSubImage3DEXT), PIXELS(IN_3D),
         (x, y, z, width, height, depth, format, type, data), (GLint, x), (GLint, y), (GLint, z), SIZE_3D, PLAIN)
 
@@ -75,12 +86,12 @@ TEXTURE((glCompressedTexSubImage1D, glCompressedTexSubImage1DARB, glCompressedTe
 TEXTURE((glCompressedTexSubImage2D, glCompressedTexSubImage2DARB, glCompressedTextureSubImage2D),
         (glCompressedTextureSubImage2DEXT, glCompressedMultiTexSubImage2DEXT), BLOCKS(IN_2D),
         (x, y, width, height, texel, size, data), (GLint, x), (GLint, y), SIZE_2D, (GLenum, texel), COMPRESSED)
-TEXTURE((glCompressedTexSubImage3D, glCompressedTexSubImage3DARB, glCompressedTexSubImage3DOES, glCompressedTextureSubImage3D),
+LAYERS(z, depth, (glCompressedTexSubImage3D, glCompressedTexSubImage3DARB, glCompressedTexSubImage3DOES, glCompressedTextureSubImage3D),
         (glCompressedTextureSubImage3DEXT, glCompressedMultiTexSubImage3DEXT), BLOCKS(IN_3D),
         (x, y, z, width, height, depth, texel, size, data), (GLint, x), (GLint, y), (GLint, z), SIZE_3D, (GLenum, texel), COMPRESSED)
 
-UNPACK((glDrawPixels), PIXELS(IN_2D), (width, height, format, type, data), SIZE_2D, PLAIN)
-UNPACK((glBitmap), pixels_transfer(context, &(struct pixels){IN_2D, .format = GL_COLOR_INDEX, .type = GL_BITMAP, .offset = data}, call),
+DRAW((glDrawPixels), PIXELS(IN_2D), (width, height, format, type, data), SIZE_2D, PLAIN)
+DRAW((glBitmap), pixels_transfer(context, &(struct pixels){IN_2D, .format = GL_COLOR_INDEX, .type = GL_BITMAP, .offset = data}, call),
        (width, height, x, y, move_x, move_y, data), SIZE_2D, (GLfloat, x), (GLfloat, y), (GLfloat, move_x), (GLfloat, move_y), (const GLubyte *, data))
 UNPACK((glPolygonStipple), pixels_transfer(context, &(struct pixels){STIPPLE, .offset = data}, call), (data), (const GLubyte *, data))
 UNPACK((glPixelMapfv, glPixelMapuiv), pixels_plain(context, false, data, count * (int64_t)sizeof(GLuint), call),

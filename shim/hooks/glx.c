@@ -82,7 +82,6 @@ HOOK(int64_t, (glXSwapBuffersMscOML), (void *, display), (drawable, draw), (int6
 
 HOOK(void, (glXWaitGL))
 {
-    uint64_t start = clock_ns();
     forward();
-    waits_finished(start);
+    TRACK(context_presume(context));
 }

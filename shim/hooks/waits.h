@@ -13,10 +13,4 @@ static inline uint64_t waits_since(uint64_t start)
     return start ? clock_ns() - start : 0;
 }
 
-/* A call has returned that shows all of this context's commands complete. */
-static inline void waits_finished(uint64_t start)
-{
-    TRACK(context_finish(context, waits_since(start)));
-}
-
 #endif

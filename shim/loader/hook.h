@@ -137,6 +137,8 @@ void hook_after_command(struct call call);
 #define HOOK_EACH_11(m, d, item, ...) m(d, item) __VA_OPT__(HOOK_EACH_12(m, d, __VA_ARGS__))
 #define HOOK_EACH_12(m, d, item, ...) m(d, item) __VA_OPT__(HOOK_EACH_13(m, d, __VA_ARGS__))
 #define HOOK_EACH_13(m, d, item, ...) m(d, item) __VA_OPT__(HOOK_EACH_14(m, d, __VA_ARGS__))
-#define HOOK_EACH_14(m, d, item) m(d, item)
+#define HOOK_EACH_14(m, d, item, ...) m(d, item) __VA_OPT__(HOOK_EACH_15(m, d, __VA_ARGS__))
+#define HOOK_EACH_15(m, d, item, ...) m(d, item) __VA_OPT__(HOOK_EACH_16(m, d, __VA_ARGS__))
+#define HOOK_EACH_16(m, d, item) m(d, item)
 
 #endif

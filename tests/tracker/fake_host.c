@@ -1,5 +1,5 @@
 #include "tests/tracker/fake_host.h"
-#include "tracker/state/program.h"
+#include "tracker/state/watch.h"
 #include <malloc.h>
 #include <pthread.h>
 #include <sanitizer/asan_interface.h>
@@ -349,6 +349,20 @@ void host_inspect_program(struct context *context, GLuint name, struct program *
     program->stages = GL_VERTEX_SHADER_BIT | GL_FRAGMENT_SHADER_BIT;
     if (program->usable)
         fake.inspect(context->group, program);
+}
+
+bool host_watch_begin(struct context *context, unsigned stages)
+{
+    (void)context;
+    (void)stages;
+    return false; /* as on a driver that cannot */
+}
+
+void host_watch_end(struct context *context, void (*touched)(struct context *, const struct touch *, void *),
+                    void *data)
+{
+    (void)touched;
+    ck_abort_msg("%p, %p: nothing was being watched", (void *)context, data);
 }
 
 void expect_silence(void)

@@ -11,7 +11,9 @@ TWINS = FOLDER / "twins"
 EXIT_SKIPPED = 77
 SEVERITIES = dict.fromkeys(["write-maybe-in-flight", "read-maybe-before-complete", "unfenced-reuse",
                             "unsynchronized-invalidate", "nonportable-flush", "missing-barrier", "wait-without-flush",
-                            "read-from-write-only-mapping"], "warning") | {"fence-leak": "note"}
+                            "read-from-write-only-mapping", "binding-too-small", "misaligned-offset",
+                            "stale-attachment", "non-finite-vertex", "nonportable-alignment",
+                            "maybe-missing-shader-barrier", "unsynchronized-contexts"], "warning") | {"fence-leak": "note"}
 RACES = {"write-in-flight", "write-maybe-in-flight", "read-before-complete", "read-maybe-before-complete",
          "unfenced-reuse", "unsynchronized-invalidate"}
 
@@ -69,6 +71,8 @@ def field(finding: dict, path: str) -> str:
 
 
 class TwinTest(unittest.TestCase):
+    pictures_repeat = True  # whether two bare runs on this driver print the same checksum
+
     def check(self, condition, problem: str, result: support.Run):
         if not condition:
             self.fail(f"{problem}\n{result.stderr[-2500:]}")
@@ -89,7 +93,8 @@ class TwinTest(unittest.TestCase):
         result = case.checked("ok", env=env)
         self.check(not (result.report or {}).get("findings"), "ok: false alarm", result)
         self.check_run(case, result, case.status)
-        self.check(result.stdout == bare.stdout, f"ok: prints {result.stdout!r}, bare {bare.stdout!r}", result)
+        self.check(result.stdout == bare.stdout or not self.pictures_repeat,
+                   f"ok: prints {result.stdout!r}, bare {bare.stdout!r}", result)
         self.check(case.faults or result.coverage["traps"] == 0, "ok: took traps", result)
         gaps = [reason for reason in result.unchecked if not re.fullmatch(case.gaps, reason)]
         self.check(not gaps, f"ok: lists {gaps} as unchecked", result)

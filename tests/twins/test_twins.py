@@ -19,8 +19,10 @@ glthread = judge.test_class("glthread", [CASES[name] for name in """
                             env={"mesa_glthread": "true"})
 
 # Zink packs buffers side by side and runs on threads of its own, like a hardware driver. The name hides that
-# llvmpipe is underneath, so glsan treats it as one.
+# llvmpipe is underneath, so glsan treats it as one. Without glsan, too, it crashes with several contexts at work and
+# leaves unwritten memory in its pictures.
 ZINK = {"LIBGL_ALWAYS_SOFTWARE": "1", "GALLIUM_DRIVER": "zink", "force_gl_renderer": "Generic"}
-for topic in sorted({Path(case.file).stem for case in PAIRS}):
+for topic in sorted({Path(case.file).stem for case in PAIRS} - {"contexts"}):
     globals()[f"zink_{topic}"] = judge.test_class(
         f"zink_{topic}", [case for case in PAIRS if Path(case.file).stem == topic], env=ZINK)
+    globals()[f"zink_{topic}"].pictures_repeat = False

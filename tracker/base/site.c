@@ -10,7 +10,7 @@ struct site *site_get(struct sites *sites, struct call call)
     if (!site) {
         site = host_alloc(sizeof *site);
         site->call = call;
-        site->top = host_stack(call.pc, false);
+        site->top = call.name ? host_stack(call.pc, false) : NULL;
         HASH_ADD_PTR(sites->all, call.pc, site);
     }
     return *recent = site;

@@ -5,11 +5,20 @@
 
 #include "tracker/base/host.h"
 
-enum site_count { SITE_MAPS, SITE_FINISHES, SITE_READS, SITE_FENCES, SITE_LIVE_FENCES, SITE_COUNTS };
+enum site_count {
+    SITE_MAPS,
+    SITE_FINISHES,
+    SITE_READS,
+    SITE_WATCHES,
+    SITE_DOUBTS,
+    SITE_FENCES,
+    SITE_LIVE_FENCES,
+    SITE_COUNTS
+};
 
 struct site {
     struct call call;
-    const struct stack *top;    /* the site alone, without its callers */
+    const struct stack *top;    /* the site alone, without its callers; NULL for a call with no name */
     const struct stack *sample; /* with the callers of one call, where its user has set that */
     uint64_t counts[SITE_COUNTS];
     UT_hash_handle hh;

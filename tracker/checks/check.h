@@ -6,11 +6,19 @@
 #include "tracker/findings/describe.h"
 #include "tracker/findings/finding.h"
 #include "tracker/memory/view.h"
+#include "tracker/state/watch.h"
 
 struct check {
     /* An access reaches past its buffer, and is about to be cut off. Returns whether the command is at fault.
      */
     bool (*outside)(struct command *command, struct access *access);
+    /* A block's binding has no buffer, or fewer bytes than GL asks for. */
+    void (*short_binding)(struct command *command, const struct resource *resource,
+                          const struct buffer *buffer, struct range bound);
+    /* A watched shader has indexed outside something. `buffer` may be NULL. */
+    void (*shader_outside)(struct command *command, const struct touch *touch, const struct buffer *buffer);
+    /* A whole list, images included. It has void accesses, of no length, and those that are WATCHED. */
+    void (*command)(struct command *command);
     /* Each access of a valid command, before the log and the driver have it. */
     void (*access)(struct command *command, struct access *access);
     /* A use of a watched buffer has just been proven. */
@@ -27,10 +35,10 @@ struct check {
     /* What is in flight was compared, and the buffer's view is about to end by an unmap. */
     void (*unmap)(struct buffer *buffer);
     /* The CPU has put bytes into the buffer with no command: by a map, or with its new store. */
-    void (*publish)(struct buffer *buffer, struct range range);
-    /* Bytes have lost their contents, to a new store or an invalidation. */
+    void (*publish)(struct command *command, struct buffer *buffer, struct range range);
+    /* Bytes have lost their contents, to an invalidation or to a new store, whose range has no end. */
     void (*discard)(struct command *command, struct buffer *buffer, struct range range);
-    /* Nothing refers to the buffer any more; `state` is this check's, and not NULL. */
+    /* Nothing refers to the buffer or texture any more; `state` is this check's, and not NULL. */
     void (*release)(void *state);
 };
 
@@ -45,18 +53,15 @@ enum check_id {
 #include "tracker/checks/list.def"
 #undef CHECK
 
-/* A check's own state for a buffer, or NULL. */
-static inline void *check_state(const struct buffer *buffer, enum check_id id)
+static inline void *check_states_obtain(void ***states, enum check_id id, size_t size)
 {
-    return buffer->check_states ? buffer->check_states[id] : NULL;
+    if (UNLIKELY(!*states))
+        *states = (void **)host_alloc(CHECK_COUNT * sizeof(void *));
+    return LIKELY((*states)[id]) ? (*states)[id] : ((*states)[id] = host_alloc(size));
 }
 
-/* The same, zeroed if it is new. */
-static inline void *check_obtain_state(struct buffer *buffer, enum check_id id, size_t size)
-{
-    if (!buffer->check_states)
-        buffer->check_states = (void **)host_alloc(CHECK_COUNT * sizeof(void *));
-    return buffer->check_states[id] ?: (buffer->check_states[id] = host_alloc(size));
-}
+/* A check's own state for a buffer or texture, or NULL; and the same, zeroed if it is new. */
+#define check_state(object, id) ((object)->check_states ? (object)->check_states[id] : NULL)
+#define check_obtain_state(object, id, size) check_states_obtain(&(object)->check_states, id, size)
 
 #endif

@@ -22,7 +22,7 @@ static bool has_client_barrier(const struct group *group)
     return false;
 }
 
-static void report(struct command *command, const struct access *access, enum rule rule, struct range range)
+static void report(struct command *command, struct access *access, enum rule rule, struct range range)
 {
     const struct buffer *buffer = access->buffer;
     struct finding *finding = finding_begin_access(command, rule, access, range);
@@ -103,9 +103,10 @@ static void on_unmap(struct buffer *buffer)
     }
 }
 
-static void on_publish(struct buffer *buffer, struct range range)
+static void on_publish(struct command *command, struct buffer *buffer, struct range range)
 {
     struct unflushed *unflushed = check_state(buffer, CHECK_flushes);
+    (void)command;
     if (unflushed)
         range_set_remove(&unflushed->bytes, range);
 }
@@ -114,13 +115,7 @@ static void on_map(struct command *command, struct buffer *buffer)
 {
     (void)command;
     if (buffer->map_access & GL_MAP_PERSISTENT_BIT)
-        on_publish(buffer, buffer->mapped);
-}
-
-static void on_discard(struct command *command, struct buffer *buffer, struct range range)
-{
-    (void)command;
-    on_publish(buffer, range);
+        on_publish(NULL, buffer, buffer->mapped);
 }
 
 static void on_release(void *state)
@@ -133,5 +128,5 @@ const struct check flushes_check = {.access = on_access,
                                     .map = on_map,
                                     .unmap = on_unmap,
                                     .publish = on_publish,
-                                    .discard = on_discard,
+                                    .discard = on_publish,
                                     .release = on_release};

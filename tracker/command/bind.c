@@ -1,4 +1,5 @@
 #include "tracker/command/bind.h"
+#include "tracker/access/formats.h"
 #include "tracker/command/lookup.h"
 #include "tracker/command/validate.h"
 #include "tracker/findings/finding.h"
@@ -8,6 +9,15 @@
 static struct binding *feedback_binding(struct feedback *feedback, GLuint index)
 {
     return index < MAX_FEEDBACK_BUFFERS && !feedback->active ? &feedback->bindings[index] : NULL;
+}
+
+static void check_portable(struct context *context, const struct buffer *buffer, int64_t offset,
+                           struct call call)
+{
+    if (UNLIKELY(host_checks.thorough) && buffer && offset % PORTABLE_ALIGNMENT)
+        finding_invalid(context, RULE_NONPORTABLE_ALIGNMENT, call, buffer,
+                        "offset %lld suits this driver, but others ask for a multiple of up to %d",
+                        (long long)offset, PORTABLE_ALIGNMENT);
 }
 
 void buffer_bind(struct context *context, GLenum target, GLuint name, struct call call)
@@ -58,6 +68,8 @@ static struct binding *bind_indexed(struct context *context, GLenum target, GLui
             (long long)offset, (long long)size, alignment);
         return NULL;
     }
+    if (target == GL_UNIFORM_BUFFER || target == GL_SHADER_STORAGE_BUFFER)
+        check_portable(context, buffer, offset, call);
     binding_set(binding, buffer, offset, size);
     return binding;
 }
@@ -92,11 +104,15 @@ void feedback_attach(struct context *context, GLuint name, GLuint index, GLuint 
         binding_set(binding, buffer, offset, size);
 }
 
-void texture_attach(struct context *context, struct texture *texture, GLuint name, int64_t offset,
-                    int64_t size, struct call call)
+void texture_attach(struct context *context, struct texture *texture, GLenum format, GLuint name,
+                    int64_t offset, int64_t size, struct call call)
 {
     struct buffer *buffer;
-    if (texture && buffer_to_attach(context, name, true, call, &buffer) &&
-        (!buffer || size == WHOLE_BUFFER || validate_range(context, buffer, offset, size, call)))
-        binding_set(&texture->source, buffer, offset, size);
+    if (!texture || texture->target != GL_TEXTURE_BUFFER ||
+        !buffer_to_attach(context, name, true, call, &buffer) ||
+        (buffer && size != WHOLE_BUFFER && !validate_range(context, buffer, offset, size, call)))
+        return;
+    check_portable(context, buffer, offset, call);
+    binding_set(&texture->source, buffer, offset, size);
+    texture->texel_size = format_texel_size(format);
 }

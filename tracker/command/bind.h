@@ -12,7 +12,7 @@ void buffers_bind_ranges(struct context *context, GLenum target, GLuint first, G
                          struct call call);
 void feedback_attach(struct context *context, GLuint name, GLuint index, GLuint buffer, int64_t offset,
                      int64_t size, struct call call);
-void texture_attach(struct context *context, struct texture *texture, GLuint buffer, int64_t offset,
-                    int64_t size, struct call call);
+void texture_attach(struct context *context, struct texture *texture, GLenum format, GLuint buffer,
+                    int64_t offset, int64_t size, struct call call);
 
 #endif

@@ -14,11 +14,10 @@ void checks_touched(const struct cpu_access *access)
         CHECKS(touched, access);
 }
 
-void checks_release(struct buffer *buffer)
+void checks_release(void **states)
 {
     FOR_EACH_CHECK (id, release)
-        if (check_state(buffer, id))
-            checks[id]->release(check_state(buffer, id));
-    host_free((void *)buffer->check_states, CHECK_COUNT * sizeof(void *));
-    buffer->check_states = NULL;
+        if (states && states[id])
+            checks[id]->release(states[id]);
+    host_free((void *)states, CHECK_COUNT * sizeof(void *));
 }

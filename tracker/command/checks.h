@@ -22,6 +22,6 @@ static const struct check *const checks[CHECK_COUNT] = {
 /* The observer of the CPU's accesses. */
 struct range checks_changed(struct buffer *buffer, struct range changes);
 void checks_touched(const struct cpu_access *access);
-void checks_release(struct buffer *buffer);
+void checks_release(void **states);
 
 #endif

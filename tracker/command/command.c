@@ -1,6 +1,7 @@
 #include "tracker/command/command.h"
 #include "tracker/command/checks.h"
 #include "tracker/command/validate.h"
+#include "tracker/command/watch.h"
 #include "tracker/memory/contents.h"
 #include "tracker/memory/memory.h"
 #include "tracker/order/writers.h"
@@ -21,7 +22,6 @@ static void fit(struct access *access)
     struct piece *piece = &access->piece;
     uint64_t size = access->buffer->size, stride = shape_stride(access->origin.shape),
              width = access->origin.shape ? access->origin.shape->width : 1;
-    contents_release_access(access);
     piece->length = piece->begin + width > size ? 0 : (size - piece->begin - width) / stride * stride + width;
 }
 
@@ -48,6 +48,9 @@ static OUT_OF_LINE void judge_unusual(struct command *command)
             FOR_EACH_CHECK (id, outside)
                 at_fault = at_fault || checks[id]->outside(command, access);
             fit(access);
+        } else if (!at_fault && access->origin.role >= ROLE_INDEX && access->origin.role <= ROLE_PARAMETER) {
+            CHECKS(access, command, access); /* bad indices or arguments explain what they point at */
+            at_fault = access->reported;
         }
     }
     for (struct access *access = first; at_fault && access < end; access++)
@@ -65,7 +68,7 @@ void command_submit(struct command *command)
 {
     struct access *first = command->accesses, *end = first + command->count;
     bool unusual = false, mapped = false;
-    uint64_t output = 0;
+    uint64_t output = command->output;
     for (const struct access *access = first; access < end; access++) {
         const struct buffer *buffer = access->buffer;
         unusual |= buffer_is_mapped_without_persistent(buffer) | buffer->unknown |
@@ -80,12 +83,16 @@ void command_submit(struct command *command)
     timeline_note_output(command->timeline, output);
     if (UNLIKELY(unusual))
         judge_unusual(command);
-    if (mapped)
+    CHECKS(command, command);
+    if (mapped && (!command->watched || command->context->afterwork)) /* a watched command comes twice */
         totals_add(&command->context->totals->mapped_commands);
     for (struct access *access = first; access < end; access++) {
-        if (UNLIKELY(!access->piece.length))
+        if (UNLIKELY(!access->piece.length)) {
+            contents_release_access(access);
             continue;
-        CHECKS(access, command, access);
+        }
+        if (LIKELY(access->origin.knowledge != WATCHED))
+            CHECKS(access, command, access);
         if (is_output(access))
             writers_note(access->buffer, command->timeline, piece_range(&access->piece));
         memory_record(command, access);
@@ -93,8 +100,20 @@ void command_submit(struct command *command)
     }
 }
 
+void command_show(struct context *context, struct buffer *buffer, enum role role, struct range range,
+                  bool writes, struct call call)
+{
+    struct command *command = command_number(context, call);
+    command_add(command, buffer, role, NULL, range.begin, range_size(range))->origin.flags =
+        writes ? ACCESS_WRITES : 0;
+    CHECKS(command, command);
+}
+
 void command_forwarded(struct context *context, struct call call)
 {
+    context->afterwork = false;
+    if (context->command->watched)
+        watch_collect(context->command);
     context->afterwork = false;
     memory_after_command(context, call);
 }

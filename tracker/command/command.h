@@ -12,7 +12,9 @@ static ALWAYS_INLINE struct command *command_number(struct context *context, str
     timeline_advance(command->timeline);
     command->call = call;
     command->stack = NULL;
-    command->count = 0;
+    command->count = command->image_count = 0;
+    command->output = command->doubtful = 0;
+    command->stores = command->needs_watch = command->unwatchable = false;
     return command;
 }
 
@@ -34,9 +36,11 @@ static ALWAYS_INLINE struct access *command_add(struct command *command, struct 
                                 : &command->spare;
     /* Every member is named, or the compiler first clears the whole. */
     access->buffer = buffer;
-    access->origin = (struct origin){command->call, shape, debug_group_path(command->context), 0, role, 0};
+    access->origin = (struct origin){
+        command->call, shape, debug_group_path(command->context), NULL, 0, role, 0, AS_CALLED};
     access->piece = (struct piece){begin, length, 0, 1, 0, 0, 0, NULL, false, false};
-    access->bound = false;
+    access->bound = access->copied = access->reported = false;
+    access->stages = access->uses = 0;
     access->index_buffer = NULL;
     access->data = NULL;
     return access;
@@ -47,6 +51,9 @@ void command_add_bound(struct command *command, struct buffer *buffer, enum role
                        bool writes);
 /* Comes before the driver sees the call. */
 void command_submit(struct command *command);
+/* The CPU is about to reach these bytes with no command. Only the checks hear of that. */
+void command_show(struct context *context, struct buffer *buffer, enum role role, struct range range,
+                  bool writes, struct call call);
 /* Call once the driver has the command, if `afterwork` is set. May drop the lock. */
 void command_forwarded(struct context *context, struct call call);
 

@@ -8,7 +8,7 @@
 
 #define INDEX_SHAPE(bytes, gl_type)                                 \
     {                                                               \
-        (bytes), (bytes), 1, true,                                  \
+        (bytes), (bytes), 1, true, false, (bytes),                  \
         {                                                           \
             {                                                       \
                 .size = (bytes), .type = (gl_type), .components = 1 \
@@ -59,11 +59,13 @@ ALWAYS_INLINE const struct plan *draw_begin(struct context *context, GLenum mode
         return NULL;
     if (UNLIKELY(context->compiling_list)) {
         draw_unfollowed(context, UNCHECKED_DISPLAY_LIST, call); /* it takes its copy as it is compiled */
+        draw_shaders(context, DRAW_STAGES, call);
         return NULL;
     }
     resources_inspect(context);
-    command_begin(context, call);
-    const struct plan *plan = plan_obtain(context, vertex_program(context));
+    const struct program *program = vertex_program(context);
+    command_begin(context, call)->doubtful = program ? 0 : client_state_doubtful_arrays(context);
+    const struct plan *plan = plan_obtain(context, program);
     if (plan->stream_count)
         totals_add(&context->totals->buffer_draws);
     return plan;
@@ -86,7 +88,7 @@ static ALWAYS_INLINE uint64_t stream_begin(const struct command *command, const 
 static OUT_OF_LINE void add_unknown(struct command *command, struct buffer *buffer, enum role role,
                                     struct range range)
 {
-    if (buffer->watched)
+    if (!buffer->unknown && (buffer->watched || !command->context->traits.robust))
         gap_in(buffer, UNCHECKED_UNKNOWN_RANGE, command->call);
     command_add_bound(command, buffer, role, range, false);
 }
@@ -120,6 +122,7 @@ static ALWAYS_INLINE void add_streams(struct command *command, const struct plan
         struct access *access =
             command_add(command, stream->buffer, stream->divisor ? ROLE_INSTANCE : ROLE_VERTEX, stream->shape,
                         stream_begin(command, stream), stream->shape->width);
+        access->source_offset = access->piece.begin;
         if (UNLIKELY(stream->divisor))
             piece_select(&access->piece, stream->stride, draw->base_instance,
                          (draw->instances - 1) / stream->divisor + 1);
@@ -133,6 +136,8 @@ static ALWAYS_INLINE void add_streams(struct command *command, const struct plan
             access->index_buffer = context->vertex_array->elements;
             access->index_format = format;
         }
+        if (UNLIKELY(host_checks.thorough)) /* so that the checks can look at the values */
+            contents_get(command, stream->buffer, piece_range(&access->piece), true);
     }
 }
 
@@ -224,8 +229,11 @@ void draw_unknown(struct context *context, GLenum mode, struct call call)
 
 void draw_shaders(struct context *context, unsigned stages, struct call call)
 {
+    context->lists_draw |= context->compiling_list;
     if (stages == DRAW_STAGES && !context_executes(context))
         return;
     resources_inspect(context);
-    resources_submit(command_begin(context, call), stages);
+    struct command *command = command_begin(context, call);
+    command->unwatchable = stages == DRAW_STAGES; /* more calls, or other programs, may belong to it */
+    resources_submit(command, stages);
 }

@@ -13,19 +13,27 @@
     }
 
 static const struct shape arrays_command = {
-    16, 16, 4, true, {WORD("count", 0), WORD("instanceCount", 1), WORD("first", 2), WORD("baseInstance", 3)}};
+    16,
+    16,
+    4,
+    true,
+    false,
+    4,
+    {WORD("count", 0), WORD("instanceCount", 1), WORD("first", 2), WORD("baseInstance", 3)}};
 static const struct shape elements_command = {
     20,
     20,
     5,
     true,
+    false,
+    4,
     {WORD("count", 0),
      WORD("instanceCount", 1),
      WORD("firstIndex", 2),
      {.name = "baseVertex", .offset = 12, .size = 4, .type = GL_INT, .components = 1},
      WORD("baseInstance", 4)}};
 static const struct shape dispatch_command = {
-    12, 12, 3, true, {WORD("num_groups_x", 0), WORD("num_groups_y", 1), WORD("num_groups_z", 2)}};
+    12, 12, 3, true, false, 4, {WORD("num_groups_x", 0), WORD("num_groups_y", 1), WORD("num_groups_z", 2)}};
 
 /* Checks a buffer that a command must have. */
 static bool check_source(struct context *context, struct buffer *buffer, const char *target, int64_t offset,
@@ -33,6 +41,10 @@ static bool check_source(struct context *context, struct buffer *buffer, const c
 {
     if (!buffer)
         finding_invalid(context, RULE_NO_BUFFER, call, NULL, "no buffer is bound to %s", target);
+    if (buffer && offset % 4)
+        finding_invalid(context, RULE_MISALIGNED_OFFSET, call, buffer,
+                        "the arguments lie at offset %lld, which is no multiple of 4, so GL refuses the call",
+                        (long long)offset);
     return buffer && offset % 4 == 0 && validate_range(context, buffer, offset, (int64_t)size, call) &&
            validate_unmapped(context, buffer, call);
 }

@@ -4,6 +4,7 @@
 #include "tracker/command/proof.h"
 #include "tracker/command/sync.h"
 #include "tracker/findings/streaming.h"
+#include "tracker/findings/suspicion.h"
 #include "tracker/memory/mapping.h"
 #include "tracker/memory/memory.h"
 #include "tracker/order/barriers.h"
@@ -13,14 +14,20 @@
 #include "tracker/state/client_state.h"
 #include "tracker/state/debug_group.h"
 #include "tracker/state/feedback.h"
-#include "tracker/state/texture.h"
+#include "tracker/state/framebuffer.h"
 
 static void release_unreferenced(struct group *group)
 {
+    for (struct texture *texture; (texture = group->unreferenced_textures);) {
+        group->unreferenced_textures = texture->next_unreferenced;
+        checks_release(texture->check_states);
+        texture_free(texture);
+    }
     for (struct buffer *buffer; (buffer = group->unreferenced);) {
         group->unreferenced = buffer->next_unreferenced;
         memory_release(buffer);
-        checks_release(buffer);
+        checks_release(buffer->check_states);
+        buffer->check_states = NULL;
         writers_forget(buffer);
         buffer_hold(&buffer, NULL);
     }
@@ -47,6 +54,20 @@ void buffers_delete(struct context *context, GLsizei count, const GLuint *names,
         feedback_detach(context->feedback, buffer);
         bindings_detach(context, buffer);
         unname_buffer(buffer, (void *)host_callers(call.pc));
+    }
+    release_unreferenced(context->group);
+}
+
+void textures_delete(struct context *context, struct names *table, GLsizei count, const GLuint *names)
+{
+    for (GLsizei i = 0; names && i < count; i++) {
+        struct texture *texture = names[i] ? names_take(table, names[i]) : NULL;
+        if (!texture)
+            continue;
+        framebuffer_detach(context->draw_framebuffer, texture);
+        framebuffer_detach(context->read_framebuffer, texture);
+        textures_detach(context, texture);
+        texture_unname(texture, NULL);
     }
     release_unreferenced(context->group);
 }
@@ -85,8 +106,10 @@ struct context *context_create(struct group *group)
     context->command = host_alloc(sizeof *context->command);
     context->vertex_array = vertex_array_obtain(context, 0);
     feedback_bind(context, 0);
+    framebuffer_bind(context, GL_FRAMEBUFFER, 0);
 
     bool locked = lock_take(&group->lock);
+    group->follows_textures |= group->references;
     if (!group->references++) {
         group->logs = host_alloc(sizeof *group->logs);
         group->findings = host_alloc(sizeof *group->findings);
@@ -109,10 +132,12 @@ static void free_parts(struct context *context)
     names_clear(&context->vertex_arrays, free_vertex_array, NULL);
     names_clear(&context->pipelines, pipeline_free, NULL);
     names_clear(&context->feedbacks, feedback_free, NULL);
+    names_clear(&context->framebuffers, framebuffer_free, NULL);
     names_clear(&context->nv_fences, sync_free, NULL);
     queries_free(context);
     memory_free_deferred(context->deferred);
     ARRAY_FREE(context->command->accesses, context->command->capacity);
+    ARRAY_FREE(context->command->images, context->command->image_capacity);
     host_free(context->command, sizeof *context->command);
     host_free(context->debug_groups, sizeof *context->debug_groups);
     host_free(context->client, sizeof *context->client);
@@ -144,10 +169,16 @@ static void report_stream(void *buffer, void *unused)
     streaming_report(buffer);
 }
 
-void group_conclude(struct group *group)
+void group_compare(struct group *group)
 {
     for (const struct view *view = group->memory->views; view; view = view->next)
         mapping_conclude(view->buffer);
+    suspicions_release(group, true);
+}
+
+void group_conclude(struct group *group)
+{
+    group_compare(group);
     names_visit(&group->buffers, report_stream, NULL);
     sync_report_leaks(group);
 }
@@ -160,12 +191,13 @@ void group_release(struct group *group)
     names_clear(&group->syncs, sync_free, NULL);
     names_clear(&group->egl_syncs, sync_free, NULL);
     names_clear(&group->textures, texture_unname, NULL);
-    names_clear(&group->cube_maps, NULL, NULL);
+    names_clear(&group->renderbuffers, texture_unname, NULL);
     names_clear(&group->programs, program_unname, NULL);
     names_clear(&group->buffers, unname_buffer, NULL);
     release_unreferenced(group);
     memory_free(group);
     logs_free(group);
+    suspicions_free(group);
     findings_free(group);
     while (group->timelines) {
         fences_forget(group->timelines);

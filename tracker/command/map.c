@@ -44,6 +44,8 @@ void *map_begin(struct context *context, const struct map_request *request, void
         return pointer;
     }
     struct range range = {request->offset, request->offset + request->length};
+    if (!(access & (GL_MAP_INVALIDATE_BUFFER_BIT | GL_MAP_UNSYNCHRONIZED_BIT | GL_MAP_PERSISTENT_BIT)))
+        command_show(context, buffer, ROLE_MAP, range, access & GL_MAP_WRITE_BIT, request->call);
     if (!(access & (INVALIDATES | GL_MAP_UNSYNCHRONIZED_BIT)))
         context_read_back(context, buffer, buffer_range(buffer), 0);
     struct command *command = command_number(context, request->call);
@@ -81,7 +83,8 @@ void map_flush(struct context *context, struct buffer_key key, int64_t offset, i
         return;
     struct range range = {buffer->mapped.begin + offset, buffer->mapped.begin + offset + length};
     mapping_flush(context, buffer, range);
-    CHECKS(publish, buffer, range);
+    struct command *command = command_number(context, call);
+    CHECKS(publish, command, buffer, range);
 }
 
 void map_end(struct context *context, struct buffer_key key, struct call call)
@@ -93,8 +96,9 @@ void map_end(struct context *context, struct buffer_key key, struct call call)
         if (buffer->view->window_count)
             compare_in_flight(buffer, buffer->mapped);
         CHECKS(unmap, buffer);
+        struct command *command = command_number(context, call);
         if ((buffer->map_access & (GL_MAP_WRITE_BIT | GL_MAP_FLUSH_EXPLICIT_BIT)) == GL_MAP_WRITE_BIT)
-            CHECKS(publish, buffer, buffer->mapped);
+            CHECKS(publish, command, buffer, buffer->mapped);
         mapping_unmap(context, buffer);
     }
     buffer->map_access = 0;

@@ -2,7 +2,7 @@
 #ifndef TRACKER_COMMAND_PIXELS_H
 #define TRACKER_COMMAND_PIXELS_H
 
-#include "tracker/state/bindings.h"
+#include "tracker/command/images.h"
 
 struct pixels {
     bool pack;

@@ -1,5 +1,6 @@
 #include "tracker/command/proof.h"
 #include "tracker/command/checks.h"
+#include "tracker/findings/suspicion.h"
 #include "tracker/memory/budget.h"
 #include "tracker/memory/guard.h"
 #include "tracker/memory/hunt.h"
@@ -19,6 +20,7 @@ void proof_retire(struct group *group, uint64_t blocked_ns)
 uint64_t context_end_step(struct context *context)
 {
     memory_end_step(context);
+    suspicions_release(context->group, false);
     return timeline_end_step(context->timeline);
 }
 
@@ -38,10 +40,11 @@ void context_swap(struct context *context)
     hunt_rearm(context);
 }
 
-void context_barrier(struct context *context, GLbitfield bits)
+void context_barrier(struct context *context, GLbitfield bits, bool by_region)
 {
-    CHECKS(barrier, context->timeline, bits);
-    barriers_add(context->timeline, bits);
+    if (!by_region)
+        CHECKS(barrier, context->timeline, bits);
+    barriers_add(context->timeline, bits, by_region);
 }
 
 void context_finish(struct context *context, uint64_t blocked_ns)

@@ -9,7 +9,7 @@
 uint64_t context_end_step(struct context *context);
 void context_flush(struct context *context);
 void context_swap(struct context *context);
-void context_barrier(struct context *context, GLbitfield bits);
+void context_barrier(struct context *context, GLbitfield bits, bool by_region);
 /* The program has seen all its commands so far complete. */
 void context_finish(struct context *context, uint64_t blocked_ns);
 /* A call has returned that seems to promise that, and does not: a later race on them is a warning. */

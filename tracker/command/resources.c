@@ -1,7 +1,9 @@
 #include "tracker/command/resources.h"
+#include "tracker/command/checks.h"
 #include "tracker/command/command.h"
+#include "tracker/command/images.h"
+#include "tracker/command/watch.h"
 #include "tracker/state/feedback.h"
-#include "tracker/state/texture.h"
 
 ALWAYS_INLINE void resources_inspect(struct context *context)
 {
@@ -12,37 +14,99 @@ ALWAYS_INLINE void resources_inspect(struct context *context)
             program_inspect(context, context->pipeline->stages[i]);
 }
 
-static ALWAYS_INLINE const struct binding *binding_of(struct context *context,
-                                                      const struct resource *resource)
+static struct texture *texture_of(struct context *context, const struct resource *resource)
 {
+    struct texture *texture = resource->role == ROLE_IMAGE
+                                  ? context->units->images[resource->binding].texture
+                                  : texture_on_unit(context, resource->binding, resource->target);
+    return texture && (texture->target == GL_TEXTURE_BUFFER) == (resource->target == GL_TEXTURE_BUFFER)
+               ? texture
+               : NULL;
+}
+
+ALWAYS_INLINE const struct binding *resources_binding(struct context *context,
+                                                      const struct resource *resource, uint32_t *unit)
+{
+    *unit = 1;
     if (LIKELY(resource->role <= ROLE_ATOMIC))
         return indexed_binding(context, TARGET_UNIFORM + resource->role - ROLE_UNIFORM, resource->binding);
     if (resource->role == ROLE_FEEDBACK)
         return &context->feedback->bindings[resource->binding];
-    if (resource->target != GL_TEXTURE_BUFFER)
-        return NULL;
-    const struct texture *texture = resource->role == ROLE_IMAGE
-                                        ? context->units->images[resource->binding].texture
-                                        : texture_on_unit(context, resource->binding);
+    const struct texture *texture =
+        resource->target == GL_TEXTURE_BUFFER ? texture_of(context, resource) : NULL;
+    *unit = texture ? texture->texel_size : 0;
     return texture ? &texture->source : NULL;
+}
+
+static bool writes(const struct context *context, const struct resource *resource, unsigned uses)
+{
+    return uses & (RESOURCE_STORES | RESOURCE_ATOMICS) &&
+           (resource->role != ROLE_IMAGE || context->units->images[resource->binding].writable);
+}
+
+struct image_access *resources_add_texture(struct command *command, const struct resource *resource,
+                                           unsigned uses, bool likely)
+{
+    struct context *context = command->context;
+    struct texture *texture = texture_of(context, resource);
+    bool stores = writes(context, resource, uses);
+    if (!texture)
+        return NULL;
+    context->group->follows_textures |= stores;
+    command->stores |= stores;
+    struct images images = context->units->images[resource->binding].images;
+    if (resource->role == ROLE_TEXTURE) {
+        uint64_t first = texture->extent.levels.begin;
+        images = texture->extent;
+        images.levels = range_clip(images.levels, (struct range){first + texture->sampled_levels.begin,
+                                                                 first + texture->sampled_levels.end});
+    }
+    struct image_access *access = images_add(command, texture, images, resource->role, stores);
+    if (!access)
+        return NULL;
+    access->slot = resource->binding;
+    access->stages = resource->stages;
+    access->uses = uses;
+    access->likely = likely;
+    return access;
 }
 
 static ALWAYS_INLINE void add_resource(struct command *command, const struct resource *resource)
 {
-    const struct binding *binding = binding_of(command->context, resource);
-    if (!binding || !binding->buffer)
+    uint32_t unit;
+    const struct binding *binding = resources_binding(command->context, resource, &unit);
+    bool guessed =
+        resource->needs_watch || resource->uses & RESOURCE_ASSUMED || resource->role == ROLE_FEEDBACK;
+    command->needs_watch |= resource->needs_watch;
+    if (resource->role >= ROLE_TEXTURE && !binding) {
+        if (resource->role == ROLE_IMAGE || UNLIKELY(command->context->group->follows_textures)) {
+            struct image_access *access = resources_add_texture(command, resource, resource->uses, guessed);
+            if (access && resource->needs_watch)
+                access->knowledge = WATCHABLE;
+        }
         return;
-    uint64_t size = resource->shape ? resource->shape->width : resource->size ? resource->size : UINT64_MAX;
-    uint64_t end = lesser(binding->offset + lesser(size, binding->size), binding->buffer->size),
+    }
+    struct buffer *buffer = binding->buffer;
+    uint64_t end = buffer ? lesser(binding->offset + binding->size, buffer->size) : 0,
              begin = lesser(binding->offset, end);
-    bool writes =
-        resource->uses & (RESOURCE_STORES | RESOURCE_ATOMICS) &&
-        (resource->role != ROLE_IMAGE || command->context->units->images[resource->binding].writable);
-    struct access *access = command_add(command, binding->buffer, resource->role,
-                                        writes ? NULL : resource->shape, begin, end - begin);
+    if (UNLIKELY(end - begin < resource->least_size || !buffer) && resource->role <= ROLE_ATOMIC &&
+        !(buffer && buffer->unknown))
+        CHECKS(short_binding, command, resource, buffer, (struct range){begin, end});
+    if (!buffer)
+        return;
+    const struct shape *shape = guessed ? NULL : resource->shape;
+    uint64_t reach = shape ? shape->width : resource->size ? resource->size : UINT64_MAX;
+    struct access *access =
+        command_add(command, buffer, resource->role, shape, begin, lesser(end - begin, reach));
     access->origin.slot = resource->binding;
-    access->origin.flags = writes ? ACCESS_WRITES | ACCESS_LIKELY : 0;
-    access->bound = writes || !resource->shape;
+    access->origin.knowledge = resource->needs_watch ? WATCHABLE : AS_CALLED;
+    access->bound = !shape;
+    access->stages = resource->stages;
+    access->uses = resource->uses;
+    if (UNLIKELY(writes(command->context, resource, resource->uses))) {
+        access->origin.flags = ACCESS_WRITES | (shape ? 0 : ACCESS_LIKELY);
+        command->stores |= resource->role != ROLE_FEEDBACK;
+    }
 }
 
 static ALWAYS_INLINE void add_program(struct command *command, const struct program *program, unsigned stages)
@@ -66,7 +130,7 @@ static OUT_OF_LINE void add_pipeline(struct command *command, unsigned stages)
     }
 }
 
-/* Only the first binding is certain to be written; the private finish shows which others are. */
+/* Only the first binding is certain to be written; comparing shows which others are. */
 static OUT_OF_LINE void add_feedback(struct command *command)
 {
     for (uint32_t i = 0; i < MAX_FEEDBACK_BUFFERS; i++)
@@ -81,7 +145,16 @@ void resources_submit(struct command *command, unsigned stages)
         add_program(command, context->program, stages);
     else if (context->pipeline)
         add_pipeline(command, stages);
-    if (UNLIKELY(context->feedback->active) && !context->feedback->paused && stages == DRAW_STAGES)
-        add_feedback(command);
+    if (LIKELY(stages == DRAW_STAGES)) {
+        if (UNLIKELY(context->feedback->active) && !context->feedback->paused)
+            add_feedback(command);
+        images_add_target(command, context->draw_framebuffer);
+    }
+    if (UNLIKELY(command->stores)) {
+        context->group->shaders_store = true;
+        totals_add(&context->totals->storing_commands);
+    }
+    if (UNLIKELY(command->needs_watch))
+        watch_consider(command, stages);
     command_submit(command);
 }

@@ -1,4 +1,4 @@
-/* The buffers that a draw or dispatch reaches through its shaders and transform feedback. */
+/* The buffers and textures that a draw or dispatch reaches through its shaders and transform feedback. */
 #ifndef TRACKER_COMMAND_RESOURCES_H
 #define TRACKER_COMMAND_RESOURCES_H
 
@@ -9,5 +9,12 @@
 void resources_inspect(struct context *context);
 /* Adds the accesses of these stages, and submits the command. */
 void resources_submit(struct command *command, unsigned stages);
+
+/* For watch.c. The binding is NULL for a texture that is no buffer's; `unit` gets the bytes that the shader
+ * counts as one, or 0 where that is not known. */
+const struct binding *resources_binding(struct context *context, const struct resource *resource,
+                                        uint32_t *unit);
+struct image_access *resources_add_texture(struct command *command, const struct resource *resource,
+                                           unsigned uses, bool likely);
 
 #endif

@@ -2,6 +2,7 @@
 #include "tracker/command/proof.h"
 #include "tracker/findings/describe.h"
 #include "tracker/findings/finding.h"
+#include "tracker/findings/suspicion.h"
 #include "tracker/memory/budget.h"
 #include "tracker/memory/guard.h"
 #include "tracker/memory/hunt.h"
@@ -62,6 +63,7 @@ void sync_fence(struct context *context, struct names *table, uintptr_t handle, 
     const struct stack *stack = host_callers(call.pc);
     guard_runs(context->timeline);
     memory_end_step(context);
+    suspicions_release(group, false);
     struct sync *sync = sync_replace(table, handle);
     *sync = (struct sync){context->timeline, fences_add(context->timeline, stack),
                           site_get(&group->sites, call), false};

@@ -35,6 +35,8 @@ bool transfer_download(struct context *context, struct buffer_key key, int64_t o
     if (!buffer || !validate_range(context, buffer, offset, size, call) ||
         !validate_unmapped(context, buffer, call))
         return false;
+    if (size > 0 && !buffer->unknown)
+        command_show(context, buffer, ROLE_DOWNLOAD, (struct range){offset, offset + size}, false, call);
     pages_unseal(buffer->view, (struct range){offset, offset + size});
     return size;
 }

@@ -38,10 +38,10 @@ static const struct {
     [ROLE_INDIRECT] = {"indirect commands", "indirect command", "indirect commands", "field"},
     [ROLE_PARAMETER] = {.whole = "the draw count"},
     [ROLE_UNIFORM] = {.whole = "the uniform block at binding ", .field = "uniform"},
-    [ROLE_STORAGE] = {.whole = "the storage block at binding "},
+    [ROLE_STORAGE] = {"the storage block at binding ", "element", NULL, "member"},
     [ROLE_ATOMIC] = {.whole = "the atomic counters at binding "},
-    [ROLE_TEXTURE] = {.whole = "the buffer texture on unit "},
-    [ROLE_IMAGE] = {.whole = "the buffer image on unit "},
+    [ROLE_TEXTURE] = {"the buffer texture on unit ", "texel", NULL, NULL},
+    [ROLE_IMAGE] = {"the buffer image on unit ", "texel", NULL, NULL},
     [ROLE_FEEDBACK] = {.whole = "transform feedback buffer "},
     [ROLE_UNPACK] = {.whole = "the source of its pixels"},
     [ROLE_PACK] = {.whole = "the destination of its pixels"},
@@ -50,7 +50,47 @@ static const struct {
     [ROLE_CLEAR] = {.whole = "the range to clear"},
     [ROLE_UPLOAD] = {.whole = "the destination of the upload"},
     [ROLE_QUERY] = {.whole = "the destination of the query result"},
+    [ROLE_DOWNLOAD] = {.whole = "the bytes to read back"},
+    [ROLE_MAP] = {.whole = "the range to map"},
 };
+
+static void say_attribute(struct sentence *sentence, const struct field *field)
+{
+    if (field->location < GENERIC_ATTRIBUTES)
+        say(sentence, field->name ? "attribute %u \"%s\"" : "attribute %u", field->location, field->name);
+    else
+        say(sentence, "the %s array", field->name);
+}
+
+void describe_attribute(char *text, size_t size, const struct field *field)
+{
+    say_attribute(&(struct sentence){text, size, strlen(text), false}, field);
+}
+
+static void say_element(struct sentence *sentence, enum role role, const struct place *place, uint64_t offset)
+{
+    const struct field *field = place->field;
+    /* A block is one element, unless a watched shader has picked from an array in it. */
+    bool single =
+        role >= ROLE_UNIFORM && role <= ROLE_ATOMIC && !(field && field->name && strchr(field->name, '['));
+    const char *element = single ? NULL : role == ROLE_UNIFORM ? "element" : roles[role].element;
+    if (!field || (!element && !roles[role].field)) {
+        say(sentence, "bytes at %llu", (unsigned long long)offset);
+        return;
+    }
+    if (element)
+        say(sentence, "%s %llu%s", element, (unsigned long long)place->element,
+            roles[role].field ? ", " : "");
+    if (roles[role].field && field->name)
+        say(sentence, "%s %s", roles[role].field, field->name);
+    else if (roles[role].field)
+        say(sentence, "%s %u", roles[role].field, role <= ROLE_INSTANCE ? field->location : field->offset);
+}
+
+void describe_element(char *text, size_t size, enum role role, const struct place *place, uint64_t offset)
+{
+    say_element(&(struct sentence){text, size, strlen(text), false}, role, place, offset);
+}
 
 void describe_role(struct finding *finding, const struct origin *origin, struct footprint footprint,
                    uint64_t offset)
@@ -61,14 +101,12 @@ void describe_role(struct finding *finding, const struct origin *origin, struct 
     const struct field *field =
         footprint_next_byte(footprint, offset, &place) == UINT64_MAX ? NULL : place.field;
     if (field && role <= ROLE_INSTANCE) {
-        if (field->location < GENERIC_ATTRIBUTES)
-            say(&sentence, field->name ? "attribute %u \"%s\" of " : "attribute %u of ", field->location,
-                field->name);
-        else
-            say(&sentence, "the %s array of ", field->name);
-    } else if (field && role == ROLE_UNIFORM) {
+        say_attribute(&sentence, field);
+        say(&sentence, " of ");
+    } else if (field && field->name && (role == ROLE_UNIFORM || role == ROLE_STORAGE)) {
         say(&sentence, "member \"%s\" of ", field->name);
     }
+    SET_TEXT(finding->shader, origin->expression);
     if (field && roles[role].elements)
         say(&sentence, "%s %llu..%llu", roles[role].elements, (unsigned long long)place.first,
             (unsigned long long)place.last);
@@ -145,6 +183,11 @@ static void say_value(struct sentence *sentence, const struct field *field, cons
     say(sentence, "%s", field->components > 1 ? ")" : "");
 }
 
+void describe_value(char *text, size_t size, const struct field *field, const uint8_t *bytes)
+{
+    say_value(&(struct sentence){text, size, strlen(text), false}, field, bytes);
+}
+
 /* Returns false if both values read the same. */
 static bool say_change(struct sentence *sentence, const struct field *field, const uint8_t *old,
                        const uint8_t *new)
@@ -174,15 +217,7 @@ void describe_damage(struct finding *finding, const struct buffer *buffer, enum 
                                 (struct range){place.element_begin + field->offset,
                                                place.element_begin + field->offset + field->size})) {
         offset = place.element_begin + field->offset;
-        if (roles[role].element)
-            say(&sentence, "%s %llu%s", roles[role].element, (unsigned long long)place.element,
-                roles[role].field ? ", " : "");
-        if (roles[role].field && field->name)
-            say(&sentence, "%s %s", roles[role].field, field->name);
-        else if (roles[role].field)
-            say(&sentence, "%s %u", roles[role].field, field->location);
-        else if (!roles[role].element)
-            say(&sentence, "%s", roles[role].whole);
+        say_element(&sentence, role, &place, offset);
     } else {
         raw.components = raw.size;
         field = &raw;

@@ -9,6 +9,11 @@ __attribute__((format(printf, 3, 4))) void describe_text(char *text, size_t size
 #define SAY(field, ...) describe_text(field, sizeof(field), __VA_ARGS__)
 #define SET_TEXT(field, text) ((field)[0] = '\0', SAY(field, "%s", (text) ?: ""))
 
+/* These append too: attribute 0 "position"; vertex 12, attribute position; (0.5, 0.5, 0). */
+void describe_attribute(char *text, size_t size, const struct field *field);
+void describe_element(char *text, size_t size, enum role role, const struct place *place, uint64_t offset);
+void describe_value(char *text, size_t size, const struct field *field, const uint8_t *bytes);
+
 void describe_role(struct finding *finding, const struct origin *origin, struct footprint footprint,
                    uint64_t offset);
 /* Decodes the first change in `range` through the command's own format. The mirror must still be old. */

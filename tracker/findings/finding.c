@@ -144,19 +144,22 @@ struct finding *finding_begin(struct context *context, struct call call, struct 
     return finding;
 }
 
-struct finding *finding_begin_access(struct command *command, enum rule rule, const struct access *access,
+struct finding *finding_begin_access(struct command *command, enum rule rule, struct access *access,
                                      struct range range)
 {
+    if (access->reported)
+        return NULL;
+    access->reported = true;
     const struct stack *stack = command_stack(command);
     struct finding *finding =
         finding_begin(command->context, command->call, finding_key(rule, stack, access->buffer));
     if (!finding)
         return NULL;
-    if (access->buffer)
-        finding_set_buffer(finding, access->buffer, range);
+    finding_set_buffer(finding, access->buffer, range);
     finding_set_stack(finding, STACK_GPU_USE, stack);
     finding->frame = finding->use_frame = command->timeline->now.frame;
-    describe_role(finding, &access->origin, access_footprint(access), range.begin);
+    describe_role(finding, &access->origin, access_footprint(access),
+                  lesser(range.begin, piece_range(&access->piece).end - 1));
     return finding;
 }
 

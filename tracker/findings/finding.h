@@ -26,6 +26,7 @@ struct known_finding {
 
 struct findings {
     struct known_finding *table, *all, *recent;
+    struct suspicion *suspicions; /* suspicion.c */
     uint32_t stream_records;
 };
 
@@ -41,8 +42,8 @@ void findings_free(struct group *group);
 /* Counts a finding about a call that is being made. Returns a record to fill in and pass to finding_end, or
  * NULL where it has one already. */
 struct finding *finding_begin(struct context *context, struct call call, struct finding_key key);
-/* The same for the bytes `range` of an access, whose piece is resolved there. */
-struct finding *finding_begin_access(struct command *command, enum rule rule, const struct access *access,
+/* The same for the bytes `range` of an access, whose piece is resolved there. An access gets only one. */
+struct finding *finding_begin_access(struct command *command, enum rule rule, struct access *access,
                                      struct range range);
 /* The same for a call that was made earlier. */
 struct finding *finding_begin_earlier(struct group *group, struct call call, struct finding_key key);

@@ -1,6 +1,7 @@
 #include "tracker/findings/race.h"
 #include "tracker/findings/describe.h"
 #include "tracker/findings/finding.h"
+#include "tracker/findings/suspicion.h"
 #include "tracker/memory/hunt.h"
 #include "tracker/order/fences.h"
 
@@ -63,6 +64,16 @@ void race_report(struct use *use, enum rule rule, struct range range, const stru
 {
     struct buffer *buffer = use->buffer;
     struct moment moment = witness ? use->moment : use->compared;
+    /* Inference only suspects, where watching the shader can tell. */
+    bool guessed = use->origin.knowledge != AS_CALLED;
+    if (guessed)
+        buffer->suspected = SUSPECT_WATCHES;
+    if (use->origin.knowledge == WATCHED || (use->origin.expression && !guessed)) {
+        suspicion_settle(buffer->group, RULE_WRITE_MAYBE_IN_FLIGHT, buffer, use->origin.call.pc);
+        suspicion_settle(buffer->group, RULE_READ_MAYBE_BEFORE_COMPLETE, buffer, use->origin.call.pc);
+    }
+    if (use->origin.knowledge == WATCHED)
+        return;
     struct explanation why = fences_explain(use->timeline, moment);
     /* A trap proves one byte. The comparison that follows is the same occurrence, and gives its extent. */
     struct known_finding *known =
@@ -74,6 +85,8 @@ void race_report(struct use *use, enum rule rule, struct range range, const stru
     use->trapped = witness && witness->kind == ACCESS_STORE ? known : NULL;
     if (!follows_trap && finding_count(known)) {
         finding->access_kind = ACCESS_STORE;
+        if (guessed)
+            suspicion_hold(buffer->group, finding, buffer, use->origin.call.pc);
         finding_set_use(finding, use, moment, range);
         set_cause(finding, why);
         changed = true;
@@ -101,6 +114,6 @@ void race_report(struct use *use, enum rule rule, struct range range, const stru
             known->hunt_budget = 0;
         hunt_start(buffer, range, &known->hunt_budget);
     }
-    if (changed)
+    if (changed && !suspicion_withholds(buffer->group, finding))
         host_report(finding);
 }

@@ -240,7 +240,8 @@ static void first_look(struct context *context, struct buffer *buffer, struct ra
     inference->seen = touches ? range_hull(inference->seen, blocks) : blocks;
     if (range_empty(range_clip(fresh, range)) || !(buffer->view->access & GL_MAP_WRITE_BIT))
         return;
-    struct access access = {buffer, inference->origin, .piece = piece_of(mirror_nonzero(buffer, range))};
+    struct access access = {buffer, inference->origin,
+                            .piece = piece_of(mirror_nonzero(buffer, range_clip(fresh, range)))};
     access.origin.flags |= USE_WHOLE;
     if (!access.piece.length)
         return;
@@ -298,6 +299,7 @@ void infer_bind(struct command *command, const struct access *access, bool look_
     struct inference *inference = view->inference;
     if (!look_now && is_put_off(context, inference, range)) {
         inference->moment = command->timeline->now;
+        inference->origin.knowledge = lesser(inference->origin.knowledge, access->origin.knowledge);
         return;
     }
     if (range_empty(range) || !(inference = obtain_inference(buffer)))
@@ -307,7 +309,12 @@ void infer_bind(struct command *command, const struct access *access, bool look_
         adopt(context, buffer);
     }
     inference->moment = command->timeline->now;
+    /* Changes are known to be unused only if every command since the last look was watched. */
+    bool unwatched = inference->step == context->timeline->now.step && inference->origin.knowledge != WATCHED;
+    uint8_t knowledge =
+        unwatched ? lesser(inference->origin.knowledge, access->origin.knowledge) : access->origin.knowledge;
     inference->origin = access->origin;
+    inference->origin.knowledge = knowledge;
     inference->origin.flags = ACCESS_LIKELY;
     inference->origin.shape = NULL;
     inference->stack = command_stack(command);

@@ -58,7 +58,8 @@ static OUT_OF_LINE void change_contents(struct access *access)
 {
     struct range range = piece_range(&access->piece);
     mapping_forget_ended(access->buffer);
-    if (access->bound || access->origin.role == ROLE_PACK || access->origin.role == ROLE_QUERY)
+    if (access->origin.role != ROLE_UPLOAD && access->origin.role != ROLE_COPY_TARGET &&
+        access->origin.role != ROLE_CLEAR)
         contents_lose(access->buffer, range);
     else
         contents_change(access->buffer, range, access->data);
@@ -76,6 +77,8 @@ static ALWAYS_INLINE void record_unwatched(struct timeline *timeline, struct acc
         log_lose(access->buffer, timeline);
         return;
     }
+    if (access->piece.mask && !access->piece.index_count) /* only an index buffer could bring it back */
+        access->origin.flags |= ACCESS_LIKELY | USE_WHOLE;
     contents_release_access(access);
     log_note(timeline, access);
 }

@@ -75,33 +75,39 @@ void timeline_depend(struct timeline *waiter, struct timeline *other, uint64_t o
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): each level goes back to earlier commands
-static bool awaited_by(const struct timeline *waiter, uint64_t command, const struct timeline *other,
-                       uint64_t other_command)
+static uint64_t awaited_by(const struct timeline *waiter, uint64_t command, const struct timeline *other,
+                           uint64_t known)
 {
     for (uint32_t i = waiter->dependency_count; i--;) {
         const struct dependency *wait = &waiter->dependencies[i];
-        if (wait->command <= command && wait->other_command >= other_command &&
-            (wait->other == other ||
-             awaited_by(wait->other, lesser(wait->other_command, wait->command - 1), other, other_command)))
-            return true;
+        if (wait->command <= command && wait->other_command > known)
+            known =
+                wait->other == other
+                    ? wait->other_command
+                    : awaited_by(wait->other, lesser(wait->other_command, wait->command - 1), other, known);
     }
-    return false;
+    return known;
 }
 
-bool timeline_awaits(const struct timeline *waiter, const struct timeline *other, uint64_t other_command)
+static uint64_t proven_anywhere(const struct timeline *timeline)
 {
-    return awaited_by(waiter, waiter->now.command, other, other_command);
+    uint64_t proven = timeline->proven;
+    for (uint32_t i = 0; i < lesser(timeline->foreign_wait_count, FOREIGN_WAITS); i++) {
+        const struct dependency *wait = &timeline->foreign_waits[i];
+        if (__atomic_load_n(&wait->other->proven, __ATOMIC_RELAXED) >= wait->command)
+            proven = greater(proven, wait->other_command);
+    }
+    return proven;
+}
+
+uint64_t timeline_known(const struct timeline *waiter, const struct timeline *other)
+{
+    return awaited_by(waiter, waiter->now.command, other, proven_anywhere(other));
 }
 
 bool timeline_is_proven(const struct timeline *timeline, uint64_t command)
 {
-    for (uint32_t i = 0; i < lesser(timeline->foreign_wait_count, FOREIGN_WAITS); i++) {
-        const struct dependency *wait = &timeline->foreign_waits[i];
-        if (command <= wait->other_command &&
-            __atomic_load_n(&wait->other->proven, __ATOMIC_RELAXED) >= wait->command)
-            return true;
-    }
-    return command <= timeline->proven;
+    return command <= proven_anywhere(timeline);
 }
 
 bool timeline_may_stall(const struct timeline *timeline)

@@ -78,8 +78,8 @@ static inline void timeline_note_output(struct timeline *timeline, uint64_t outp
 void timeline_prove(struct timeline *timeline, uint64_t command);
 /* A server wait; `waiter` may be of another group, whose lock is not held. */
 void timeline_depend(struct timeline *waiter, struct timeline *other, uint64_t other_command);
-/* Whether a proof for `waiter` would now cover that command of another timeline. */
-bool timeline_awaits(const struct timeline *waiter, const struct timeline *other, uint64_t other_command);
+/* How far another timeline's commands are proven, or a proof for `waiter` would now cover them. */
+uint64_t timeline_known(const struct timeline *waiter, const struct timeline *other);
 /* By its own proofs, or by those of another group. Uses of the second kind stay in the log. */
 bool timeline_is_proven(const struct timeline *timeline, uint64_t command);
 /* Whether finishing this context could block on a fence that another has not flushed. */

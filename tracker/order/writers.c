@@ -35,7 +35,7 @@ void writers_prove(const struct buffer *buffer, struct timeline *reader, struct 
     for (uint32_t i = 0; buffer->writers && i < buffer->writers->count; i++) {
         const struct writer *writer = &buffer->writers->items[i];
         if (range_overlaps(range, writer->range) &&
-            (writer->timeline == reader || timeline_awaits(reader, writer->timeline, writer->command)))
+            (writer->timeline == reader || timeline_known(reader, writer->timeline) >= writer->command))
             timeline_prove(writer->timeline, writer->command);
     }
 }

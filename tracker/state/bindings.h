@@ -32,6 +32,9 @@ static inline int64_t given_size(int64_t size)
     return size - (size == WHOLE_BUFFER);
 }
 
+/* The most that GL lets a driver ask of a binding's offset. */
+enum { PORTABLE_ALIGNMENT = 256 };
+
 struct binding {
     struct buffer *buffer;
     uint64_t offset, size;
@@ -66,7 +69,7 @@ void bindings_detach(struct context *context, const struct buffer *buffer);
 static inline bool bindings_slide_uniforms(struct context *context, GLuint index, GLuint name, int64_t offset,
                                            int64_t size)
 {
-    if (UNLIKELY(index >= MAX_BINDINGS || size <= 0 ||
+    if (UNLIKELY(index >= MAX_BINDINGS || size <= 0 || host_checks.thorough ||
                  offset & (INT64_MIN | (context->traits.uniform_alignment - 1))))
         return false;
     struct binding *binding = indexed_binding(context, TARGET_UNIFORM, index);

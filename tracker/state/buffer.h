@@ -7,13 +7,16 @@
 /* The storage flags of a buffer from glBufferData. */
 enum { MUTABLE_FLAGS = GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_DYNAMIC_STORAGE_BIT };
 
+enum { SUSPECT_WATCHES = UINT8_MAX };
+
 struct buffer {
     uint64_t size;
     GLbitfield map_access; /* of the map call; 0 when it is not mapped */
     uint16_t flags;
     bool watched; /* it was mapped persistently or unsynchronized, so the CPU can race with its uses */
     bool deleted;
-    uint32_t version; /* changes with the contents */
+    uint8_t suspected; /* a check wants this many more of the commands that index it watched */
+    uint32_t version;  /* changes with the contents */
     GLuint name;
 
     /* Each of these belongs to a later folder, and is NULL until that needs it. */

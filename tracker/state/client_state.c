@@ -1,5 +1,5 @@
 #include "tracker/state/client_state.h"
-#include "tracker/state/bindings.h"
+#include "tracker/state/texture.h"
 #include "tracker/state/vertex_array.h"
 
 enum { MAX_DEPTH = 16 };
@@ -10,6 +10,31 @@ struct pushed_state {
     struct buffer *pack_buffer, *unpack_buffer, *array_buffer;
     struct vertex_array *array;
 };
+
+void client_state_switch(struct context *context, GLenum capability, bool enabled)
+{
+    struct client_state *client = context->client;
+    unsigned slot = capability == GL_LIGHTING
+                        ? SLOT_NORMAL
+                        : vertex_array_legacy_slot(GL_TEXTURE_COORD_ARRAY, context->units->active);
+    uint64_t bit = slot == NO_SLOT ? 0 : UINT64_C(1) << slot;
+    client->lit |= capability == GL_LIGHTING && enabled;
+    client->fetched_arrays =
+        enabled && context_executes(context) ? client->fetched_arrays | bit : client->fetched_arrays & ~bit;
+}
+
+void client_state_forget_switches(struct context *context)
+{
+    context->client->fetched_arrays = 0;
+}
+
+uint64_t client_state_doubtful_arrays(const struct context *context)
+{
+    const struct client_state *client = context->client;
+    uint64_t certain =
+        client->fetched_arrays | UINT64_C(1) << SLOT_POSITION | (uint64_t)!client->lit << SLOT_COLOR;
+    return ~certain & UINT64_MAX << GENERIC_ATTRIBUTES;
+}
 
 void client_state_enable(struct context *context, GLenum state, bool enabled)
 {

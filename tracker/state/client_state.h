@@ -14,11 +14,18 @@ struct client_state {
     uint32_t texture; /* of glClientActiveTexture */
     bool restart, fixed_restart;
     GLuint restart_index;
+    uint64_t fetched_arrays; /* fixed-function slots that what is enabled needs for certain */
+    bool lit;                /* lighting was enabled at some time */
     struct pushed_state *pushed;
     uint32_t depth;
 };
 
-/* These two need no lock. */
+/* These need no lock. The first is for glEnable and glDisable; the second for calls that may switch anything.
+ */
+void client_state_switch(struct context *context, GLenum capability, bool enabled);
+void client_state_forget_switches(struct context *context);
+/* A bit for each array that the fixed pipeline may have no use for. */
+uint64_t client_state_doubtful_arrays(const struct context *context);
 void client_state_enable(struct context *context, GLenum state, bool enabled);
 void client_state_store(struct context *context, GLenum name, GLint value);
 void client_state_push(struct context *context, GLbitfield mask);

@@ -25,6 +25,7 @@ struct context {
     bool compiling_list;    /* commands go into a display list */
     bool list_executes;     /* and are carried out as well */
     bool lists_set_program; /* a list may change the current program */
+    bool lists_draw;        /* a list may run the shaders */
     bool in_primitive;      /* between glBegin and glEnd */
     bool assembly_vertex_program;
     bool afterwork; /* command_forwarded has something to do */
@@ -37,7 +38,9 @@ struct context {
     struct names pipelines;
     struct feedback *feedback; /* feedback.c */
     struct names feedbacks;
-    struct texture_units *units;       /* texture.c */
+    struct texture_units *units;                             /* texture.c */
+    struct framebuffer *draw_framebuffer, *read_framebuffer; /* framebuffer.c */
+    struct names framebuffers;
     struct client_state *client;       /* client_state.c */
     struct debug_groups *debug_groups; /* debug_group.c */
 

@@ -23,6 +23,7 @@ struct group *group_obtain(void)
 void group_recycle(struct group *group)
 {
     sites_clear(&group->sites);
+    sites_clear(&group->watches);
     struct interned *item, *next;
     HASH_ITER (hh, group->interned, item, next) {
         HASH_DEL(group->interned, item);

@@ -13,12 +13,15 @@ struct group {
     uint32_t frame;    /* swaps so far */
     uint64_t commands; /* the number of the latest, in any context */
     uint64_t fences;
-    bool hidden_proofs; /* completion may be learned through an API that is not seen */
-    bool partial;       /* it has objects that were made out of sight */
+    bool hidden_proofs;    /* completion may be learned through an API that is not seen */
+    bool partial;          /* it has objects that were made out of sight */
+    bool shaders_store;    /* a command has come whose shaders can */
+    bool follows_textures; /* a shader has stored to one, or a second context has joined */
 
-    struct names buffers, textures, cube_maps, programs, syncs, egl_syncs;
+    struct names buffers, textures, renderbuffers, programs, syncs, egl_syncs;
     struct buffer *unreferenced; /* buffer.h */
-    struct sites sites;
+    struct texture *unreferenced_textures;
+    struct sites sites, watches;
     struct interned *interned;
     uint32_t debug_paths, gap_places;
     struct group *next_spare;

@@ -23,6 +23,12 @@ enum role {
     ROLE_CLEAR,
     ROLE_UPLOAD,
     ROLE_QUERY,
+    /* These are never logged. */
+    ROLE_DOWNLOAD,
+    ROLE_MAP,
+    ROLE_TEXTURE_UPDATE,
+    ROLE_ATTACHMENT,
+    ROLE_COUNT
 };
 
 /* One attribute, uniform member or command field inside an element. No padding: shapes are interned. */
@@ -38,7 +44,9 @@ struct field {
 struct shape {
     uint32_t stride, width; /* width reaches the end of the last field */
     uint32_t field_count;
-    uint32_t dense; /* the fields leave no gap */
+    uint8_t dense;      /* the fields leave no gap */
+    uint8_t uneven;     /* even from an aligned start, some component would not be aligned */
+    uint16_t alignment; /* the size of the largest component */
     struct field fields[];
 };
 
@@ -52,14 +60,19 @@ static inline size_t shape_size(size_t field_count)
     return sizeof(struct shape) + field_count * sizeof(struct field);
 }
 
-/* Sets `width` and `dense`, once the fields are in place in order of offset. */
+/* Sets all but `stride`, once the fields are in place in order of offset. */
 static inline void shape_finish(struct shape *shape)
 {
     uint32_t covered = shape->width = 0;
+    shape->alignment = 1;
+    shape->uneven = false;
     for (const struct field *field = shape->fields; field < shape->fields + shape->field_count; field++) {
         if (field->offset <= covered)
             covered = greater(covered, field->offset + field->size);
         shape->width = greater(shape->width, field->offset + field->size);
+        uint32_t component = field->components ? lesser(field->size / field->components, sizeof(double)) : 1;
+        shape->alignment = greater(shape->alignment, component);
+        shape->uneven |= ((field->offset | shape->stride) & (component - 1)) != 0;
     }
     shape->dense = covered >= shape->stride;
 }

@@ -1,15 +1,38 @@
 #include "tracker/state/texture.h"
 
-static void texture_refer(struct texture **slot, struct texture *texture)
+static bool is_face(GLenum target)
+{
+    return target >= GL_TEXTURE_CUBE_MAP_POSITIVE_X && target <= GL_TEXTURE_CUBE_MAP_NEGATIVE_Z;
+}
+
+/* TEXTURE_TARGETS for one that is not followed. */
+static unsigned target_index(GLenum target)
+{
+    static const GLenum targets[TEXTURE_TARGETS] = {GL_TEXTURE_2D,
+                                                    GL_TEXTURE_CUBE_MAP,
+                                                    GL_TEXTURE_2D_ARRAY,
+                                                    GL_TEXTURE_3D,
+                                                    GL_TEXTURE_BUFFER,
+                                                    GL_TEXTURE_RECTANGLE,
+                                                    GL_TEXTURE_1D,
+                                                    GL_TEXTURE_1D_ARRAY,
+                                                    GL_TEXTURE_CUBE_MAP_ARRAY,
+                                                    GL_TEXTURE_2D_MULTISAMPLE,
+                                                    GL_TEXTURE_2D_MULTISAMPLE_ARRAY};
+    unsigned index = 0;
+    while (index < TEXTURE_TARGETS && targets[index] != target)
+        index++;
+    return is_face(target) ? 1 : index;
+}
+
+void texture_refer(struct texture **slot, struct texture *texture)
 {
     struct texture *old = *slot;
     if (texture)
         texture->references++;
     *slot = texture;
-    if (old && !--old->references) {
-        buffer_refer(&old->source.buffer, NULL);
-        host_free(old, sizeof *old);
-    }
+    if (old && !--old->references)
+        LL_PREPEND2(old->group->unreferenced_textures, old, next_unreferenced);
 }
 
 void texture_unname(void *object, void *unused)
@@ -19,68 +42,133 @@ void texture_unname(void *object, void *unused)
     texture_refer(&texture, NULL);
 }
 
-struct texture *texture_obtain(struct context *context, GLuint name)
+void texture_free(struct texture *texture)
 {
-    struct texture *texture = names_obtain(&context->group->textures, name, sizeof *texture);
-    texture->references += !texture->references;
-    return texture;
+    buffer_refer(&texture->source.buffer, NULL);
+    texture_refer(&texture->viewed, NULL);
+    host_free(texture, sizeof *texture);
 }
 
-void texture_note_target(struct context *context, GLenum target, GLuint name)
+struct texture *texture_obtain(struct context *context, GLenum target, GLuint name)
 {
-    if (target == GL_TEXTURE_BUFFER)
-        texture_obtain(context, name);
-    else if (target == GL_TEXTURE_CUBE_MAP)
-        names_set(&context->group->cube_maps, name, context->group);
+    struct group *group = context->group;
+    target = is_face(target) ? GL_TEXTURE_CUBE_MAP : target;
+    if (!name && target != GL_TEXTURE_BUFFER)
+        return NULL;
+    struct texture *texture = names_obtain(
+        target == GL_RENDERBUFFER ? &group->renderbuffers : &group->textures, name, sizeof *texture);
+    if (!texture->references) {
+        bool layered = target != GL_TEXTURE_2D && target != GL_TEXTURE_1D && target != GL_TEXTURE_RECTANGLE &&
+                       target != GL_TEXTURE_2D_MULTISAMPLE;
+        *texture = (struct texture){1,
+                                    name,
+                                    target,
+                                    .extent = {{0, ALL_LEVELS}, {0, layered ? ALL_LAYERS : 1}},
+                                    .sampled_levels = {0, ALL_LEVELS},
+                                    .group = group};
+    }
+    return texture->target == target ? texture : NULL;
 }
 
-void texture_bind(struct context *context, GLuint unit, GLuint name)
+struct texture *texture_named(const struct context *context, GLuint name)
 {
-    if (unit < MAX_BINDINGS)
-        texture_refer(&context->units->buffer_textures[unit], name ? texture_obtain(context, name) : NULL);
+    return name ? names_find(&context->group->textures, name) : NULL;
+}
+
+struct texture *texture_on_unit(struct context *context, GLuint unit, GLenum target)
+{
+    unsigned index = target_index(target);
+    if (unit >= MAX_BINDINGS || index == TEXTURE_TARGETS)
+        return NULL;
+    return context->units->bound[unit][index] ?: texture_obtain(context, target, 0);
+}
+
+void texture_bind(struct context *context, GLuint unit, GLenum target, GLuint name)
+{
+    unsigned index = target_index(target);
+    if (unit >= MAX_BINDINGS || index == TEXTURE_TARGETS || is_face(target))
+        return;
+    struct texture *texture = name ? texture_obtain(context, target, name) : NULL;
+    if (texture || !name)
+        texture_refer(&context->units->bound[unit][index], texture);
 }
 
 void texture_bind_any(struct context *context, GLuint unit, GLuint name)
 {
-    if (!name || names_find(&context->group->textures, name))
-        texture_bind(context, unit, name);
+    const struct texture *texture = texture_named(context, name);
+    if (texture)
+        texture_bind(context, unit, texture->target, name);
+    for (size_t i = 0; !name && unit < MAX_BINDINGS && i < TEXTURE_TARGETS; i++)
+        texture_refer(&context->units->bound[unit][i], NULL);
 }
 
-void texture_bind_image(struct context *context, GLuint unit, GLuint name, GLenum access)
+struct images texture_images(const struct texture *texture, GLenum target, GLint level, GLint layer,
+                             GLsizei layers)
 {
+    struct images extent = texture->extent;
+    if (is_face(target)) {
+        layer = target - GL_TEXTURE_CUBE_MAP_POSITIVE_X;
+        layers = 1;
+    }
+    struct range chosen = {extent.layers.begin + layer, extent.layers.begin + layer + layers};
+    return (struct images){{extent.levels.begin + level, extent.levels.begin + level + 1},
+                           layer < 0 || range_size(extent.layers) == 1 ? extent.layers
+                                                                       : range_clip(chosen, extent.layers)};
+}
+
+void texture_bind_image(struct context *context, GLuint unit, GLuint name, GLint level, GLint layer,
+                        GLenum access)
+{
+    struct texture *texture = texture_named(context, name);
     if (unit >= MAX_BINDINGS)
         return;
-    texture_refer(&context->units->images[unit].texture,
-                  name ? names_find(&context->group->textures, name) : NULL);
-    context->units->images[unit].writable = access != GL_READ_ONLY;
+    struct image_unit *image = &context->units->images[unit];
+    texture_refer(&image->texture, texture);
+    image->writable = access != GL_READ_ONLY;
+    if (texture)
+        image->images = texture_images(texture, 0, level, layer, 1);
 }
 
-struct texture *texture_on_unit(struct context *context, GLuint unit)
+static struct range moved_into(struct range part, struct range whole)
 {
-    if (unit >= MAX_BINDINGS)
-        return NULL;
-    return context->units->buffer_textures[unit] ? context->units->buffer_textures[unit]
-                                                 : texture_obtain(context, 0);
+    return range_clip((struct range){whole.begin + part.begin, whole.begin + part.end}, whole);
+}
+
+void texture_make_view(struct context *context, GLuint name, GLenum target, GLuint original,
+                       struct images images)
+{
+    struct texture *viewed = texture_named(context, original);
+    struct texture *view =
+        viewed && !texture_named(context, name) ? texture_obtain(context, target, name) : NULL;
+    if (!view)
+        return;
+    texture_refer(&view->viewed, texture_owner(viewed));
+    view->extent = (struct images){moved_into(images.levels, viewed->extent.levels),
+                                   moved_into(images.layers, viewed->extent.layers)};
+}
+
+void texture_set_levels(struct texture *texture, GLsizei levels)
+{
+    if (texture && levels > 0 && texture->extent.levels.end == ALL_LEVELS)
+        texture->extent.levels.end = levels;
+}
+
+void texture_set_parameter(struct texture *texture, GLenum what, GLint value)
+{
+    if (texture && value >= 0 && what == GL_TEXTURE_BASE_LEVEL)
+        texture->sampled_levels.begin = value;
+    else if (texture && value >= 0 && what == GL_TEXTURE_MAX_LEVEL)
+        texture->sampled_levels.end = (uint64_t)value + 1;
 }
 
 void textures_detach(struct context *context, const struct texture *texture)
 {
     struct texture_units *units = context->units;
-    for (size_t unit = 0; unit < MAX_BINDINGS; unit++) {
-        if (!texture || units->buffer_textures[unit] == texture)
-            texture_refer(&units->buffer_textures[unit], NULL);
+    for (size_t unit = 0; unit < MAX_BINDINGS && (!texture || texture->references > 1); unit++) {
+        for (size_t i = 0; i < TEXTURE_TARGETS; i++)
+            if (!texture || units->bound[unit][i] == texture)
+                texture_refer(&units->bound[unit][i], NULL);
         if (!texture || units->images[unit].texture == texture)
             texture_refer(&units->images[unit].texture, NULL);
-    }
-}
-
-void textures_delete(struct context *context, GLsizei count, const GLuint *names)
-{
-    for (GLsizei i = 0; names && i < count; i++) {
-        struct texture *texture = names[i] ? names_take(&context->group->textures, names[i]) : NULL;
-        if (texture)
-            textures_detach(context, texture);
-        texture_unname(texture, NULL);
-        names_take(&context->group->cube_maps, names[i]);
     }
 }

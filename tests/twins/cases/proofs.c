@@ -37,8 +37,6 @@ PROOF(sync_status, sync_object = fence(), UNTIL(sync_signaled()));
 PROOF(finish, glFinish(), AT_ONCE);
 PROOF(later_fence_covers_deleted_one, (glDeleteSync(fence()), sync_object = fence()),
       wait_and_delete(&sync_object));
-PROOF(egl_wait_client, (surface_attach(), require(eglWaitClient())), AT_ONCE);
-PROOF(egl_wait_gl, (surface_attach(), require(eglWaitGL())), AT_ONCE);
 
 #define KHR(function) EXT(EGL_KHR_fence_sync, function)
 #define EGL_FENCE egl_sync = eglCreateSync(display, EGL_SYNC_FENCE, NULL)
@@ -165,6 +163,26 @@ static void poll_after_context_loss(void)
     MOCK(mockLoseContext);
     require(glGetGraphicsResetStatus() != GL_NO_ERROR);
     UNTIL(sync_signaled());
+}
+
+/* These are likened to glFinish, but Mesa at most flushes. */
+NO_PROOF(egl_wait_client, (surface_attach(), require(eglWaitClient())), MAYBE_RACE);
+NO_PROOF(egl_wait_gl, (surface_attach(), require(eglWaitGL())), MAYBE_RACE);
+
+/* Reading back waits only for what wrote the bytes or pixels that are read. */
+TWIN(idle_buffer_readback_is_no_proof, TRAPPED_RACE)
+{
+    clear_results();
+    OVERWRITE_AFTER(glGetNamedBufferSubData(results, 4, 4, (char[4]){0}), map_results());
+}
+
+TWIN(idle_texture_readback_is_no_proof, TRAPPED_RACE)
+{
+    GLuint texture;
+    glCreateTextures(GL_TEXTURE_2D, 1, &texture);
+    glTextureStorage2D(texture, 1, GL_RGBA8, 1, 1);
+    glClearTexImage(texture, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
+    OVERWRITE_AFTER(glGetTextureImage(texture, 0, GL_RGBA, GL_UNSIGNED_BYTE, 4, (char[4]){0}));
 }
 
 NO_PROOF(flush_is_no_proof, glFlush(), TRAPPED_RACE);

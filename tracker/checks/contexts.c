@@ -1,0 +1,87 @@
+/* unsynchronized-contexts: one context uses what another changed, with no proof or glWaitSync between them.
+ * Changes are followed from when a second context joins the group. */
+#include "tracker/checks/check.h"
+#include "tracker/findings/hazard.h"
+
+static void report(struct command *command, const struct item *item, const struct hazard *hazard)
+{
+    struct finding *finding = hazard_begin(command, RULE_UNSYNCHRONIZED_CONTEXTS, item, hazard);
+    if (!finding)
+        return;
+    SAY(finding->detail, " was changed by another context, which %s",
+        hazard->author->key.timeline->flushed >= hazard->change->command
+            ? "has flushed since; but a flush does not wait, and this context has not waited either"
+            : "has not even flushed since");
+    finding_end(finding);
+}
+
+static bool judge(struct command *command, const struct item *item, const struct changes *changes,
+                  bool *shared)
+{
+    for (const struct author *author = changes->authors; author; author = author->next) {
+        const struct timeline *other = author->key.timeline;
+        struct hazard hazard;
+        if (other == command->timeline)
+            continue;
+        *shared = true;
+        /* Two contexts may well write their own parts of one image. */
+        if (item->likely || (item->texture && item->writes) ||
+            (author->key.atomic && item_is_only_atomic(item)) ||
+            !hazard_find(&hazard, author, greater(other->presumed, timeline_known(command->timeline, other)),
+                         item))
+            continue;
+        report(command, item, &hazard);
+        return true;
+    }
+    return false;
+}
+
+static void note(struct command *command, const struct item *item)
+{
+    changes_add(check_states_obtain(item->check_states, CHECK_contexts, sizeof(struct changes)), command,
+                item);
+}
+
+static OUT_OF_LINE void follow(struct command *command)
+{
+    struct item item;
+    bool shared = false;
+    FOR_EACH_ITEM(item, command)
+    if (item.piece->length && *item.check_states && (*item.check_states)[CHECK_contexts] &&
+        judge(command, &item, (*item.check_states)[CHECK_contexts], &shared))
+        break;
+    if (shared)
+        totals_add(&command->context->totals->shared_uses);
+    FOR_EACH_ITEM(item, command)
+    if (item.piece->length && item.writes && !item.likely && item.role != ROLE_MAP)
+        note(command, &item);
+}
+
+static bool is_shared(const struct group *group)
+{
+    return UNLIKELY(group->timelines->next) && !group->hidden_proofs;
+}
+
+static void on_command(struct command *command)
+{
+    if (is_shared(command->context->group))
+        follow(command);
+}
+
+static void on_publish(struct command *command, struct buffer *buffer, struct range range)
+{
+    struct piece piece = piece_of(range);
+    if (is_shared(buffer->group) && piece.length)
+        note(command,
+             &(struct item){.check_states = &buffer->check_states, .piece = &piece, .role = ROLE_MAP});
+}
+
+static void on_discard(struct command *command, struct buffer *buffer, struct range range)
+{
+    (void)command;
+    if (check_state(buffer, CHECK_contexts))
+        changes_remove(buffer->check_states[CHECK_contexts], range);
+}
+
+const struct check contexts_check = {
+    .command = on_command, .publish = on_publish, .discard = on_discard, .release = changes_free};

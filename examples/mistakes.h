@@ -16,7 +16,9 @@
     MISTAKE(MAP_BIT_IN_STORAGE, "map-bit-in-storage", "invalid-storage-flags", "ask for UNSYNCHRONIZED")    \
     MISTAKE(UNCHECKED_MAP, "unchecked-map", "invalid-storage-flags", "the same, then write through NULL")   \
     MISTAKE(POINTER_AS_OFFSET, "pointer-as-offset", "fetch-out-of-bounds", "give GL the mapped pointer")    \
-    MISTAKE(WRITE_AFTER_UNMAP, "write-after-unmap", "use-after-unmap", "keep the pointer after unmapping")
+    MISTAKE(WRITE_AFTER_UNMAP, "write-after-unmap", "use-after-unmap", "keep the pointer after unmapping")  \
+    MISTAKE(FIRST_SLOT_ONLY, "first-slot-only", "write-in-flight", "never tell the shader which slot")      \
+    MISTAKE(BYTES_AS_INDEX, "bytes-as-index", "shader-out-of-bounds", "give the shader a byte offset")
 
 #define MISTAKE_SYMBOL(symbol, name, rule, text) MISTAKE_##symbol,
 enum mistake { MISTAKE_NONE, MISTAKES(MISTAKE_SYMBOL) MISTAKE_COUNT };

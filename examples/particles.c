@@ -1,4 +1,5 @@
-/* A spiral of particles, computed on the CPU and streamed to the GPU through a ring. */
+/* A spiral of particles, computed on the CPU and streamed to the GPU through a ring. The vertex shader
+ * gets them as attributes or, with --storage, picks them out of the whole ring by itself. */
 #include "examples/ring.h"
 #include <GLFW/glfw3.h>
 #include <err.h>
@@ -11,6 +12,7 @@
 
 enum { PARTICLES = 1024, WINDOW_SIZE = 512 };
 enum { POSITION, HEAT }; /* attribute locations */
+enum { FIRST };          /* uniform locations */
 
 struct particle {
     float position[3];
@@ -19,6 +21,7 @@ struct particle {
 
 struct settings {
     enum mistake mistake;
+    bool storage;
     long frames; /* 0 runs until the window is closed */
 };
 
@@ -35,6 +38,18 @@ static const char vertex_source[] = "#version 440\n"
                                     "    gl_Position = vec4(position, 1);\n"
                                     "    tint = mix(vec3(0.2, 0.4, 1), vec3(1, 0.7, 0.2), heat);\n"
                                     "}\n";
+
+static const char storage_source[] =
+    "#version 440\n"
+    "struct Particle { vec3 position; float heat; };\n"
+    "layout(std430, binding = 0) readonly buffer Ring { Particle particles[]; };\n"
+    "layout(location = 0) uniform int first;\n"
+    "out vec3 tint;\n"
+    "void main() {\n"
+    "    Particle particle = particles[first + gl_VertexID];\n"
+    "    gl_Position = vec4(particle.position, 1);\n"
+    "    tint = mix(vec3(0.2, 0.4, 1), vec3(1, 0.7, 0.2), particle.heat);\n"
+    "}\n";
 
 static const char fragment_source[] = "#version 440\n"
                                       "in vec3 tint;\n"
@@ -61,31 +76,44 @@ static void draw_particles(size_t offset)
     glPopDebugGroup();
 }
 
-static void render_frame(struct ring *ring, long frame)
+static void draw_from_storage(size_t offset, enum mistake mistake)
+{
+    glPushDebugGroup(GL_DEBUG_SOURCE_APPLICATION, 0, -1, "particles");
+    if (mistake != MISTAKE_FIRST_SLOT_ONLY)
+        glUniform1i(FIRST, mistake == MISTAKE_BYTES_AS_INDEX ? offset : offset / sizeof(struct particle));
+    glDrawArrays(GL_POINTS, 0, PARTICLES);
+    glPopDebugGroup();
+}
+
+static void render_frame(struct ring *ring, bool storage, long frame)
 {
     glPushDebugGroup(GL_DEBUG_SOURCE_APPLICATION, 0, -1, "scene");
     glClear(GL_COLOR_BUFFER_BIT);
     fill_particles(ring_acquire(ring), frame);
-    draw_particles(ring_publish(ring));
+    if (storage)
+        draw_from_storage(ring_publish(ring), ring->mistake);
+    else
+        draw_particles(ring_publish(ring));
     ring_release(ring);
     glPopDebugGroup();
 }
 
-static void shader_attach(GLuint program, GLenum stage, const char *source)
+static void shader_attach(GLuint program, GLenum stage, const char *label, const char *source)
 {
     GLuint shader = glCreateShader(stage);
+    glObjectLabel(GL_SHADER, shader, -1, label);
     glShaderSource(shader, 1, &source, NULL);
     glCompileShader(shader);
     glAttachShader(program, shader);
     glDeleteShader(shader);
 }
 
-static void pipeline_create(void)
+static void pipeline_create(bool storage)
 {
     GLuint program = glCreateProgram(), vertex_array;
     GLint linked;
-    shader_attach(program, GL_VERTEX_SHADER, vertex_source);
-    shader_attach(program, GL_FRAGMENT_SHADER, fragment_source);
+    shader_attach(program, GL_VERTEX_SHADER, "particles.vert", storage ? storage_source : vertex_source);
+    shader_attach(program, GL_FRAGMENT_SHADER, "particles.frag", fragment_source);
     glLinkProgram(program);
     glGetProgramiv(program, GL_LINK_STATUS, &linked);
     if (!linked)
@@ -94,8 +122,10 @@ static void pipeline_create(void)
 
     glGenVertexArrays(1, &vertex_array);
     glBindVertexArray(vertex_array);
-    glEnableVertexAttribArray(POSITION);
-    glEnableVertexAttribArray(HEAT);
+    if (!storage) {
+        glEnableVertexAttribArray(POSITION);
+        glEnableVertexAttribArray(HEAT);
+    }
     glPointSize(3);
 }
 
@@ -119,7 +149,8 @@ static GLFWwindow *window_open(void)
 
 static void usage_print(void)
 {
-    puts("Usage: particles [--frames N] [--mistake NAME]\n\nMistakes, and the rule that glsan reports:");
+    puts("Usage: particles [--frames N] [--storage] [--mistake NAME]\n\nMistakes, and the rule that glsan "
+         "reports:");
     for (int i = MISTAKE_NONE + 1; i < MISTAKE_COUNT; i++)
         printf("  %-19s %-28s %s\n", mistakes[i].name, mistakes[i].rule, mistakes[i].text);
 }
@@ -136,6 +167,7 @@ static struct settings settings_parse(int argc, char **argv)
 {
     static const struct option options[] = {{"frames", required_argument, NULL, 'f'},
                                             {"mistake", required_argument, NULL, 'm'},
+                                            {"storage", no_argument, NULL, 's'},
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     struct settings settings = {0};
@@ -147,6 +179,9 @@ static struct settings settings_parse(int argc, char **argv)
             if (*end || settings.frames < 1)
                 errx(EX_USAGE, "--frames takes a positive number, not \"%s\"", optarg);
             break;
+        case 's':
+            settings.storage = true;
+            break;
         case 'm':
             settings.mistake = mistake_find(optarg);
             break;
@@ -157,6 +192,8 @@ static struct settings settings_parse(int argc, char **argv)
     }
     if (optind < argc)
         errx(EX_USAGE, "unexpected argument \"%s\"", argv[optind]);
+    settings.storage |=
+        settings.mistake == MISTAKE_FIRST_SLOT_ONLY || settings.mistake == MISTAKE_BYTES_AS_INDEX;
     return settings;
 }
 
@@ -164,14 +201,16 @@ int main(int argc, char **argv)
 {
     struct settings settings = settings_parse(argc, argv);
     GLFWwindow *window = window_open();
-    pipeline_create();
+    pipeline_create(settings.storage);
     struct ring ring;
     if (!ring_create(&ring, "particles", PARTICLES * sizeof(struct particle), settings.mistake))
         errx(EXIT_FAILURE, "the ring cannot be mapped");
+    if (settings.storage)
+        glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, ring.buffer);
 
     long frame = 0;
     do {
-        render_frame(&ring, frame);
+        render_frame(&ring, settings.storage, frame);
         glfwSwapBuffers(window);
         glfwPollEvents();
     } while (++frame != settings.frames && !glfwWindowShouldClose(window));

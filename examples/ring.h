@@ -1,4 +1,4 @@
-/* A triple-buffered ring in one persistently mapped vertex buffer. Each frame:
+/* A triple-buffered ring in one persistently mapped buffer. Each frame:
  *
  *     ring_acquire    wait until the GPU has finished with the slot's last use
  *     ...write the slot...

@@ -123,6 +123,14 @@ static const char *describe(const struct job *job, const struct shader *shader, 
                   *site->text ? site->text : "an unnamed resource");
 }
 
+/* "[]" says that an element's number is the index. With several indices, it is none of them. */
+static const char *without_numbers(const char *name)
+{
+    for (const char *index; (index = strstr(name, "[]"));)
+        name = format("%.*s[*%s", (int)(index - name), name, index + 1);
+    return name;
+}
+
 static void reply_slot(const struct job *job, const struct shader *shader, const struct site *site,
                        const struct target *target)
 {
@@ -150,7 +158,8 @@ static void reply_slot(const struct job *job, const struct shader *shader, const
     slot.stride = site->indices.count ? common_stride(site) : slot.end - slot.offset;
     reply_add((struct item){.kind = ITEM_SLOT, .slot = slot}, describe(job, shader, site));
     for (EACH(member, members))
-        reply_add((struct item){.kind = ITEM_FIELD, .field = member->field}, member->name);
+        reply_add((struct item){.kind = ITEM_FIELD, .field = member->field},
+                  site->indices.count > 1 ? without_numbers(member->name) : member->name);
 }
 
 static void rewrite_source(const struct job *job, const struct shader *shader, const struct module *module,

@@ -189,6 +189,7 @@ static bool read_bitmap(const uint32_t *words, const struct slot_record *slot, u
 static void report_member(const struct report *report, const struct item *field, uint64_t first,
                           unsigned uses, struct touch touch)
 {
+    touch.first = first;
     touch.member = item_text(field);
     touch.component = field->field.component;
     for (uint32_t done = 0; done < field->field.size; done += touch.width) {

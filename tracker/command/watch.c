@@ -7,6 +7,7 @@
 #include "tracker/memory/guard.h"
 #include "tracker/memory/mapping.h"
 #include "tracker/memory/mirror.h"
+#include "tracker/state/gap.h"
 #include "tracker/state/texture.h"
 
 enum { FIRST_WATCHED = 32, CHANCE_BITS = 11 };
@@ -40,8 +41,13 @@ void watch_consider(struct command *command, unsigned stages)
 {
     struct context *context = command->context;
     totals_add(&context->totals->indexed_commands);
-    if (!(host_checks.thorough || is_due(command, stages) || is_suspected(command)) || command->unwatchable ||
-        timeline_may_stall(command->timeline) || !host_watch_begin(context, stages))
+    if (!host_checks.thorough && !is_due(command, stages) && !is_suspected(command))
+        return;
+    if (command->unwatchable || timeline_may_stall(command->timeline)) {
+        gap_note(context->group, UNCHECKED_UNWATCHED_SHADER, NULL, command->call);
+        return;
+    }
+    if (!host_watch_begin(context, stages))
         return;
     totals_add(&context->totals->watched_commands);
     command->watched = context->afterwork = true;
@@ -106,7 +112,7 @@ static void add_touch(struct context *context, const struct touch *touch, void *
                                         binding->offset + touch->offset * unit, shape->width);
     struct piece *piece = &access->piece;
     piece->length += (touch->count - 1) * shape->stride;
-    piece->first = touch->offset / touch->stride;
+    piece->first = touch->first;
     access->origin.slot = resource->binding;
     access->origin.expression = expression;
     access->origin.flags =

@@ -18,12 +18,13 @@ struct touch {
     uint32_t stride, width;
     uint64_t count;
     const uint8_t *mask;
-    bool exact;  /* false if the elements only enclose what was touched */
+    uint32_t first; /* the shader's index of element 0, where `member` has one "[]" */
+    bool exact;     /* false if the elements only enclose what was touched */
     bool copied; /* the member is part of a struct or array that was read whole, and may have gone unused */
 
     GLenum component; /* 0 for texels */
     uint32_t components;
-    const char *member; /* "bones[].pose" */
+    const char *member; /* "bones[].pose", or "rows[*].cells[*]" with several indices */
 
     /* A touch of its own, with no elements. `length` is that of the array, or what fits in the binding. */
     bool out_of_bounds;

@@ -1,17 +1,8 @@
 /* Buffers of which the calls show only a bound: storage blocks, counters, buffer textures, images and
  * transform feedback. */
-#include "tests/twins/streaming.h"
+#include "tests/twins/cases/sources.h"
 
 #define DRAW_ONE glDrawArrays(GL_POINTS, 0, 1)
-
-static GLuint buffer_texture_new(GLenum format, GLuint buffer)
-{
-    GLuint texture;
-    glGenTextures(1, &texture);
-    glBindTexture(GL_TEXTURE_BUFFER, texture);
-    glTexBuffer(GL_TEXTURE_BUFFER, format, buffer);
-    return texture;
-}
 
 /* The whole ring stays bound and the shader picks the slot, so the calls do not show the range. */
 #define RING_BLOCK(qualifier) "layout(std430, binding = 0) " qualifier " buffer Ring { uvec4 items[]; };"
@@ -25,15 +16,24 @@ static struct mapped storage_of(size_t size, GLenum stage, const char *declarati
     return buffer;
 }
 
-TWIN(shader_indexed_ring, MAYBE_RACE)
+TWIN(shader_indexed_ring, RACE)
 {
     stream_ring(storage_of(SLOTS * REGION, GL_VERTEX_SHADER, RING_BLOCK("readonly"), "items[gl_VertexID]"),
                 draw_slot, bug);
 }
-VARIANT(gles_shader_indexed_ring, shader_indexed_ring, MAYBE_RACE, .context = GLES);
-VARIANT(shader_indexed_ring_without_traps, shader_indexed_ring, MAYBE_RACE, .options = "--no-traps");
+VARIANT(gles_shader_indexed_ring, shader_indexed_ring, RACE, .context = GLES);
+VARIANT(shader_indexed_ring_without_traps, shader_indexed_ring, RACE, .options = "--no-traps");
 
-TWIN(large_shader_indexed_ring, MAYBE_RACE, .gaps = "partial-sweep|gpu-write")
+/* A deleted program cannot be watched, so its races are only inferred. */
+TWIN(unwatched_ring, MAYBE_RACE, .gaps = "unwatched-shader")
+{
+    struct mapped ring =
+        storage_of(SLOTS * REGION, GL_VERTEX_SHADER, RING_BLOCK("readonly"), "items[gl_VertexID]");
+    glDeleteProgram(program_in_use());
+    stream_ring(ring, draw_slot, bug);
+}
+
+TWIN(large_shader_indexed_ring, RACE, .gaps = "partial-sweep|gpu-write")
 {
     stream_ring(storage_of(16 << 20, GL_VERTEX_SHADER, RING_BLOCK(""), "items[gl_VertexID]"), draw_slot, bug);
 }
@@ -44,7 +44,7 @@ static void dispatch_slot(int slot)
     glDispatchCompute(COUNT, 1, 1);
 }
 
-TWIN(compute_indexed_ring, MAYBE_RACE)
+TWIN(compute_indexed_ring, RACE)
 {
     stream_ring(storage_of(SLOTS * REGION, GL_COMPUTE_SHADER,
                            RING_BLOCK("") "layout(location = 0) uniform uint first;",
@@ -52,7 +52,7 @@ TWIN(compute_indexed_ring, MAYBE_RACE)
                 dispatch_slot, bug);
 }
 
-TWIN(storage_block_rebound, MAYBE_RACE)
+TWIN(storage_block_rebound, RACE)
 {
     struct mapped ring = map_filled(GL_SHADER_STORAGE_BUFFER, SLOTS * REGION);
     GLuint program = use_shader(GL_VERTEX_SHADER, RING_BLOCK("readonly"), "items[gl_VertexID]");
@@ -62,7 +62,7 @@ TWIN(storage_block_rebound, MAYBE_RACE)
     stream_ring(ring, draw_slot, bug);
 }
 
-TWIN(uniform_array_ring, MAYBE_RACE)
+TWIN(uniform_array_ring, RACE)
 {
     struct mapped ring = map_filled(GL_UNIFORM_BUFFER, SLOTS * REGION);
     glBindBufferBase(GL_UNIFORM_BUFFER, 0, ring.id);
@@ -72,7 +72,7 @@ TWIN(uniform_array_ring, MAYBE_RACE)
 }
 
 /* Each draw binds a window that reaches far into the bytes that later draws will fill. */
-TWIN(sliding_uniform_window, MAYBE_RACE)
+TWIN(sliding_uniform_window, RACE)
 {
     enum { DRAWS = 16, STEP = 256 };
     struct mapped ring = map_filled(GL_UNIFORM_BUFFER, 2 * REGION);
@@ -110,31 +110,31 @@ static void append_and_draw(struct mapped ring, bool bug)
 }
 
 /* The variant is the size of the binding. */
-TWIN(appends_to_storage_ring, MAYBE_RACE, .variant = SLOTS * REGION)
+TWIN(appends_to_storage_ring, RACE, .variant = SLOTS * REGION)
 {
     append_and_draw(storage_of(twin->variant, GL_VERTEX_SHADER, RING_BLOCK("readonly"), "items[gl_VertexID]"),
                     bug);
 }
-VARIANT(appends_to_large_storage_ring, appends_to_storage_ring, MAYBE_RACE, .variant = 8 << 20,
+VARIANT(appends_to_large_storage_ring, appends_to_storage_ring, RACE, .variant = 8 << 20,
         .gaps = "partial-sweep");
 
-TWIN(buffer_texture_ring, MAYBE_RACE)
+TWIN(buffer_texture_ring, RACE)
 {
     struct mapped ring = map_filled(GL_TEXTURE_BUFFER, SLOTS * REGION);
     glActiveTexture(GL_TEXTURE5);
-    buffer_texture_new(GL_RGBA32UI, ring.id);
+    texture_over(GL_RGBA32UI, ring.id);
     glActiveTexture(GL_TEXTURE0);
     GLuint program = use_shader(GL_VERTEX_SHADER, RING_SAMPLER, "texelFetch(ring, gl_VertexID)");
     glUniform1i(glGetUniformLocation(program, "ring"), 5);
     stream_ring(ring, draw_slot, bug);
 }
-VARIANT(gles_buffer_texture_ring, buffer_texture_ring, MAYBE_RACE, .context = GLES);
+VARIANT(gles_buffer_texture_ring, buffer_texture_ring, RACE, .context = GLES);
 
-TWIN(sampler_moved_to_another_unit, MAYBE_RACE)
+TWIN(sampler_moved_to_another_unit, RACE)
 {
     struct mapped ring = map_filled(GL_TEXTURE_BUFFER, SLOTS * REGION);
     GLuint texture, program = use_shader(GL_VERTEX_SHADER, RING_SAMPLER, "texelFetch(ring, gl_VertexID)");
-    buffer_texture_new(GL_RGBA32UI, buffer_with(GL_TEXTURE_BUFFER, PAGE, NULL));
+    texture_over(GL_RGBA32UI, buffer_with(GL_TEXTURE_BUFFER, PAGE, NULL));
     glCreateTextures(GL_TEXTURE_BUFFER, 1, &texture);
     glTextureBuffer(texture, GL_RGBA32UI, ring.id);
     glBindTextures(4, 1, &texture);
@@ -144,11 +144,10 @@ TWIN(sampler_moved_to_another_unit, MAYBE_RACE)
     stream_ring(ring, draw_slot, bug);
 }
 
-TWIN(image_buffer_ring, MAYBE_RACE)
+TWIN(image_buffer_ring, RACE)
 {
     struct mapped ring = map_filled(GL_TEXTURE_BUFFER, SLOTS * REGION);
-    glBindImageTexture(2, buffer_texture_new(GL_RGBA32UI, ring.id), 0, GL_FALSE, 0, GL_READ_ONLY,
-                       GL_RGBA32UI);
+    glBindImageTexture(2, texture_over(GL_RGBA32UI, ring.id), 0, GL_FALSE, 0, GL_READ_ONLY, GL_RGBA32UI);
     use_shader(GL_VERTEX_SHADER, "layout(rgba32ui, binding = 2) readonly uniform uimageBuffer ring;",
                "imageLoad(ring, gl_VertexID)");
     stream_ring(ring, draw_slot, bug);
@@ -169,7 +168,7 @@ static void rewrite_around_binding(struct mapped buffer, bool bug)
     wait_and_delete(&sync);
 }
 
-TWIN(storage_range_and_unused_binding, MAYBE_RACE)
+TWIN(storage_range_and_unused_binding, RACE)
 {
     struct mapped buffer =
         storage_of(PAGE, GL_VERTEX_SHADER, RING_BLOCK("readonly"), "items[15 - gl_VertexID]");
@@ -178,13 +177,13 @@ TWIN(storage_range_and_unused_binding, MAYBE_RACE)
     rewrite_around_binding(buffer, bug);
 }
 
-TWIN(texture_range_and_unused_unit, MAYBE_RACE)
+TWIN(texture_range_and_unused_unit, RACE)
 {
     struct mapped buffer = map_filled(GL_TEXTURE_BUFFER, PAGE);
-    buffer_texture_new(GL_RGBA32UI, buffer.id);
+    texture_over(GL_RGBA32UI, buffer.id);
     glTexBufferRange(GL_TEXTURE_BUFFER, GL_RGBA32UI, buffer.id, 1024, 256);
     glActiveTexture(GL_TEXTURE1);
-    buffer_texture_new(GL_RGBA32UI, buffer.id);
+    texture_over(GL_RGBA32UI, buffer.id);
     use_shader(GL_VERTEX_SHADER, RING_SAMPLER, "texelFetch(ring, 15)");
     rewrite_around_binding(buffer, bug);
 }
@@ -229,7 +228,7 @@ TWIN(atomic_counter, SHADER_WRITE)
 TWIN(image_written_by_shader, SHADER_WRITE)
 {
     struct mapped image = map_filled(GL_TEXTURE_BUFFER, PAGE);
-    glBindImageTextures(0, 1, (GLuint[]){buffer_texture_new(GL_R32UI, image.id)});
+    glBindImageTextures(0, 1, (GLuint[]){texture_over(GL_R32UI, image.id)});
     use_shader(GL_VERTEX_SHADER, "layout(r32ui, binding = 0) uniform uimageBuffer image;",
                "uvec4(imageAtomicAdd(image, 0, 1u))");
     reset_after(image, draw_five, bug);
@@ -317,7 +316,7 @@ TWIN(commands_written_by_gpu, .rule = "write-maybe-in-flight|write-in-flight", .
     stream_ring(map_vertices(SLOTS * REGION), draw_commanded, bug);
 }
 
-TWIN(shader_result_read_early, .rule = "read-maybe-before-complete", .writer = "peek")
+TWIN(shader_result_read_early, EARLY_READ, .writer = "peek")
 {
     struct mapped results = map_new(GL_SHADER_STORAGE_BUFFER, REGION, READBACK, READBACK);
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, results.id);
@@ -333,7 +332,7 @@ TWIN(shader_result_read_early, .rule = "read-maybe-before-complete", .writer = "
 /* llvmpipe runs fragment shaders on its own threads, after the draw has returned. */
 #define PIXEL "int(gl_FragCoord.y) * 64 + int(gl_FragCoord.x)"
 
-TWIN(fragments_write_mapped_memory, .rule = "read-maybe-before-complete", .writer = "peek")
+TWIN(fragments_write_mapped_memory, EARLY_READ, .writer = "peek")
 {
     struct mapped results = map_new(GL_SHADER_STORAGE_BUFFER, SIDE * SIDE * VERTEX, READBACK, READBACK);
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, results.id);
@@ -362,7 +361,7 @@ static void shade_slot(int slot)
 static struct mapped sampled_by_fragments(void)
 {
     struct mapped ring = map_filled(GL_TEXTURE_BUFFER, SLOTS * REGION);
-    buffer_texture_new(GL_RGBA8, ring.id);
+    texture_over(GL_RGBA8, ring.id);
     render_target_new();
     use_shader(GL_FRAGMENT_SHADER,
                "uniform samplerBuffer ring; layout(location = 0) uniform int first; out vec4 color;",
@@ -370,16 +369,17 @@ static struct mapped sampled_by_fragments(void)
     return ring;
 }
 
-TWIN(fragments_read_mapped_memory, MAYBE_RACE)
+TWIN(fragments_read_mapped_memory, RACE)
 {
     stream_ring(sampled_by_fragments(), shade_slot, bug);
 }
 
 /* Even llvmpipe shows this glitch, since it shades nothing before a flush. */
-TWIN(serialize_hides_the_glitch, MAYBE_RACE, .options = "--serialize")
+TWIN(serialize_hides_the_glitch, RACE, .options = "--serialize")
 {
     struct mapped ring = sampled_by_fragments();
     uint32_t pixel;
+    expect("findings", "2");
     memset(ring.bytes, 0x11, REGION);
     draw_screen();
     if (!bug)

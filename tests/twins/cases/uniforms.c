@@ -1,5 +1,5 @@
 /* Uniform blocks without arrays, whose bytes are known exactly, and the programs that name them. */
-#include "tests/twins/streaming.h"
+#include "tests/twins/cases/sources.h"
 
 #define BLOCK "layout(std140, binding = 1) uniform Object { uvec4 tint, glow; };"
 #define DRAW_ONE glDrawArrays(GL_POINTS, 0, 1)
@@ -12,13 +12,6 @@ static struct mapped uniforms_of(GLenum stage)
 }
 #define UNIFORMS uniforms_of(GL_VERTEX_SHADER)
 
-static GLuint current_program(void)
-{
-    GLint program;
-    glGetIntegerv(GL_CURRENT_PROGRAM, &program);
-    return program;
-}
-
 FOOTPRINT(uniform_range, UNIFORMS, (BIND_BLOCK(1, 512), DRAW_ONE), BYTES(512, 32));
 FOOTPRINT(uniform_base, UNIFORMS, (glBindBufferBase(GL_UNIFORM_BUFFER, 1, buffer.id), DRAW_ONE),
           BYTES(0, 32));
@@ -26,7 +19,7 @@ FOOTPRINT(unused_uniform_binding, UNIFORMS, (BIND_BLOCK(1, 512), BIND_BLOCK(2, 1
           BYTES(512, 32));
 FOOTPRINT(block_rebound, UNIFORMS,
           (BIND_BLOCK(1, 512), BIND_BLOCK(2, 1024), DRAW_ONE, glFinish(),
-           glUniformBlockBinding(current_program(), 0, 2), DRAW_ONE),
+           glUniformBlockBinding(program_in_use(), 0, 2), DRAW_ONE),
           BYTES(1024, 32));
 FOOTPRINT(multi_bind_ranges, UNIFORMS,
           (glBindBuffersRange(GL_UNIFORM_BUFFER, 0, 2, (GLuint[]){buffer.id, buffer.id},
@@ -60,10 +53,10 @@ TWIN(relink_resets_block_binding, RACE)
     struct mapped buffer = UNIFORMS;
     BIND_BLOCK(1, 512);
     BIND_BLOCK(2, 1024);
-    glUniformBlockBinding(current_program(), 0, 2);
+    glUniformBlockBinding(program_in_use(), 0, 2);
     DRAW_ONE;
     glFinish();
-    program_link(current_program());
+    program_link(program_in_use());
     DRAW_ONE;
     PROVOKE(buffer, BYTES(512, 32));
 }
@@ -72,7 +65,7 @@ TWIN(deleted_program_stays_in_use, RACE)
 {
     struct mapped buffer = UNIFORMS;
     BIND_BLOCK(1, 512);
-    glDeleteProgram(current_program());
+    glDeleteProgram(program_in_use());
     DRAW_ONE;
     PROVOKE(buffer, BYTES(512, 32));
 }
@@ -131,7 +124,7 @@ static void reload_from_binary(void)
     static char binary[1 << 20];
     GLsizei size = 0;
     GLenum format;
-    glGetProgramBinary(current_program(), sizeof binary, &size, &format, binary);
+    glGetProgramBinary(program_in_use(), sizeof binary, &size, &format, binary);
     if (!size)
         skip("program binaries");
     GLuint program = use_shader(GL_VERTEX_SHADER, "", "uvec4(1)");
@@ -158,7 +151,7 @@ TWIN(block_rebound_in_another_context, RACE)
 {
     struct mapped buffer = UNIFORMS;
     EGLContext first = eglGetCurrentContext();
-    GLuint program = current_program();
+    GLuint program = program_in_use();
     BIND_BLOCK(1, 512);
     BIND_BLOCK(2, 1024);
     DRAW_ONE;

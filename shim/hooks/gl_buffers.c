@@ -1,12 +1,12 @@
 /* Buffer names, bindings, storage and transfers. */
 #include "shim/hooks/keys.h"
 #include "shim/hooks/waits.h"
-#include "shim/traps/alignment.h"
+#include "shim/traps/storage.h"
 #include "tracker/command/bind.h"
 #include "tracker/command/lifetime.h"
 #include "tracker/command/storage.h"
 #include "tracker/command/transfer.h"
-#include "tracker/memory/mapping.h"
+#include "tracker/memory/store.h"
 #include "tracker/state/feedback.h"
 
 HOOK(void, (glGenBuffers, glGenBuffersARB), (GLsizei, count), (GLuint *, buffers))
@@ -24,6 +24,8 @@ HOOK(void, (glCreateBuffers), (GLsizei, count), (GLuint *, buffers))
 HOOK(void, (glDeleteBuffers, glDeleteBuffersARB), (GLsizei, count), (const GLuint *, buffers))
 {
     TRACK(buffers_delete(context, count, buffers, call));
+    for (GLsizei i = 0; UNLIKELY(process_stopped) && buffers && i < count; i++)
+        RESCUE_MAP(((struct buffer_key){BY_NAME, buffers[i]}), true);
     forward(count, buffers);
 }
 
@@ -82,15 +84,17 @@ HOOK(void, (glBindBuffersRange), (GLenum, target), (GLuint, first), (GLsizei, co
 static void immutable(struct call call, void (*forward)(GLuint, GLsizeiptr, const void *, GLbitfield),
                       struct buffer_key key, GLsizeiptr size, const void *data, GLbitfield flags)
 {
-    bool aligns = false;
+    bool supplies = false, adopted = false;
     TRACK(flags = storage_immutable(context, key, size, data, flags, call);
-          aligns = process_traps && size > 0 && mapping_wants_pages(context, buffer_peek(context, key)));
-    alignment_begin(aligns ? size : 0);
+          supplies = process_traps && size > 0 && store_is_wanted(context, buffer_peek(context, key)));
+    RESCUE_MAP(key, true);
+    storage_supply_begin(supplies ? size : 0);
     forward(key.value, size, data, flags);
-    size_t room;
-    const void *pages = alignment_end(&room);
+    void *pages = storage_supply_end();
     if (pages)
-        TRACK(mapping_has_pages(buffer_peek(context, key), pages, room));
+        TRACK(adopted = store_adopt(buffer_peek(context, key), pages));
+    if (pages && !adopted)
+        host_release_storage(pages);
 }
 
 BUFFER_HOOKS(void, immutable, (glBufferStorage, glBufferStorageEXT), (glNamedBufferStorage),
@@ -101,6 +105,7 @@ static void mutable(struct call call, void (*forward)(GLuint, GLsizeiptr, const 
                     struct buffer_key key, GLsizeiptr size, const void *data, GLenum usage)
 {
     TRACK(storage_mutable(context, key, size, data, usage, call));
+    RESCUE_MAP(key, true);
     forward(key.value, size, data, usage);
 }
 

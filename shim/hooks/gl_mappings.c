@@ -40,6 +40,7 @@ static inline void flush(struct call call, void (*forward)(GLuint, GLintptr, GLs
                          struct buffer_key key, GLintptr offset, GLsizeiptr length)
 {
     TRACK(map_flush(context, key, offset, length, call));
+    RESCUE_MAP(key, false);
     forward(key.value, offset, length);
 }
 
@@ -51,6 +52,7 @@ BUFFER_HOOKS(void, flush,
 static inline GLboolean unmap(struct call call, GLboolean (*forward)(GLuint), struct buffer_key key)
 {
     TRACK(map_end(context, key, call));
+    RESCUE_MAP(key, true);
     return forward(key.value);
 }
 
@@ -63,6 +65,8 @@ static void get_pointer(struct call call, void (*forward)(GLuint, GLenum, void *
 {
     void *own = NULL;
     TRACK(own = map_own_pointer(buffer_find(context, key, call)));
+    TRACK_STAND_IN(key.by == BY_TARGET ? key.value : GL_NONE, key.value,
+                   own = map_rescue(group, name, false));
     forward(key.value, what, pointer);
     if (own && what == GL_BUFFER_MAP_POINTER)
         *pointer = own;

@@ -3,7 +3,7 @@
 #define SHIM_HOOKS_KEYS_H
 
 #include "shim/loader/hook.h"
-#include "tracker/command/lookup.h"
+#include "tracker/command/map.h"
 
 /* Hooks the bound, the direct and the EXT_direct_state_access form of a call. `body` is a function that
  * takes the call, its `forward`, the buffer's key and then `arguments`. */
@@ -18,5 +18,9 @@
         return body(call, forward, (struct buffer_key){by, buffer} BUFFER_ARGUMENTS arguments); \
     }
 #define BUFFER_ARGUMENTS(...) __VA_OPT__(, ) __VA_ARGS__
+
+/* Once checking has stopped, passes on what the program wrote in place of the driver's memory. */
+#define RESCUE_MAP(key, ends) \
+    TRACK_STAND_IN((key).by == BY_TARGET ? (key).value : GL_NONE, (key).value, map_rescue(group, name, ends))
 
 #endif

@@ -5,6 +5,7 @@
 #include "tracker/base/lock.h"
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 enum { CHUNK = 1 << 20, GRAIN = 64, CLASSES = 52 };
 /* Larger blocks than HOST_SMALL are mapped singly. A few are kept when freed: a frame may need the same
@@ -40,7 +41,7 @@ static char *map_pages(size_t size, int rights)
     return pages == MAP_FAILED ? NULL : pages;
 }
 
-static void unmap_pages(void *pages, size_t size)
+void host_free_pages(void *pages, size_t size)
 {
     int saved = errno;
     munmap(pages, size);
@@ -54,8 +55,28 @@ void *host_pages(size_t size)
     char *room = size < SIZE_MAX / 2 ? map_pages(HEADROOM + size, PROT_NONE) : NULL;
     if (!room)
         return NULL;
-    unmap_pages(room, HEADROOM + size);
+    host_free_pages(room, HEADROOM + size);
     return map_pages(size, PROT_READ | PROT_WRITE);
+}
+
+void __asan_poison_memory_region(const volatile void *bytes, size_t size) __attribute__((weak));   // NOLINT
+void __asan_unpoison_memory_region(const volatile void *bytes, size_t size) __attribute__((weak)); // NOLINT
+
+size_t host_guard_size;
+bool host_has_asan;
+
+/* Wide zones cost only addresses, so they shrink where those are scarce. */
+void memory_start(void)
+{
+    struct rlimit limit;
+    bool ample = sizeof(void *) == 8 && !getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur == RLIM_INFINITY;
+    host_guard_size = ample ? MIB(4) : KIB(64);
+    host_has_asan = __asan_poison_memory_region && __asan_unpoison_memory_region;
+}
+
+void host_poison(const void *bytes, size_t size, bool poisoned)
+{
+    (poisoned ? __asan_poison_memory_region : __asan_unpoison_memory_region)(bytes, size);
 }
 
 void host_discard(void *pages, size_t size)
@@ -168,7 +189,7 @@ static bool keep(void *memory, size_t *size)
 void host_free(void *memory, size_t size)
 {
     if (memory && (size > MAX_KEPT_SIZE || !keep(memory, &size)))
-        unmap_pages(memory, size);
+        host_free_pages(memory, size);
 }
 
 void memory_after_fork(void)

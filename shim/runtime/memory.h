@@ -3,6 +3,7 @@
 #ifndef SHIM_RUNTIME_MEMORY_H
 #define SHIM_RUNTIME_MEMORY_H
 
+void memory_start(void);
 void memory_after_fork(void);
 
 #endif

@@ -11,6 +11,7 @@
 #include "shim/traps/masks.h"
 #include "shim/traps/regions.h"
 #include "shim/traps/signals.h"
+#include "shim/traps/storage.h"
 #include "tracker/command/command.h"
 #include <errno.h>
 #include <pthread.h>
@@ -39,6 +40,7 @@ static void after_fork(void)
     stacks_after_fork();
     regions_after_fork();
     signals_after_fork();
+    storage_after_fork();
     journal_after_fork();
     contexts_after_fork();
     errno = saved;
@@ -82,6 +84,7 @@ __attribute__((constructor)) void process_start(void)
     int saved = errno;
     own_pid = getpid();
     host_page_size = sysconf(_SC_PAGESIZE);
+    memory_start();
     entries_resolve_system();
     journal_read_options();
     process_traps = !host_checks.no_traps;

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static bool none_inherited, announced;
+static bool none_inherited, announced, untraced;
 
 void sandbox_inspect(void)
 {
@@ -16,6 +16,12 @@ void sandbox_inspect(void)
     syscall(SYS_read, fd, status, sizeof status - 1);
     syscall(SYS_close, fd);
     __atomic_store_n(&none_inherited, strstr(status, "\nSeccomp:\t0") != NULL, __ATOMIC_RELAXED);
+    __atomic_store_n(&untraced, strstr(status, "\nTracerPid:\t0") != NULL, __ATOMIC_RELAXED);
+}
+
+bool sandbox_may_be_traced(void)
+{
+    return !__atomic_load_n(&untraced, __ATOMIC_RELAXED);
 }
 
 bool sandbox_is_possible(void)

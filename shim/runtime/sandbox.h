@@ -12,5 +12,7 @@ bool sandbox_is_possible(void);
 /* Whether the process may have added a filter of its own. One that it inherited has let it load libraries,
  * and so lets it read files. */
 bool sandbox_is_announced(void);
+/* Whether a debugger may have been attached at the last inspection. */
+bool sandbox_may_be_traced(void);
 
 #endif

@@ -3,6 +3,7 @@
 #include "shim/runtime/journal.h"
 #include "shim/runtime/stacks.h"
 #include "shim/traps/masks.h"
+#include "shim/traps/step.h"
 #include "tracker/state/group.h"
 #include <ucontext.h>
 
@@ -14,6 +15,8 @@ static struct {
     uint8_t *address;
     enum access_kind kind;
     bool kind_known, reentered, handled;
+    void *machine; /* of the fault that is being judged; NULL after a step */
+    struct witness witness;
     size_t depth;
     void *pcs[RAW_FRAMES];
     _Alignas(64) char stack[256 * 1024];
@@ -36,11 +39,20 @@ static bool read_kind(const void *machine, enum access_kind *kind)
 #endif
 }
 
+/* glibc's memcpy and memmove are one stretch of code, with several entries near its start. */
+static bool is_string_function(const void *pc)
+{
+    enum { BEFORE_ENTRY = 256, LENGTH = 2048 };
+    const struct module *module = module_at(pc);
+    return module && module->kind == MODULE_LIBC &&
+           (uintptr_t)pc - ((uintptr_t)memmove - BEFORE_ENTRY) >= LENGTH;
+}
+
 /* Whose access is it? The driver's, if any frame is; the program's, if it lies in a known module; and code
  * that was generated at run time can be either's. */
 static struct witness identify(void *const *pcs, size_t depth, enum access_kind kind)
 {
-    struct witness witness = {.kind = kind};
+    struct witness witness = {.kind = kind, .size = 1};
     const struct module *actor = NULL;
     bool found_actor = false;
     modules_refresh();
@@ -58,6 +70,7 @@ static struct witness identify(void *const *pcs, size_t depth, enum access_kind 
     witness.stack = stacks_intern(pcs, depth, true);
     /* A tracer that is preloaded ahead of glsan copies whole pages of its own shadow, changed or not. */
     witness.certain = actor && (actor->kind != MODULE_AHEAD || actor->id == 1);
+    witness.loose = kind == ACCESS_LOAD && is_string_function(pcs[0]);
     witness.thread = host_thread();
     return witness;
 }
@@ -65,30 +78,35 @@ static struct witness identify(void *const *pcs, size_t depth, enum access_kind 
 static void run_job(void)
 {
     struct region *region = job.region;
-    struct witness witness = identify(job.pcs, job.depth, job.kind);
-    witness.reentered = job.reentered;
-    struct witness as_store = witness;
-    witness.certain &= job.kind_known;
-    job.handled = region->handler(region->owner, job.address, &witness);
+    bool certain = false;
+    if (job.machine) {
+        job.witness = identify(job.pcs, job.depth, job.kind);
+        job.witness.reentered = job.reentered;
+        certain = job.witness.certain;
+        job.witness.certain &= job.kind_known;
+    }
+    job.handled = region->handler(region->owner, job.address, &job.witness);
     /* A load cannot fault on a readable page. */
-    as_store.kind = ACCESS_STORE;
-    if (!job.handled && !job.kind_known)
-        job.handled = region->handler(region->owner, job.address, &as_store);
+    job.witness.kind = ACCESS_STORE;
+    if (job.machine && !job.handled && !job.kind_known) {
+        job.witness.certain = certain;
+        job.handled = region->handler(region->owner, job.address, &job.witness);
+    }
 }
 
-/* Signals are blocked, so nothing interrupts the holder of the job's lock. */
-static OUT_OF_LINE bool judge(struct region *region, uint8_t *address, const void *machine,
-                              const void *trampoline, bool reentered)
+bool host_step(void)
 {
-    lock_take(&job.lock);
-    job.region = region;
-    job.reentered = reentered;
-    job.address = address;
-    job.kind_known = read_kind(machine, &job.kind);
-    job.depth = stacks_walk(trampoline, job.pcs);
-    if (job.depth)
-        memmove((void *)job.pcs, (void *)(job.pcs + 1), --job.depth * sizeof *job.pcs);
+    return lock_is_mine(&job.lock) && job.machine &&
+           step_begin(job.machine,
+                      &(struct stepped_access){job.region, job.region->owner, job.address, job.witness});
+}
 
+/* Signals are blocked, so nothing interrupts the holder of the job's lock. This drops it. */
+static bool finish_job(struct region *region, uint8_t *address, void *machine)
+{
+    job.region = region;
+    job.address = address;
+    job.machine = machine;
     /* Not swapcontext, about which AddressSanitizer prints a warning. */
     volatile bool returned = false;
     getcontext(&job.there);
@@ -102,6 +120,20 @@ static OUT_OF_LINE bool judge(struct region *region, uint8_t *address, const voi
     }
     bool handled = job.handled;
     lock_drop(&job.lock);
+    return handled;
+}
+
+static OUT_OF_LINE bool judge(struct region *region, uint8_t *address, void *machine, const void *trampoline,
+                              bool reentered)
+{
+    lock_take(&job.lock);
+    job.reentered = reentered;
+    job.kind_known = read_kind(machine, &job.kind);
+    job.depth = stacks_walk(trampoline, job.pcs);
+    if (job.depth)
+        memmove((void *)job.pcs, (void *)(job.pcs + 1), --job.depth * sizeof *job.pcs);
+    bool handled = finish_job(region, address, machine);
+    step_note_bytes();
     return handled;
 }
 
@@ -132,7 +164,7 @@ static void end_visit(struct visit visit)
         lock_drop(&visit.group->lock);
 }
 
-static bool offer(struct region *region, uint8_t *address, const void *machine, const void *trampoline)
+static bool offer(struct region *region, uint8_t *address, void *machine, const void *trampoline)
 {
     struct visit visit = begin_visit(region);
     struct witness unnamed = {.reentered = true};
@@ -145,7 +177,34 @@ static bool offer(struct region *region, uint8_t *address, const void *machine, 
     return handled;
 }
 
-enum fault_outcome fault_handle(const siginfo_t *info, const void *machine, const void *trampoline)
+/* Protects the pages again. `ran` says that the instruction has. */
+static void end_step(void *machine, bool ran)
+{
+    struct stepped_access accesses[MAX_STEPPED];
+    size_t count = step_end(machine, ran, accesses);
+    uint64_t mask = masks_block_all();
+    for (const struct stepped_access *access = accesses; access < accesses + count; access++) {
+        struct visit visit = begin_visit(access->region);
+        if (holds(access->region, visit.group, (uintptr_t)access->address) &&
+            access->region->owner == access->owner) {
+            lock_take(&job.lock);
+            job.witness = access->witness;
+            finish_job(access->region, access->address, NULL);
+        }
+        end_visit(visit);
+    }
+    masks_restore(mask);
+}
+
+enum fault_outcome fault_end_step(const siginfo_t *info, void *machine)
+{
+    if (info->si_code != TRAP_TRACE || !step_is_on())
+        return FAULT_FOREIGN;
+    end_step(machine, true);
+    return FAULT_HANDLED;
+}
+
+static enum fault_outcome find_outcome(const siginfo_t *info, void *machine, const void *trampoline)
 {
     if (info->si_code != SEGV_ACCERR)
         return FAULT_FOREIGN;
@@ -172,6 +231,14 @@ enum fault_outcome fault_handle(const siginfo_t *info, const void *machine, cons
     return stale ? FAULT_HANDLED : FAULT_FOREIGN;
 }
 
+enum fault_outcome fault_handle(const siginfo_t *info, void *machine, const void *trampoline)
+{
+    enum fault_outcome outcome = find_outcome(info, machine, trampoline);
+    if (outcome != FAULT_HANDLED && step_is_on())
+        end_step(machine, false);
+    return outcome;
+}
+
 void fault_prepare_regions(const void *bytes, size_t size, enum access_kind kind, const void *pc)
 {
     uintptr_t begin = (uintptr_t)bytes, end = begin + lesser(size, UINTPTR_MAX - begin);
@@ -188,8 +255,10 @@ void fault_prepare_regions(const void *bytes, size_t size, enum access_kind kind
                                        .thread = host_thread()};
         witness.reentered = visit.reentered;
         for (uintptr_t at = greater(begin, region->begin); at < end && holds(region, visit.group, at);
-             at = (at | (host_page_size - 1)) + 1)
+             at += witness.size) {
+            witness.size = lesser(end - at, host_page_size - at % host_page_size);
             region->handler(region->owner, (uint8_t *)at, &witness);
+        }
         end_visit(visit);
     }
 }

@@ -13,7 +13,9 @@ enum fault_outcome {
 };
 
 /* `trampoline` is the handler's return address: the interrupted stack begins below it. */
-enum fault_outcome fault_handle(const siginfo_t *info, const void *machine, const void *trampoline);
+enum fault_outcome fault_handle(const siginfo_t *info, void *machine, const void *trampoline);
+/* For SIGTRAP, which is glsan's own if this thread was stepping. */
+enum fault_outcome fault_end_step(const siginfo_t *info, void *machine);
 
 void fault_prepare_regions(const void *bytes, size_t size, enum access_kind kind, const void *pc);
 

@@ -108,7 +108,7 @@ static void insert(struct region *region)
 struct region *host_region_add(struct group *group, void *pages, size_t size, fault_handler *handler,
                                void *owner)
 {
-    if (!signals_install())
+    if (!signals_install(SIGSEGV))
         return NULL;
     uint64_t mask = enter();
     struct region *region = free_regions || grow() ? free_regions : NULL;
@@ -182,7 +182,7 @@ bool host_protect(void *pages, size_t size, enum protection protection)
         return protect(pages, size, protection);
     if (__atomic_load_n(&closed, __ATOMIC_SEQ_CST))
         return !is_exiting;
-    if (!signals_install())
+    if (!signals_install(SIGSEGV))
         return false;
     bool done = protect(pages, size, protection);
     /* It may have been carried out in part, or just after another thread opened everything. */

@@ -6,9 +6,18 @@
 #include <stdlib.h>
 
 static struct lock lock; /* held only with signals blocked */
-static bool installed;
-static struct sigaction program_action;
+/* SIGSEGV, and SIGTRAP, which ends a step. */
+static struct taken {
+    bool installed;
+    struct sigaction program_action;
+} taken[2];
+
 static bool stripped[NSIG]; /* the program's sa_mask for this signal holds SIGSEGV */
+
+static struct taken *taken_of(int number)
+{
+    return number == SIGSEGV ? &taken[0] : number == SIGTRAP ? &taken[1] : NULL;
+}
 
 static void on_fault(int number, siginfo_t *info, void *machine);
 static int set_action(int number, const struct sigaction *action, struct sigaction *old);
@@ -22,29 +31,30 @@ SYSTEM_HOOK(int, (sigaction, __sigaction), (int, number), (const struct sigactio
 }
 
 /* The kernel sets up for glsan's handler whatever the program's own would need. */
-static int take_over(const struct sigaction *action)
+static int take_over(int number, const struct sigaction *action)
 {
     struct sigaction ours = {.sa_sigaction = on_fault,
                              .sa_mask = action->sa_mask,
                              .sa_flags =
                                  (action->sa_flags & (SA_ONSTACK | SA_NODEFER | SA_RESTART)) | SA_SIGINFO};
-    int result = NEXT(sigaction)(SIGSEGV, &ours, NULL);
+    int result = NEXT(sigaction)(number, &ours, NULL);
     if (!result)
-        program_action = *action;
+        taken_of(number)->program_action = *action;
     return result;
 }
 
-static int set_fault_action(const struct sigaction *action, struct sigaction *old)
+static int set_fault_action(int number, const struct sigaction *action, struct sigaction *old)
 {
     struct sigaction wanted = action ? *action : (struct sigaction){0}, previous;
     uint64_t mask = masks_block_all();
     lock_take(&lock);
     int result = 0;
-    previous = program_action;
+    bool installed = taken_of(number)->installed;
+    previous = taken_of(number)->program_action;
     if (!installed || (action && !process_is_own()))
-        result = NEXT(sigaction)(SIGSEGV, action ? &wanted : NULL, installed ? NULL : &previous);
+        result = NEXT(sigaction)(number, action ? &wanted : NULL, installed ? NULL : &previous);
     else if (action)
-        result = take_over(&wanted);
+        result = take_over(number, &wanted);
     lock_drop(&lock);
     masks_restore(mask);
     if (old && !result)
@@ -55,14 +65,15 @@ static int set_fault_action(const struct sigaction *action, struct sigaction *ol
 static int set_action(int number, const struct sigaction *action, struct sigaction *old)
 {
     if (number == SIGSEGV)
-        return set_fault_action(action, old);
+        return set_fault_action(number, action, old);
     struct sigaction open;
     bool strips = action && sigismember(&action->sa_mask, SIGSEGV), was_stripped = stripped[number];
     if (strips) {
         open = *action;
         sigdelset(&open.sa_mask, SIGSEGV);
     }
-    int result = NEXT(sigaction)(number, strips ? &open : action, old);
+    int result =
+        (number == SIGTRAP ? set_fault_action : NEXT(sigaction))(number, strips ? &open : action, old);
     if (!result && action && strips != was_stripped && process_is_own())
         stripped[number] = strips;
     if (!result && old && was_stripped)
@@ -70,30 +81,30 @@ static int set_action(int number, const struct sigaction *action, struct sigacti
     return result;
 }
 
-static sighandler_t set_handler(sighandler_t handler, int flags)
+static sighandler_t set_handler(int number, sighandler_t handler, int flags)
 {
     struct sigaction action = {.sa_handler = handler, .sa_flags = flags}, old = {0};
     if (flags & SA_RESTART)
-        sigaddset(&action.sa_mask, SIGSEGV);
-    return set_fault_action(&action, &old) ? SIG_ERR : old.sa_handler;
+        sigaddset(&action.sa_mask, number);
+    return set_fault_action(number, &action, &old) ? SIG_ERR : old.sa_handler;
 }
 
 static bool passes(int number, sighandler_t handler)
 {
     if (number > 0 && number < NSIG)
         stripped[number] = false;
-    return number != SIGSEGV || !process_traps || handler == SIG_ERR;
+    return !taken_of(number) || !process_traps || handler == SIG_ERR;
 }
 
 SYSTEM_HOOK(sighandler_t, (signal, bsd_signal, ssignal), (int, number), (sighandler_t, handler))
 {
-    return passes(number, handler) ? forward(number, handler) : set_handler(handler, SA_RESTART);
+    return passes(number, handler) ? forward(number, handler) : set_handler(number, handler, SA_RESTART);
 }
 
 SYSTEM_HOOK(sighandler_t, (sysv_signal, __sysv_signal), (int, number), (sighandler_t, handler))
 {
     return passes(number, handler) ? forward(number, handler)
-                                   : set_handler(handler, (int)(SA_RESETHAND | SA_NODEFER));
+                                   : set_handler(number, handler, (int)(SA_RESETHAND | SA_NODEFER));
 }
 
 SYSTEM_HOOK(sighandler_t, (sigset), (int, number), (sighandler_t, handler))
@@ -103,13 +114,13 @@ SYSTEM_HOOK(sighandler_t, (sigset), (int, number), (sighandler_t, handler))
     struct sigaction old = {0};
     sigset_t set, old_set;
     sigemptyset(&set);
-    sigaddset(&set, SIGSEGV);
+    sigaddset(&set, number);
     if (handler == SIG_HOLD)
-        set_fault_action(NULL, &old);
+        set_fault_action(number, NULL, &old);
     else
-        old.sa_handler = set_handler(handler, 0);
+        old.sa_handler = set_handler(number, handler, 0);
     masks_change(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &set, &old_set);
-    return sigismember(&old_set, SIGSEGV) ? SIG_HOLD : old.sa_handler;
+    return sigismember(&old_set, number) ? SIG_HOLD : old.sa_handler;
 }
 
 /* A handler may have been set before glsan's hooks were at work. */
@@ -117,37 +128,37 @@ static void strip_earlier_masks(void)
 {
     struct sigaction action;
     for (int number = 1; number < NSIG; number++)
-        if (number != SIGSEGV && !NEXT(sigaction)(number, NULL, &action) &&
+        if (!taken_of(number) && !NEXT(sigaction)(number, NULL, &action) &&
             sigismember(&action.sa_mask, SIGSEGV))
             set_action(number, &action, NULL);
 }
 
-static bool is_in_place(void)
+static bool is_in_place(int number)
 {
     struct sigaction current;
-    return !NEXT(sigaction)(SIGSEGV, NULL, &current) && current.sa_sigaction == on_fault;
+    return !NEXT(sigaction)(number, NULL, &current) && current.sa_sigaction == on_fault;
 }
 
-static void install(void)
+static void install(int number)
 {
     struct sigaction current;
     uint64_t mask = masks_block_all();
     lock_take(&lock);
-    if (!installed)
+    if (number == SIGSEGV && !taken_of(number)->installed)
         strip_earlier_masks();
-    if (!NEXT(sigaction)(SIGSEGV, NULL, &current))
-        installed = current.sa_sigaction == on_fault || !take_over(&current);
+    if (!NEXT(sigaction)(number, NULL, &current))
+        taken_of(number)->installed = current.sa_sigaction == on_fault || !take_over(number, &current);
     lock_drop(&lock);
     masks_restore(mask);
 }
 
-bool signals_install(void)
+bool signals_install(int number)
 {
     int saved = errno;
-    if (!installed || !is_in_place())
-        install();
+    if (!taken_of(number)->installed || !is_in_place(number))
+        install(number);
     errno = saved;
-    return installed;
+    return taken_of(number)->installed;
 }
 
 static void use_default(int number)
@@ -164,20 +175,21 @@ void signals_abort(void)
 /* Does what the kernel would have done without glsan. */
 static void deliver(int number, siginfo_t *info, void *machine)
 {
-    bool sent = info->si_code <= 0;
+    /* A breakpoint does not run again, as a faulting instruction does. */
+    bool sent = info->si_code <= 0, repeats = !sent && number == SIGSEGV;
     uint64_t mask = masks_block_all();
     lock_take(&lock);
-    struct sigaction action = program_action;
+    struct sigaction action = taken_of(number)->program_action;
     if (action.sa_flags & SA_RESETHAND)
-        program_action.sa_handler = SIG_DFL;
+        taken_of(number)->program_action.sa_handler = SIG_DFL;
     lock_drop(&lock);
     masks_restore(mask);
     if (action.sa_handler == SIG_IGN && sent)
         return;
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ||
-        (!sent && masks_hide_block(&((ucontext_t *)machine)->uc_sigmask))) {
+        (repeats && masks_hide_block(&((ucontext_t *)machine)->uc_sigmask))) {
         use_default(number);
-        if (sent)
+        if (!repeats)
             raise(number);
     } else if (action.sa_flags & SA_SIGINFO) {
         action.sa_sigaction(number, info, machine);
@@ -193,7 +205,8 @@ static void
 on_fault(int number, siginfo_t *info, void *machine)
 {
     int saved = errno;
-    enum fault_outcome outcome = fault_handle(info, machine, __builtin_return_address(0));
+    enum fault_outcome outcome = number == SIGTRAP ? fault_end_step(info, machine)
+                                                   : fault_handle(info, machine, __builtin_return_address(0));
     errno = saved;
     if (outcome == FAULT_HALT)
         use_default(number);

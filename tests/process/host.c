@@ -7,6 +7,7 @@
 #include "shim/traps/signals.h"
 #include <check.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -17,9 +18,9 @@ size_t host_page_size;
 static bool filtered, short_of_memory, mmap_fails;
 static void (*inside_mmap)(void);
 
-bool signals_install(void)
+bool signals_install(int number)
 {
-    return true;
+    return number == SIGSEGV;
 }
 uint64_t masks_block_all(void)
 {

@@ -24,11 +24,13 @@ struct region {
 
 struct checks host_checks;
 size_t host_page_size;
-bool host_calls_unseen;
+size_t host_guard_size;
+bool host_calls_unseen, host_has_asan;
 struct fake fake;
 uint64_t fake_live_bytes;
 
 static pthread_mutex_t memory_mutex = PTHREAD_MUTEX_INITIALIZER; /* over the areas and regions */
+static __thread bool may_step, stepping;
 static struct area *areas;
 static struct region *regions;
 static struct stack stacks[MAX_SITES][3];
@@ -38,6 +40,7 @@ void fake_begin(size_t page_size)
     memset(&fake, 0, sizeof fake);
     host_checks = (struct checks){0};
     host_page_size = page_size;
+    host_guard_size = 4 * page_size;
     if (stacks[0][0].depth)
         return;
     for (uint32_t site = 0; site < MAX_SITES; site++)
@@ -221,6 +224,39 @@ bool host_set_apart(void *pages, size_t size, bool apart)
     return true;
 }
 
+size_t host_spare_areas(void)
+{
+    return fake.refuse_areas ? 0 : 8192;
+}
+
+bool host_can_step(void)
+{
+    return true;
+}
+
+bool host_step(void)
+{
+    return stepping = may_step;
+}
+
+/* All pages last until fake_end. */
+void host_free_pages(void *pages, size_t size)
+{
+    REQUIRE(fake_protection(pages) == PROTECT_OPEN &&
+                fake_protection((uint8_t *)pages + size - 1) == PROTECT_OPEN,
+            "protected pages were freed");
+}
+
+void host_release_storage(void *pages)
+{
+    host_free_pages(pages, 1);
+}
+
+void host_poison(const void *bytes, size_t size, bool poisoned)
+{
+    ck_abort_msg("poison %d for %zu bytes at %p, though host_has_asan is false", poisoned, size, bytes);
+}
+
 void host_discard(void *pages, size_t size)
 {
     memset(pages, 0, size);
@@ -270,28 +306,24 @@ static struct region region_at(const uint8_t *address, unsigned skipped)
     return copy;
 }
 
-static bool forbids(enum protection protection, enum access_kind kind)
+/* Returns whether the handler has asked for a step. */
+static bool fault(const uint8_t *address, const struct witness *witness)
 {
-    return protection == PROTECT_SEALED || (protection == PROTECT_READ_ONLY && kind == ACCESS_STORE);
-}
-
-static void fault(enum actor actor, const uint8_t *address, enum access_kind kind)
-{
-    struct witness witness = {.kind = kind};
-    if (actor == BY_PROGRAM) {
-        witness = (struct witness){&stacks[STORE_SITE][true], kind, .certain = true, .thread = host_thread()};
-        ADD(fake.faults, 1);
-    }
     struct group *group = region_at(address, 0).group;
     if (group)
         lock_take(&group->lock);
     struct region region;
+    may_step = !witness->stepped;
+    stepping = false;
     for (unsigned i = 0; (region = region_at(address, i)).handler; i++)
-        if (region.handler(region.owner, (uint8_t *)address, &witness))
+        if (region.handler(region.owner, (uint8_t *)address, witness))
             break;
-    REQUIRE(!forbids(fake_protection(address), kind), "no handler opened a page: the program would die");
+    may_step = false;
+    REQUIRE(witness->stepped || !protection_forbids(fake_protection(address), witness->kind),
+            "no handler opened a page: the program would die");
     if (group)
         lock_drop(&group->lock);
+    return stepping;
 }
 
 /* A racing store is what some tests are about, so ThreadSanitizer must not see it. */
@@ -305,18 +337,30 @@ __attribute__((no_sanitize("thread"))) static void move_bytes(volatile uint8_t *
 static void access_pages(enum actor actor, enum access_kind kind, uint8_t *to, const uint8_t *from,
                          size_t size)
 {
+    struct witness witness = {.kind = kind, .size = 1};
+    if (actor == BY_PROGRAM)
+        witness = (struct witness){&stacks[STORE_SITE][true], kind, .certain = true, .size = 1,
+                                   .thread = host_thread()};
     for (size_t done = 0; done < size;) {
         const uint8_t *address = (kind == ACCESS_STORE ? to : from) + done;
         size_t part = lesser(size - done, host_page_size - (uintptr_t)address % host_page_size);
         pthread_mutex_lock(&memory_mutex);
-        bool forbidden = forbids(*protection_of(address), kind);
+        bool forbidden = protection_forbids(*protection_of(address), kind);
         if (!forbidden)
             move_bytes(to + done, from ? from + done : NULL, part);
         pthread_mutex_unlock(&memory_mutex);
-        if (forbidden)
-            fault(actor, address, kind);
-        else
-            done += part;
+        if (forbidden) {
+            ADD(fake.faults, actor == BY_PROGRAM);
+            witness.stepped = fault(address, &witness);
+            continue;
+        }
+        if (witness.stepped) { /* as for a string instruction */
+            witness.size = part;
+            fault(address, &witness);
+        }
+        witness.stepped = false;
+        witness.size = 1;
+        done += part;
     }
 }
 
@@ -384,7 +428,7 @@ uint64_t fake_unchecked_total(void)
 {
     uint64_t total = 0;
     for (size_t reason = 0; reason < UNCHECKED_COUNT; reason++)
-        total += fake.unchecked[reason];
+        total += reason == UNCHECKED_PERSISTENT_OVERRUN ? 0 : fake.unchecked[reason];
     return total;
 }
 

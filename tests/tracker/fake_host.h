@@ -30,7 +30,7 @@ struct fake {
     int live_mappings, live_bounces, seams;
 
     /* A test sets these. */
-    bool refuse_regions, refuse_protection;
+    bool refuse_regions, refuse_protection, refuse_areas;
     struct range ignored;        /* addresses */
     bool other_caller;           /* whole stacks differ in their second frame, whose address is then 1 */
     uint64_t failing_allocation; /* which large allocation fails, from 1 */
@@ -58,6 +58,7 @@ enum protection fake_protection(const uint8_t *address);
 /* Fail unless there is no finding, or exactly one, of this rule. */
 void expect_silence(void);
 const struct finding *expect_finding(enum rule rule);
+/* Leaves out persistent-overrun, which each persistent map of this driver's memory lists. */
 uint64_t fake_unchecked_total(void);
 
 /* A seeded number below `bound`. */

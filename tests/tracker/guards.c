@@ -71,9 +71,8 @@ START_TEST(pinned_memory_and_short_maps_stay_in_their_pages)
         gl_ring(MIB(8), 0);
     }
     gl_draw_bytes(0, MIB(8));
-    if (!_i)
-        gl_map(RING, 0, MIB(8), WRITE | UNSYNCHRONIZED, HERE);
-    ck_assert_uint_eq(fake.protections, 1);
+    const uint8_t *bytes = _i ? NULL : gl_map(RING, 0, MIB(8), WRITE | UNSYNCHRONIZED, HERE);
+    ck_assert(_i ? fake.protections == 1 : fake_protection(bytes) == PROTECT_READ_ONLY);
     ck_assert_int_eq(fake.seams, 0);
 }
 

@@ -1,5 +1,6 @@
 /* Programs that never fence, and a host that runs out of memory. */
 #include "tests/tracker/suites.h"
+#include "tracker/memory/store.h"
 
 enum { SIZE = 1024, VERTICES = SIZE / VERTEX, FRAMES = 6000 };
 
@@ -100,35 +101,30 @@ START_TEST(a_buffer_that_is_never_used_is_small)
     ck_assert_uint_le((fake_live_bytes - before) / COUNT, 256);
 }
 
-static bool give_pages(GLuint name, size_t size, const uint8_t *pages)
+static uint8_t *give_pages(GLuint name, size_t size)
 {
     bool wanted;
     TRACK(buffers_generate(context->group, 1, &name, true));
     TRACK(storage_immutable(context, NAMED(name), size, NULL, STREAMING, HERE);
-          wanted = mapping_wants_pages(context, buffer_peek(context, NAMED(name))));
-    if (wanted)
-        TRACK(mapping_has_pages(buffer_peek(context, NAMED(name)), pages, whole_pages(size)));
-    return wanted;
+          wanted = store_is_wanted(context, buffer_peek(context, NAMED(name))));
+    if (!wanted)
+        return NULL;
+    gl_stores[name] = fake_pages(whole_pages(size) + 2 * host_guard_size) + host_guard_size;
+    TRACK(ck_assert(store_adopt(buffer_peek(context, NAMED(name)), gl_stores[name])));
+    return gl_map(name, 0, (int64_t)size, STREAMING, HERE);
 }
 
-START_TEST(few_small_buffers_get_whole_pages)
+START_TEST(storage_is_supplied_while_there_are_memory_areas)
 {
-    const uint8_t *pages = fake_pages(PAGE);
     context->traits.software = true;
-    ck_assert(give_pages(5000, KIB(256), pages));
-    GLuint name = 1;
-    while (name < 5000 && give_pages(name, 256, pages))
-        name++;
-    ck_assert_uint_eq(name, 1025);
-    TRACK(buffers_delete(context, 1, &(GLuint){1}, HERE));
-    ck_assert(give_pages(1, 256, pages));
-    ck_assert(give_pages(name + 1, KIB(256), pages));
-
-    struct map_request request = {HERE, NAMED(name), .length = 256, .access = STREAMING};
-    TRACK(map_validate(context, &request); map_begin(context, &request, fake_pages(PAGE) + 64));
-    ck_assert_uint_eq(fake_unchecked_total(), 0);
-    TRACK(map_end(context, NAMED(name), HERE));
-    ck_assert_uint_eq(fake.unchecked[UNCHECKED_TRAPS_REFUSED], 1);
+    fake_change(give_pages(1, 256) - 1, 1);
+    expect_finding(RULE_WRITE_PAST_MAPPING);
+    ck_assert_uint_eq(fake.unchecked[UNCHECKED_PERSISTENT_OVERRUN], 0);
+    fake.refuse_areas = true;
+    ck_assert_ptr_null(give_pages(2, 256));
+    gl_stores[2] = fake_pages(PAGE);
+    gl_map(2, 0, 256, STREAMING, HERE);
+    ck_assert_uint_eq(fake.unchecked[UNCHECKED_PERSISTENT_OVERRUN], 1);
 }
 
 /* A correct program whose mirror, index copy, index mask and bounce buffer are all large. */
@@ -174,6 +170,6 @@ void add_limit_tests(Suite *suite)
     tcase_add_test(tests, an_overflow_is_owned_up_to_and_still_warns);
     tcase_add_test(tests, a_finished_context_leaves_little_behind);
     tcase_add_test(tests, a_buffer_that_is_never_used_is_small);
-    tcase_add_test(tests, few_small_buffers_get_whole_pages);
+    tcase_add_test(tests, storage_is_supplied_while_there_are_memory_areas);
     tcase_add_test(tests, each_large_allocation_may_fail);
 }

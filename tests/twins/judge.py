@@ -96,7 +96,11 @@ class TwinTest(unittest.TestCase):
         self.check(result.stdout == bare.stdout or not self.pictures_repeat,
                    f"ok: prints {result.stdout!r}, bare {bare.stdout!r}", result)
         self.check(case.faults or result.coverage["traps"] == 0, "ok: took traps", result)
-        gaps = [reason for reason in result.unchecked if not re.fullmatch(case.gaps, reason)]
+        # Only a software driver takes its persistent storage from glsan.
+        foreign = (case.environment(env).keys() & {"GALLIUM_NOOP", "force_gl_renderer"} or "--no-traps" in case.options
+                   or case.program.name.endswith("asan"))
+        tolerated = case.gaps + ("|persistent-overrun" if foreign else "")
+        gaps = [reason for reason in result.unchecked if not re.fullmatch(tolerated, reason)]
         self.check(not gaps, f"ok: lists {gaps} as unchecked", result)
 
     def check_finding(self, case: Case, finding: dict, result: support.Run):

@@ -15,6 +15,9 @@ struct region;
 
 extern struct checks host_checks;
 extern size_t host_page_size;
+/* Of the zones around pages that the program gets a pointer to. */
+extern size_t host_guard_size;
+extern bool host_has_asan;
 /* Some of the program's GL calls do not reach the tracker, so nothing about a buffer's state is a proof. */
 extern bool host_calls_unseen;
 
@@ -54,12 +57,20 @@ struct thread_name host_thread(void);
 
 enum protection { PROTECT_OPEN, PROTECT_READ_ONLY, PROTECT_SEALED };
 
+static inline bool protection_forbids(enum protection protection, enum access_kind kind)
+{
+    return protection == PROTECT_SEALED || (protection == PROTECT_READ_ONLY && kind == ACCESS_STORE);
+}
+
 /* A CPU access that met a protected page. */
 struct witness {
     const struct stack *stack; /* NULL when the driver made it */
     enum access_kind kind;
     bool certain;   /* the program's own code touched this very byte */
     bool reentered; /* it interrupted the tracker on this thread, so no lock was taken for it */
+    bool loose;     /* a string function of libc made it, and may load more than it was asked to */
+    bool stepped;   /* it was let through by host_step, and is over */
+    uint32_t size; /* of the bytes from the address on that it is known to touch; at most to the page's end */
     struct thread_name thread;
 };
 
@@ -69,16 +80,25 @@ typedef bool fault_handler(void *owner, uint8_t *address, const struct witness *
 /* Sends faults in these pages to `handler`, with the group's lock held. NULL when traps cannot be had. */
 struct region *host_region_add(struct group *group, void *pages, size_t size, fault_handler *handler,
                                void *owner);
+/* False under a debugger, which would take the signals for itself, and on processors other than x86. */
+bool host_can_step(void);
+/* For a handler that is about to open a page: has it called again, with `stepped`, once this one instruction
+ * has run. False where that cannot be done. */
+bool host_step(void);
 void host_region_remove(struct region *region);
 bool host_protect(void *pages, size_t size, enum protection protection);
 /* About how many more memory areas glsan may take, and still leave the program ample room. */
 size_t host_spare_areas(void);
 /* Makes pages a memory area apart from their neighbours, whatever their protection, or ends that. */
 bool host_set_apart(void *pages, size_t size, bool apart);
-/* Zeroed pages, or NULL. They are never unmapped, since a stale pointer may still lead there; discarding
- * gives their memory back. */
+/* Zeroed pages, or NULL. Discarding gives their memory back, and keeps their addresses. */
 void *host_pages(size_t size);
 void host_discard(void *pages, size_t size);
+void host_free_pages(void *pages, size_t size);
+/* Lets go of pages that the driver was given for a store. They last until the driver has freed them too. */
+void host_release_storage(void *pages);
+/* Only with host_has_asan: whether AddressSanitizer is to report an access to these bytes. */
+void host_poison(const void *bytes, size_t size, bool poisoned);
 /* Counts bounce buffers in use: the host keeps calling the tracker until they are copied back. */
 void host_count_bounce(int change);
 /* Whether the program has given all of these bytes to glsan_ignore. */

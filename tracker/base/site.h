@@ -9,6 +9,7 @@ enum site_count {
     SITE_MAPS,
     SITE_FINISHES,
     SITE_READS,
+    SITE_SAMPLES,
     SITE_WATCHES,
     SITE_DOUBTS,
     SITE_FENCES,

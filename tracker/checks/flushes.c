@@ -5,7 +5,7 @@
 #include "tracker/memory/compare.h"
 #include "tracker/memory/contents.h"
 #include "tracker/memory/mirror.h"
-#include "tracker/memory/pages.h"
+#include "tracker/memory/stand_in.h"
 #include "tracker/order/barriers.h"
 
 /* Changed through explicit maps that have ended, and never flushed. They stay so until they are written
@@ -83,23 +83,32 @@ static void on_access(struct command *command, struct access *access)
         check_live(command, access);
 }
 
-static void on_unmap(struct buffer *buffer)
+/* The first run from `offset` on that was changed and not flushed. */
+static struct range next_unflushed(const struct buffer *buffer, uint64_t offset)
 {
     enum { SAME_BY_CHANCE = 4 };
-    struct view *view = buffer->view;
+    const struct view *view = buffer->view;
+    if (!(view->access & GL_MAP_PERSISTENT_BIT))
+        return stand_in_changed_run(view, (struct range){offset, view->range.end});
+    uint64_t begin = mirror_first_change(buffer, (struct range){offset, view->range.end}), end = begin;
+    for (uint64_t changed;
+         begin != UINT64_MAX &&
+         (changed = mirror_last_change(buffer, (struct range){end, end + SAME_BY_CHANCE})) != UINT64_MAX;)
+        end = changed + 1;
+    return (struct range){begin, end};
+}
+
+static void on_unmap(struct buffer *buffer)
+{
+    const struct view *view = buffer->view;
     if ((view->access & (GL_MAP_FLUSH_EXPLICIT_BIT | GL_MAP_COHERENT_BIT)) != GL_MAP_FLUSH_EXPLICIT_BIT ||
-        !view->baseline || view->inference)
+        !(view->access & GL_MAP_PERSISTENT_BIT ? view->baseline && !view->inference : view->stand_in))
         return;
-    pages_unseal(view, view->range);
     for (struct range run = {.end = view->range.begin};
-         (run.begin = mirror_first_change(buffer, (struct range){run.end, view->range.end})) != UINT64_MAX;) {
-        run.end = run.begin;
-        for (uint64_t changed;
-             (changed = mirror_last_change(buffer, (struct range){run.end, run.end + SAME_BY_CHANCE})) !=
-             UINT64_MAX;)
-            run.end = changed + 1;
+         !range_empty(run = next_unflushed(buffer, run.end));) {
         struct unflushed *unflushed = check_obtain_state(buffer, CHECK_flushes, sizeof *unflushed);
-        range_set_add(&unflushed->bytes, run);
+        if (!host_ignores(view->base + run.begin, range_size(run)))
+            range_set_add(&unflushed->bytes, run);
     }
 }
 

@@ -116,24 +116,30 @@ static struct range on_changed(struct buffer *buffer, struct range changes)
 static void on_touched(const struct cpu_access *access)
 {
     struct buffer *buffer = access->view->buffer;
-    struct range byte = {access->offset, access->offset + 1};
     struct hit best = {0};
     if (!view_permits(access))
         return;
-    FOR_EACH_USE (use, buffer, byte) {
+    struct range bytes =
+        range_clip((struct range){access->offset, access->offset + access->size}, access->view->range);
+    FOR_EACH_USE (use, buffer, bytes) {
         unsigned flags = use->origin.flags;
         bool only_bound = flags & USE_WHOLE || (flags & USE_UNSETTLED && flags & ACCESS_LIKELY);
         if (only_bound || flags & USE_CLEARED || (access->kind == ACCESS_LOAD && !(flags & ACCESS_WRITES)))
             continue;
-        if (is_proven_elsewhere(use) || !footprint_has(contents_resolve_use(use, byte), byte.begin) ||
+        struct place place;
+        uint64_t first = footprint_next_byte(contents_resolve_use(use, bytes), bytes.begin, &place);
+        struct range byte = {first, first + 1};
+        if (first >= bytes.end || is_proven_elsewhere(use) ||
             compare_hider(buffer, use->moment.command, byte.begin, USE_CLEARED))
             continue;
         struct hit hit = {use, byte, rule_for(use, use->moment, access->kind)};
         if (!best.use || outranks(&hit, &best))
             best = hit;
     }
-    if (best.use)
-        race_report(best.use, best.rule, byte, access->witness);
+    if (!best.use)
+        return;
+    access->view->accused = true;
+    race_report(best.use, best.rule, best.range, access->witness);
 }
 
 const struct check races_check = {.changed = on_changed, .touched = on_touched};

@@ -3,6 +3,7 @@
 #include "tracker/command/validate.h"
 #include "tracker/command/watch.h"
 #include "tracker/memory/contents.h"
+#include "tracker/memory/mapping.h"
 #include "tracker/memory/memory.h"
 #include "tracker/order/writers.h"
 
@@ -81,6 +82,8 @@ void command_submit(struct command *command)
                 UINT64_C(1) << 32;
     }
     timeline_note_output(command->timeline, output);
+    if (UNLIKELY(command->context->group->unseen_uses))
+        mapping_publish_all(command->context->group);
     if (UNLIKELY(unusual))
         judge_unusual(command);
     CHECKS(command, command);

@@ -171,8 +171,7 @@ static void report_stream(void *buffer, void *unused)
 
 void group_compare(struct group *group)
 {
-    for (const struct view *view = group->memory->views; view; view = view->next)
-        mapping_conclude(view->buffer);
+    mapping_conclude_all(group);
     suspicions_release(group, true);
 }
 

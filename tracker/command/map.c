@@ -7,6 +7,9 @@
 #include "tracker/memory/hunt.h"
 #include "tracker/memory/mapping.h"
 #include "tracker/memory/memory.h"
+#include "tracker/memory/probe.h"
+#include "tracker/memory/stand_in.h"
+#include "tracker/memory/store.h"
 
 enum { INVALIDATES = GL_MAP_INVALIDATE_RANGE_BIT | GL_MAP_INVALIDATE_BUFFER_BIT };
 
@@ -23,7 +26,7 @@ void map_validate(struct context *context, struct map_request *request)
     struct buffer *buffer = buffer_find(context, request->key, request->call);
     if (!buffer)
         return;
-    mapping_forget_ended(buffer);
+    store_unseal(buffer);
     if (request->length == WHOLE_BUFFER && !request->offset)
         request->length = (int64_t)buffer->size;
     request->must_fail = buffer->read_bit_added && request->access & GL_MAP_READ_BIT &&
@@ -60,9 +63,12 @@ void *map_begin(struct context *context, const struct map_request *request, void
     if (buffer->view) /* it is pinned */
         return pointer;
 
-    mapping_begin(command, buffer, pointer);
+    bool probes_reads = mapping_begin(command, buffer, pointer);
     CHECKS(map, command, buffer);
     pointer = buffer->view->base + range.begin;
+    if (UNLIKELY(probes_reads))
+        probe_reads(buffer);
+    probe_arm(context->group);
     if (hunt_is_on(buffer))
         hunt_rearm(context);
     return pointer;
@@ -72,6 +78,13 @@ void *map_own_pointer(const struct buffer *buffer)
 {
     const struct view *view = buffer ? buffer->view : NULL;
     return view && view->base != view->driver_base ? view->base + view->range.begin : NULL;
+}
+
+void *map_rescue(struct group *group, GLuint name, bool ends)
+{
+    struct buffer *buffer = buffer_named(group, name);
+    stand_in_rescue(buffer ? buffer->view : NULL, ends);
+    return map_own_pointer(buffer);
 }
 
 void map_flush(struct context *context, struct buffer_key key, int64_t offset, int64_t length,
@@ -85,6 +98,7 @@ void map_flush(struct context *context, struct buffer_key key, int64_t offset, i
     mapping_flush(context, buffer, range);
     struct command *command = command_number(context, call);
     CHECKS(publish, command, buffer, range);
+    probe_arm(context->group);
 }
 
 void map_end(struct context *context, struct buffer_key key, struct call call)
@@ -93,13 +107,15 @@ void map_end(struct context *context, struct buffer_key key, struct call call)
     if (!buffer)
         return;
     if (!buffer->stray_map && validate_unmap(context, buffer, call) && !buffer->view->pinned) {
+        pages_unseal(buffer->view, buffer->mapped);
         if (buffer->view->window_count)
             compare_in_flight(buffer, buffer->mapped);
         CHECKS(unmap, buffer);
         struct command *command = command_number(context, call);
         if ((buffer->map_access & (GL_MAP_WRITE_BIT | GL_MAP_FLUSH_EXPLICIT_BIT)) == GL_MAP_WRITE_BIT)
             CHECKS(publish, command, buffer, buffer->mapped);
-        mapping_unmap(context, buffer);
+        mapping_note_end(buffer, call);
+        mapping_unmap(buffer);
     }
     buffer->map_access = 0;
     buffer->stray_map = false;

@@ -21,6 +21,9 @@ void map_validate(struct context *context, struct map_request *request);
 void *map_begin(struct context *context, const struct map_request *request, void *pointer);
 /* The pointer that the program holds in place of the driver's, or NULL. */
 void *map_own_pointer(const struct buffer *buffer);
+/* For TRACK_STAND_IN: passes on what the program has written in place of the driver's memory, and with `ends`
+ * for the last time. Returns what map_own_pointer does. */
+void *map_rescue(struct group *group, GLuint name, bool ends);
 
 /* These come before the driver sees the call. */
 void map_flush(struct context *context, struct buffer_key key, int64_t offset, int64_t length,

@@ -5,6 +5,7 @@
 #include "tracker/memory/guard.h"
 #include "tracker/memory/hunt.h"
 #include "tracker/memory/memory.h"
+#include "tracker/memory/probe.h"
 #include "tracker/order/barriers.h"
 #include "tracker/order/writers.h"
 
@@ -15,6 +16,7 @@ void proof_retire(struct group *group, uint64_t blocked_ns)
             CHECKS(retire, timeline->uses);
             memory_retire(timeline->uses, blocked_ns);
         }
+    probe_arm(group);
 }
 
 uint64_t context_end_step(struct context *context)

@@ -5,6 +5,7 @@
 #include "tracker/memory/contents.h"
 #include "tracker/memory/mapping.h"
 #include "tracker/memory/memory.h"
+#include "tracker/memory/store.h"
 #include "tracker/order/writers.h"
 #include "tracker/state/vertex_array.h"
 
@@ -20,6 +21,7 @@ static void specify(struct context *context, struct buffer *buffer, struct buffe
                     const void *data, GLbitfield flags, struct call call)
 {
     struct command *command = command_number(context, call);
+    mapping_note_end(buffer, call);
     drop_store(buffer, size);
     if (buffer->creation) {
         buffer->orphanings += buffer->size != 0;
@@ -82,5 +84,6 @@ void storage_share(struct buffer *buffer)
     if (!buffer || (buffer->view && buffer->view->stand_in)) /* the program is still writing to that */
         return;
     drop_store(buffer, buffer->size);
+    store_share(buffer);
     buffer->unknown = buffer->created = true;
 }

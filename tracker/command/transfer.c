@@ -7,6 +7,7 @@
 #include "tracker/memory/contents.h"
 #include "tracker/memory/memory.h"
 #include "tracker/memory/pages.h"
+#include "tracker/memory/stand_in.h"
 
 static struct access *add_write(struct command *command, struct buffer *buffer, enum role role,
                                 int64_t offset, int64_t size)
@@ -38,6 +39,7 @@ bool transfer_download(struct context *context, struct buffer_key key, int64_t o
     if (size > 0 && !buffer->unknown)
         command_show(context, buffer, ROLE_DOWNLOAD, (struct range){offset, offset + size}, false, call);
     pages_unseal(buffer->view, (struct range){offset, offset + size});
+    stand_in_copy_back(buffer->view, (struct range){offset, offset + size});
     return size;
 }
 

@@ -5,8 +5,9 @@
 #include "tracker/memory/compare.h"
 #include "tracker/memory/contents.h"
 #include "tracker/memory/guard.h"
-#include "tracker/memory/mapping.h"
 #include "tracker/memory/mirror.h"
+#include "tracker/memory/stand_in.h"
+#include "tracker/memory/store.h"
 #include "tracker/state/gap.h"
 #include "tracker/state/texture.h"
 
@@ -63,7 +64,7 @@ void watch_consider(struct command *command, unsigned stages)
             continue;
         if (access->origin.flags & ACCESS_WRITES &&
             !access->buffer->unknown) { /* what changes from here on is the GPU's */
-            mapping_forget_ended(access->buffer);
+            store_before_write(access->buffer, range, command->call);
             compare_in_flight(access->buffer, range);
             guard_open(access->buffer, range);
         }
@@ -126,6 +127,7 @@ static void add_touch(struct context *context, const struct touch *touch, void *
         memcpy(piece->mask, touch->mask, (touch->count + 7) / 8);
     if (access->origin.flags & ACCESS_WRITES) {
         pages_unseal(binding->buffer->view, piece_range(piece));
+        stand_in_refresh(binding->buffer->view, piece_range(piece));
         mirror_refresh(binding->buffer, piece_range(piece));
     }
 }

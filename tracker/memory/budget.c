@@ -3,12 +3,14 @@
 /* A frame with one fence earns two traps. The fence earns little of that: there may be one for each draw. */
 enum { TRAP_PRICE = 8, CREDIT_PER_FENCE = 1, CREDIT_PER_SWAP = 2 * TRAP_PRICE - CREDIT_PER_FENCE };
 enum { MAX_TRAP_CREDIT = 1024 * TRAP_PRICE, MOST_SAVED = 30 };
+enum { STEPS_PER_READBACK = 128, MAX_STEPS = 16384 };
 #define MAX_BYTE_CREDIT MIB(256)
 #define BYTE_CREDIT_PER_STEP KIB(64)
 
 void budget_fill(struct group *group)
 {
-    group->memory->budget = (struct budget){.traps = MAX_TRAP_CREDIT, .bytes = MAX_BYTE_CREDIT};
+    group->memory->budget =
+        (struct budget){.traps = MAX_TRAP_CREDIT, .bytes = MAX_BYTE_CREDIT, .steps = MAX_STEPS};
 }
 
 static bool spend(uint64_t *credit, uint64_t price)
@@ -48,6 +50,24 @@ bool budget_spend_traps_in_turn(struct group *group, uint64_t traps, uint64_t ru
         budget->paid_run = run;
     budget->waiting_run = run != budget->paid_run && traps <= MOST_SAVED ? run : 0;
     return paid;
+}
+
+void budget_earn_steps(struct group *group)
+{
+    struct budget *budget = &group->memory->budget;
+    budget->steps = lesser(budget->steps + STEPS_PER_READBACK, MAX_STEPS);
+}
+
+bool budget_spend_step(struct group *group)
+{
+    return spend(&group->memory->budget.steps, 1);
+}
+
+/* Multiples of the golden ratio are spread evenly, and so is every nth of them. */
+bool budget_has_luck(struct group *group, uint32_t odds)
+{
+    uint64_t fraction = group->memory->budget.luck += UINT64_C(0x9e3779b97f4a7c15);
+    return (fraction >> 32) * odds >> 32 == 0;
 }
 
 bool budget_spend_bytes(struct group *group, uint64_t bytes)

@@ -14,4 +14,10 @@ bool budget_spend_traps(struct group *group, uint64_t traps);
 bool budget_spend_traps_in_turn(struct group *group, uint64_t traps, uint64_t run);
 bool budget_spend_bytes(struct group *group, uint64_t bytes);
 
+/* Called for each readback, whose pages may hold results that are ready. */
+void budget_earn_steps(struct group *group);
+bool budget_spend_step(struct group *group);
+/* True for one call in `odds`, at no fixed interval, but the same in each run. */
+bool budget_has_luck(struct group *group, uint32_t odds);
+
 #endif

@@ -1,45 +1,60 @@
 #include "tracker/memory/fault.h"
 #include "tracker/memory/guard.h"
 #include "tracker/memory/hunt.h"
+#include "tracker/memory/probe.h"
+
+/* The instruction that was stepped over has run. It began at innocent bytes, but may have gone further. */
+static void end_step(struct view *view, int64_t offset, uint64_t page, const struct witness *witness)
+{
+    /* A changed byte next to a pending write may be the GPU's. */
+    bool proven = witness->certain && witness->size && (witness->size > 1 || !log_has_hiding(view->buffer));
+    if (proven && view_touch(view, offset, witness->size, witness))
+        pages_open(view, (struct range){page, page + 1}, 1 << PAGE_HUNTED | 1 << PAGE_PROBED);
+    pages_end_step(view, page);
+}
+
+/* A real GPU's writes ignore page protection. */
+static void note_driver(const struct view *view, uint64_t offset)
+{
+    FOR_EACH_USE (use, view->buffer, ((struct range){offset, offset + 1}))
+        if (use->origin.flags & USE_UNSETTLED && use->origin.role != ROLE_UPLOAD)
+            view->buffer->group->memory->gpu_faults = true;
+}
 
 bool fault_on_view(void *owner, uint8_t *address, const struct witness *witness)
 {
     struct view *view = owner;
     struct range page = pages_at(view, address, 1), bytes = pages_bytes(view, page);
+    int64_t offset = address - view->base;
+    if (witness->stepped) {
+        end_step(view, offset, page.begin, witness);
+        return true;
+    }
     if (!view->pages || !pages_forbid(view, page.begin, witness->kind))
         return false;
     if (witness->reentered) { /* the logs may be half changed, so comparing must find the store */
         pages_force_open(view, page.begin);
         if (witness->stack && witness->kind == ACCESS_STORE) {
             view->interruption = *witness;
-            view->interrupted_offset = address - view->base;
+            view->interrupted_offset = offset;
         }
-        if (!view->window_count || range_empty(bytes))
+        if (!view->window_count && !view->block)
             host_unchecked(UNCHECKED_INTERRUPTED);
         return true;
     }
     /* The driver's first and last page hold other things too. */
-    int64_t offset = address - view->base;
-    bool inside = view_holds(view, offset);
-    if (witness->certain && (inside || view->own_pages))
-        view->buffer->group->memory->observer.touched(
-            &(struct cpu_access){view, offset, 1, witness->kind, witness});
-
-    if (view->ended) {
-        pages_open(view, pages_all(view), ANY_STATE);
-    } else if (range_empty(bytes)) { /* a guard zone */
-        struct range mapped = pages_touching(view, view->range);
-        pages_open(view,
-                   page.begin < mapped.begin ? (struct range){0, mapped.begin}
-                                             : (struct range){mapped.end, pages_all(view).end},
-                   ANY_STATE);
-    } else {
-        if (inside && witness->stack && witness->kind == ACCESS_STORE)
-            hunt_note_suspect(view->buffer, bytes, witness);
-        if (pages_state(view, page.begin) >= PAGE_GUARDED)
-            guard_open(view->buffer, bytes);
-        else
-            pages_open(view, page, ANY_STATE);
-    }
+    bool inside = view_holds(view, offset), shared = pages_state(view, page.begin) < PAGE_GUARDED;
+    bool proves = witness->certain && !(shared && witness->loose && view->access & GL_MAP_READ_BIT);
+    bool guilty = proves && (inside || view->block) && view_touch(view, offset, witness->size, witness);
+    if (inside && !witness->stack && witness->kind == ACCESS_STORE)
+        note_driver(view, offset);
+    if (shared && !guilty && probe_step_over(view, page.begin, witness))
+        return true;
+    if (inside && witness->stack && witness->kind == ACCESS_STORE)
+        hunt_note_suspect(view->buffer, bytes, witness);
+    if (shared)
+        pages_open(view, page, ANY_STATE);
+    else
+        guard_open(view->buffer, bytes);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "tracker/memory/contents.h"
 #include "tracker/memory/guard.h"
 #include "tracker/memory/mirror.h"
+#include "tracker/memory/probe.h"
 #include "tracker/state/gap.h"
 
 /* This many overlapping uses keep their footprint, so that their next issue finds them. */
@@ -87,11 +88,16 @@ static void thin_out(struct use *use)
 
 static struct use *repeat(struct command *command, struct use *use)
 {
+    /* An unchanged use that comes again in a later step: static bytes, or a still scene. */
+    bool samples = use->moment.step != command->timeline->now.step && view_is_compared(use->buffer) &&
+                   probe_may_sample(command);
     compare_use(use);
     log_renew(use, command_stack(command));
     use->compared = use->moment;
     use->trapped = NULL;
     guard_use(use);
+    if (samples)
+        probe_sample(use);
     return use;
 }
 
@@ -133,10 +139,17 @@ static OUT_OF_LINE struct use *place(struct command *command, struct access *acc
     if (use_hides(use) || !view_is_compared(buffer))
         return use;
 
+    /* The mirror of a ring still has the lap before. */
+    bool samples = free && fresh && !buffer->view->baseline &&
+                   range_contains(buffer->view->windows[0], range) && probe_may_sample(command) &&
+                   mirror_first_change(buffer, range) == UINT64_MAX &&
+                   !range_empty(mirror_nonzero(buffer, range));
     if (buffer->view->baseline)
         take_in(buffer, range);
     if (fresh)
         guard_use(use);
+    if (samples)
+        probe_sample(use);
     if (buffer->view->baseline)
         return use;
     if (free && !use->protected)
@@ -152,6 +165,10 @@ ALWAYS_INLINE struct use *flight_add(struct command *command, struct access *acc
 {
     struct buffer *buffer = access->buffer;
     struct use *use = NULL;
+    if (UNLIKELY(host_checks.thorough)) {
+        view_probe_later(buffer->view, piece_range(&access->piece));
+        command->context->afterwork = true;
+    }
     if (LIKELY(!access->piece.index_count || access->index_buffer))
         use = log_append(command->timeline, access, command_stack(command));
     if (UNLIKELY(!use))

@@ -1,9 +1,12 @@
 #include "tracker/memory/gpu_write.h"
+#include "tracker/memory/budget.h"
 #include "tracker/memory/compare.h"
 #include "tracker/memory/flight.h"
 #include "tracker/memory/guard.h"
 #include "tracker/memory/infer.h"
 #include "tracker/memory/mirror.h"
+#include "tracker/memory/probe.h"
+#include "tracker/memory/stand_in.h"
 #include "tracker/state/gap.h"
 
 struct pending_write {
@@ -21,6 +24,17 @@ static bool may_finish(struct context *context, struct call call, uint64_t bytes
                                                 bytes <= MIB(4) ? FREE_SMALL : FREE_LARGE));
 }
 
+/* The first readbacks are finished. Half of those run with their pages sealed, which shows whether the driver
+ * writes them with the CPU. */
+enum { FIRST_READBACKS = 64 };
+
+static bool must_finish_readback(const struct context *context)
+{
+    const struct memory *memory = context->group->memory;
+    return context->traits.software || memory->gpu_faults || memory->readbacks <= FIRST_READBACKS ||
+           host_checks.thorough;
+}
+
 static void add_pending(struct context *context, struct buffer *buffer, struct range range, uint64_t earlier,
                         bool paid)
 {
@@ -35,7 +49,9 @@ static void add_pending(struct context *context, struct buffer *buffer, struct r
 
 void gpu_write_reseal_later(struct context *context, struct buffer *buffer, struct range range)
 {
-    add_pending(context, buffer, range, UINT64_MAX, false);
+    if (must_finish_readback(context) || pages_count(buffer->view, PAGE_SEALED))
+        add_pending(context, buffer, range, UINT64_MAX,
+                    must_finish_readback(context) && !timeline_may_stall(context->timeline));
 }
 
 bool gpu_write_is_readback(const struct use *use)
@@ -51,7 +67,15 @@ void gpu_write_record(struct command *command, struct access *access)
     struct range range = piece_range(&access->piece);
     bool likely = access->origin.flags & ACCESS_LIKELY;
     bool visible = view_is_compared(buffer) && range_overlaps(range, buffer->view->range);
-    bool settles = visible && may_finish(command->context, command->call, range_size(range));
+    struct context *context = command->context;
+    bool probed = visible && !likely && buffer->view->access & GL_MAP_READ_BIT &&
+                  access->origin.role != ROLE_UPLOAD && probe_covers(buffer->view, range);
+    buffer->group->memory->readbacks += probed;
+    budget_earn_steps(buffer->group);
+    bool needs_finish = !probed || must_finish_readback(context);
+    bool settles = visible && needs_finish &&
+                   (probed ? !timeline_may_stall(context->timeline)
+                           : may_finish(context, command->call, range_size(range)));
     bool doubted = likely && !settles && !range_overlaps(range, buffer->monitor->shader_written);
     if (likely && visible && (settles || doubted))
         infer_bind(command, access, settles);
@@ -64,13 +88,17 @@ void gpu_write_record(struct command *command, struct access *access)
         guard_open(buffer, range);
     if (settles)
         add_pending(command->context, buffer, range, use->moment.command - 1, true);
-    else if (visible)
+    else if (visible && needs_finish)
         gap_in(buffer, UNCHECKED_GPU_WRITE, command->call);
+    view_probe_later(buffer->view, range);
+    if (probed && !context->traits.software && !buffer->group->memory->gpu_faults &&
+        buffer->group->memory->readbacks > FIRST_READBACKS / 2)
+        probe_arm(buffer->group);
 }
 
 static void note_readback(const struct use *use, bool guarded)
 {
-    if (!guarded && gpu_write_is_readback(use))
+    if (!guarded && gpu_write_is_readback(use) && !probe_covers(use->buffer->view, use->range))
         gap_in(use->buffer, UNCHECKED_READBACK, use->origin.call);
 }
 
@@ -133,6 +161,8 @@ static struct use *first_unsettled(const struct buffer *buffer, struct range ran
 static void settle(struct context *context, const struct pending_write *pending)
 {
     struct buffer *buffer = pending->buffer;
+    stand_in_refresh(buffer->view, pending->range);
+    view_probe_later(buffer->view, pending->range);
     for (struct use *use; (use = first_unsettled(buffer, pending->range, context->timeline));) {
         if (use->origin.flags & ACCESS_LIKELY && use->moment.command > pending->earlier && !use->repeats) {
             settle_binding(use);
@@ -204,6 +234,7 @@ void gpu_write_free_deferred(struct deferred *deferred)
 void gpu_write_absorb(struct use *use)
 {
     struct buffer *buffer = use->buffer;
+    stand_in_refresh(buffer->view, use->range);
     if (!(use->origin.flags & USE_DOUBTED)) {
         mirror_refresh(buffer, use->range);
         return;

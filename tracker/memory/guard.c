@@ -2,12 +2,11 @@
 #include "tracker/memory/budget.h"
 #include "tracker/memory/compare.h"
 #include "tracker/memory/contents.h"
-#include "tracker/state/gap.h"
 
 enum {
-    MAX_PROTECTED_USES = 4096, /* each can split off two of the process's limited memory areas */
-    FAIR_CHANCE =
-        61, /* a buffer gets one chance in this many whatever the credit; prime, to visit each slot */
+    MAX_SAMPLED_USES = 2048,
+    MAX_RUNS = 64,  /* of a use; each splits off two of the process's limited memory areas */
+    FAIR_ODDS = 64, /* of a use that the credit does not cover */
     BYTES_PER_CREDIT = 64 * 1024,
 };
 
@@ -32,15 +31,15 @@ static bool protect_use(struct use *use)
     struct memory *memory = buffer->group->memory;
     if (log_has_hiding(buffer) && has_use_with(buffer, use->range, USE_HIDES))
         return false;
-    if (!use->protected && memory->protected_uses >= MAX_PROTECTED_USES) {
-        gap_in(buffer, UNCHECKED_TRAPS_REFUSED, use->origin.call);
-        return false;
-    }
     uint64_t pages = 0;
     struct footprint footprint = contents_resolve_use(use, use->range);
     struct range dense = {.end = view->range.begin};
-    while (!range_empty(dense = footprint_next_dense(footprint, dense.end)) && dense.begin < view->range.end)
+    for (unsigned runs = 0; runs < MAX_RUNS &&
+                            !range_empty(dense = footprint_next_dense(footprint, dense.end)) &&
+                            dense.begin < view->range.end;) {
         pages += pages_raise(view, pages_inside(view, dense), state_for(use));
+        runs += guard_has_page(buffer, dense);
+    }
     if (pages && !use->protected) {
         use->protected = true;
         log_close(buffer, use);
@@ -63,15 +62,7 @@ static bool may_guard(const struct use *use)
 /* Samples leave room for the ranges that are always protected. */
 static bool has_room(const struct group *group)
 {
-    return group->memory->protected_uses < MAX_PROTECTED_USES / 2;
-}
-
-/* Buffers do not all get their chance at once. */
-static bool has_chance(struct buffer *buffer)
-{
-    uint8_t *chances = &buffer->view->trap_chances;
-    *chances = (*chances + 1) % FAIR_CHANCE;
-    return *chances == buffer->name % FAIR_CHANCE;
+    return group->memory->protected_uses < MAX_SAMPLED_USES;
 }
 
 /* Finding out which vertices are named costs about as much for each index as copying this many bytes. */
@@ -90,7 +81,7 @@ void guard_use(struct use *use)
         return;
     uint64_t cost = (use->bytes < ALWAYS_GUARDED) + resolving_cost(use);
     struct group *group = use->buffer->group;
-    if (!cost || (has_room(group) && (budget_spend_traps(group, cost) || has_chance(use->buffer))))
+    if (!cost || (has_room(group) && (budget_spend_traps(group, cost) || budget_has_luck(group, FAIR_ODDS))))
         protect_use(use);
 }
 
@@ -108,7 +99,7 @@ void guard_runs(const struct timeline *timeline)
             continue;
         uint64_t cost = 1 + use->bytes / BYTES_PER_CREDIT + resolving_cost(use);
         if (budget_spend_traps_in_turn(group, cost, use->buffer->id << 48 ^ (uintptr_t)use->origin.call.pc) ||
-            has_chance(use->buffer)) {
+            budget_has_luck(group, FAIR_ODDS)) {
             compare_use(use);
             protect_use(use);
         }
@@ -178,20 +169,4 @@ void guard_read_only(struct buffer *buffer, struct range range)
     if (view_is_compared(buffer) && !(buffer->view->access & GL_MAP_WRITE_BIT) &&
         !has_use_with(buffer, range, ACCESS_WRITES))
         pages_raise(buffer->view, pages_inside(buffer->view, range), PAGE_GUARDED);
-}
-
-void guard_probe(struct buffer *buffer)
-{
-    struct view *view = buffer->view;
-    if (view->access & GL_MAP_READ_BIT ||
-        (log_has_hiding(buffer) && has_use_with(buffer, view->range, USE_UNSETTLED)))
-        return;
-    struct range pages = view->stand_in ? pages_touching(view, view->range) : pages_inside(view, view->range);
-    compare_in_flight(buffer, view->range);
-    pages_raise(view, pages, PAGE_PROBED);
-    for (uint64_t begin = pages.begin, end; begin < pages.end; begin = end + 1) {
-        for (end = begin; end < pages.end && pages_state(view, end) == PAGE_GUARDED;)
-            end++;
-        pages_raise(view, (struct range){begin, end}, PAGE_SEALED);
-    }
 }

@@ -1,8 +1,8 @@
 /* Which pages are protected for the uses in flight.
  *
- * Only whole pages of which every byte is in flight are, so a correct program never faults. A protected page
- * cannot change, so it is neither copied nor compared until it is opened again. Large ranges are always
- * protected; smaller ones, and runs of small draws, as the group's budget allows. */
+ * Only whole pages of which every byte is in flight are, so a correct program never faults on them. A
+ * protected page cannot change, so it is neither copied nor compared until it is opened again. Large ranges
+ * are always protected; smaller ones, and runs of small draws, as the group's budget allows. */
 #ifndef TRACKER_MEMORY_GUARD_H
 #define TRACKER_MEMORY_GUARD_H
 
@@ -20,8 +20,6 @@ void guard_runs(const struct timeline *timeline);
 void guard_remove(struct use *use);
 /* Write-protects part of a read-only mapping, unless the GPU is writing there. */
 void guard_read_only(struct buffer *buffer, struct range range);
-/* --check-reads: seals the open pages of a write-only mapping until their next access. */
-void guard_probe(struct buffer *buffer);
 /* Makes a range writable, and with it all of each use that it was protected for. */
 void guard_open(struct buffer *buffer, struct range range);
 /* Opens everything as the mapping ends. */

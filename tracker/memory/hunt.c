@@ -1,5 +1,6 @@
 #include "tracker/memory/hunt.h"
 #include "tracker/memory/guard.h"
+#include "tracker/memory/probe.h"
 
 static struct hunt *obtain_hunt(struct buffer *buffer)
 {
@@ -52,7 +53,7 @@ static unsigned protect_target(const struct hunt *hunt, bool dry_run)
     if (!can_trap(hunt))
         return 0;
     struct range pages = pages_touching(view, hunt->target);
-    if (!needs_edges(hunt) && !view->stand_in)
+    if (!needs_edges(hunt) && !view->block)
         pages = range_clip(pages, pages_inside(view, view->range));
     unsigned changed = 0;
     for (uint64_t page = pages.begin; page < pages.end; page++) {
@@ -74,6 +75,7 @@ void hunt_rearm(struct context *context)
     bool probes = host_checks.check_reads &&
                   (++memory->probe_rounds <= FREE_PROBES || is_power_of_two(memory->probe_rounds));
     bool wanted = probes;
+    probe_arm(context->group);
     DL_FOREACH_SAFE (memory->hunts, hunt, next) {
         if (!*hunt->budget)
             unlist(hunt);
@@ -86,7 +88,7 @@ void hunt_rearm(struct context *context)
     if (context->traits.software && !timeline_may_stall(context->timeline))
         host_finish(context, false);
     for (struct view *view = memory->views; probes && view; view = view->next)
-        guard_probe(view->buffer);
+        probe_reads(view->buffer);
     DL_FOREACH (memory->hunts, hunt)
         *hunt->budget -= lesser(*hunt->budget, protect_target(hunt, false));
 }

@@ -1,15 +1,17 @@
 #include "tracker/memory/mapping.h"
+#include "tracker/memory/block.h"
 #include "tracker/memory/budget.h"
 #include "tracker/memory/compare.h"
 #include "tracker/memory/contents.h"
 #include "tracker/memory/guard.h"
-#include "tracker/memory/hunt.h"
 #include "tracker/memory/infer.h"
 #include "tracker/memory/mirror.h"
+#include "tracker/memory/probe.h"
 #include "tracker/memory/stand_in.h"
+#include "tracker/memory/store.h"
 #include "tracker/state/gap.h"
 
-enum { ALWAYS_WATCHED = 16 * 1024, NEAR = 1024, FREE_PROBED_MAPS = 64, QUARANTINE = 256 };
+enum { ALWAYS_WATCHED = 16 * 1024, NEAR = 1024, FIRST_SEALED_MAPS = 8, FIRST_PROBED_MAPS = 64 };
 
 static void add_window(struct view *view, struct range window)
 {
@@ -54,31 +56,15 @@ static void watch_overlap(struct buffer *buffer, struct call call)
     }
 }
 
-static struct view *create_view(struct command *command, struct buffer *buffer, struct range range,
-                                GLbitfield access, const void *pointer)
+/* The program's stores reach the driver only as commands are seen to use them, so this is for --thorough. */
+static bool begin_persistent_stand_in(struct view *view)
 {
-    struct memory *memory = buffer->group->memory;
-    struct view *view = memory->spare_view ?: host_alloc(sizeof *view);
-    uint8_t *base = (uint8_t *)pointer - range.begin;
-    memory->spare_view = NULL;
-    *view = (struct view){base, base, range, .access = access, .stack = command_stack(command)};
-    buffer_hold(&view->buffer, buffer);
-    monitor_obtain(buffer);
-    DL_APPEND(memory->views, view);
-    return buffer->view = view;
-}
-
-static void free_view(struct view *view)
-{
-    struct memory *memory = view->buffer->group->memory;
-    pages_free(view);
-    if (view->own_pages)
-        host_discard(view->own_pages, view->own_size);
-    buffer_hold(&view->buffer, NULL);
-    if (memory->spare_view)
-        host_free(view, sizeof *view);
-    else
-        memory->spare_view = view;
+    struct group *group = view->buffer->group;
+    if (!host_checks.thorough || host_calls_unseen || group->unseen_uses || log_has_hiding(view->buffer) ||
+        !stand_in_begin(view, true))
+        return false;
+    group->memory->persistent_stand_ins++;
+    return true;
 }
 
 static void begin_persistent(struct command *command, struct buffer *buffer)
@@ -87,54 +73,66 @@ static void begin_persistent(struct command *command, struct buffer *buffer)
     buffer->was_persistent = true;
     totals_add(&command->context->totals->persistent_mappings);
     host_count_live_mapping(1);
-    if (range_size(view->range) < buffer->size && view->access & GL_MAP_WRITE_BIT)
+    if (!view->pinned && !store_begin(view, command->call) && !begin_persistent_stand_in(view) &&
+        view->access & GL_MAP_WRITE_BIT)
         gap_in(buffer, UNCHECKED_PERSISTENT_OVERRUN, command->call);
     watch_whole(buffer, view_needs_flush(view) || !(view->access & GL_MAP_WRITE_BIT));
     guard_read_only(buffer, view->range);
 }
 
-static void begin_short(struct buffer *buffer, struct call call)
+/* Returns whether --check-reads is to look at this map. */
+static bool begin_short(struct buffer *buffer, struct call call)
 {
     struct view *view = buffer->view;
-    if (UNLIKELY(site_allows(&buffer->group->sites, call, SITE_MAPS,
-                             host_checks.check_reads ? FREE_PROBED_MAPS : 0)) &&
-        range_size(view->range) <= MAX_STAND_IN)
-        stand_in_begin(view);
-    if (view->stand_in && view->access & GL_MAP_FLUSH_EXPLICIT_BIT)
-        watch_whole(buffer, true);
-    else if (buffer->watched && buffer->log->count && !log_is_free(buffer, view->range))
+    bool first = site_allows(&buffer->group->sites, call, SITE_MAPS,
+                             host_checks.check_reads ? FIRST_PROBED_MAPS : FIRST_SEALED_MAPS) ||
+                 host_checks.thorough;
+    /* An unmap that is not seen would lose the bytes. */
+    if (UNLIKELY(host_calls_unseen) || !stand_in_begin(view, first || probe_names_pointers(buffer)))
+        gap_in(buffer, UNCHECKED_PARTIAL_SWEEP, call);
+    buffer->monitor->suspicion -= buffer->monitor->suspicion > 0;
+    if (buffer->watched && buffer->log->count && !log_is_free(buffer, view->range))
         watch_overlap(buffer, call);
+    return first && view->stand_in;
 }
 
-void mapping_begin(struct command *command, struct buffer *buffer, void *pointer)
+static void begin_probes(struct view *view)
 {
-    bool persistent = buffer->map_access & GL_MAP_PERSISTENT_BIT;
+    const GLbitfield readback = GL_MAP_READ_BIT | GL_MAP_PERSISTENT_BIT;
+    view->probed = probe_names_pointers(view->buffer) || (view->access & readback) == readback;
+    view_probe_later(view, view->range);
+}
+
+bool mapping_begin(struct command *command, struct buffer *buffer, void *pointer)
+{
+    bool persistent = buffer->map_access & GL_MAP_PERSISTENT_BIT, probes_reads = true;
     if (persistent)
         contents_change(buffer, buffer->mapped, NULL);
-    struct view *view = create_view(command, buffer, buffer->mapped, buffer->map_access, pointer);
+    struct view *view = view_create(command, buffer, buffer->mapped, buffer->map_access, pointer);
     if (persistent)
         begin_persistent(command, buffer);
     else
-        begin_short(buffer, command->call);
-    if (UNLIKELY(host_checks.check_reads) && (view->stand_in || persistent))
-        guard_probe(buffer);
+        probes_reads = begin_short(buffer, command->call);
+    begin_probes(view);
+    return probes_reads && host_checks.check_reads;
 }
 
 void mapping_pin(struct command *command, struct buffer *buffer, const void *memory)
 {
     const GLbitfield access =
         GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
-    struct view *view = create_view(command, buffer, buffer_range(buffer), access, memory);
+    struct view *view = view_create(command, buffer, buffer_range(buffer), access, memory);
     view->pinned = true;
     /* A hardware driver stops its queues whenever the protection of pinned pages changes. */
     view->spare_traps = !command->context->traits.software;
     begin_persistent(command, buffer);
+    begin_probes(view);
 }
 
 void mapping_preset(struct buffer *buffer, uint64_t offset, const void *bytes, size_t size)
 {
     struct range range = {offset, offset + size};
-    pages_unseal(buffer->view, range);
+    guard_open(buffer, range);
     memcpy(buffer->view->base + offset, bytes, size);
     stand_in_copy_back(buffer->view, range);
     mirror_refresh(buffer, range);
@@ -146,7 +144,8 @@ static void publish(struct buffer *buffer, struct range range)
     buffer->streamed += range_size(range);
     if (!buffer->contents) {
         contents_publish(buffer, range, NULL);
-    } else if (range_size(range) <= KIB(256) || budget_spend_bytes(buffer->group, range_size(range))) {
+    } else if (buffer->view->stand_in || range_size(range) <= KIB(256) ||
+               budget_spend_bytes(buffer->group, range_size(range))) {
         pages_unseal(buffer->view, range);
         contents_publish(buffer, range, buffer->view->base + range.begin);
     } else {
@@ -161,152 +160,122 @@ void mapping_flush(struct context *context, struct buffer *buffer, struct range 
     infer_flush(context, buffer, range);
     if (view->window_count && !log_is_free(buffer, range))
         compare_in_flight(buffer, range);
-    if (persistent ? view_needs_flush(view) : view->baseline)
+    if (view_needs_flush(view))
         mirror_refresh(buffer, range);
+    stand_in_copy_back(view, range);
     if (persistent)
         return;
-    stand_in_copy_back(view, range);
+    pages_unseal(view, range);
     publish(buffer, range);
     view->flushed = range_hull(view->flushed, range);
 }
 
-/* Something stored past the end of the buffer. Whose store it was is not known. */
-static void check_padding(struct buffer *buffer)
-{
-    const struct monitor *monitor = buffer->monitor;
-    if (!monitor->padding || buffer->view->base != monitor->own_pages)
-        return;
-    const uint8_t *padding = buffer->view->base + buffer->size;
-    pages_unseal(buffer->view, (struct range){buffer->size - 1, buffer->size});
-    if (padding[0] || memcmp(padding, padding + 1, monitor->padding - 1) != 0)
-        gap_in(buffer, UNCHECKED_PERSISTENT_OVERRUN, NO_CALL);
-}
-
-static void release_oldest(struct memory *memory)
-{
-    struct view *view = memory->quarantine;
-    DL_DELETE(memory->quarantine, view);
-    memory->quarantined--;
-    free_view(view);
-}
-
-static void quarantine(struct view *view)
-{
-    enum { KEPT_BYTES = 64 * 1024 };
-    struct memory *memory = view->buffer->group->memory;
-    if (range_size(view->range) > KEPT_BYTES)
-        host_discard(view->own_pages, view->own_size);
-    pages_raise(view, pages_all(view), PAGE_SEALED);
-    DL_APPEND(memory->quarantine, view);
-    if (++memory->quarantined > QUARANTINE)
-        release_oldest(memory);
-}
-
-/* `stays` says that the driver's memory stays where it is, so that a stale pointer to it can be trapped. */
-static void end_view(struct buffer *buffer, bool stays)
+static void end_view(struct buffer *buffer)
 {
     struct view *view = buffer->view;
+    struct memory *memory = buffer->group->memory;
     bool persistent = view->access & GL_MAP_PERSISTENT_BIT;
     if (persistent)
         contents_change(buffer, view->range, NULL);
+    view->probed = false;
     guard_end(buffer);
-    if (view->stand_in)
-        stand_in_end(view);
+    stand_in_copy_back(view, view->range);
+    if (view->block)
+        block_check(view->block);
     if (persistent) {
         infer_free(view);
-        host_count_live_mapping(-1);
-    }
-    if (persistent || view->baseline)
         mirror_free(buffer);
-    DL_DELETE(buffer->group->memory->views, view);
+        host_count_live_mapping(-1);
+        memory->persistent_stand_ins -= view->stand_in;
+    }
+    DL_DELETE(memory->views, view);
     buffer->view = NULL;
-    view->ended = true;
-
-    if (stays && buffer->monitor->pages_refused)
-        gap_in(buffer, UNCHECKED_TRAPS_REFUSED, NO_CALL);
-    /* The driver may still be carrying out a write that was never settled. */
-    if (view->own_pages)
-        quarantine(view);
-    else if (stays && !log_has_hiding(buffer) &&
-             pages_raise(view, pages_inside(view, view->range), PAGE_GUARDED))
-        buffer->monitor->ended = view;
+    view->end_frame = buffer->group->frame;
+    if (view->stand_in)
+        stand_in_end(view);
+    else if (view->block)
+        view->ended = true;
     else
-        free_view(view);
+        view_free(view);
 }
 
-void mapping_unmap(struct context *context, struct buffer *buffer)
+void mapping_note_end(struct buffer *buffer, struct call call)
+{
+    if (!buffer->view)
+        return;
+    buffer->view->end_call = call;
+    buffer->view->end_stack = host_callers(call.pc);
+}
+
+void mapping_unmap(struct buffer *buffer)
 {
     const struct view *view = buffer->view;
     bool persistent = view->access & GL_MAP_PERSISTENT_BIT,
          explicit = view->access & GL_MAP_FLUSH_EXPLICIT_BIT;
-    if (persistent)
-        check_padding(buffer);
     if (view->access & GL_MAP_WRITE_BIT) {
         if (!persistent && !explicit)
             publish(buffer, view->range);
         buffer->monitor->written = explicit ? view->flushed : view->range;
     }
-    end_view(buffer, persistent && context->traits.software);
+    end_view(buffer);
+    if (persistent)
+        store_seal(buffer);
 }
 
-void mapping_conclude(struct buffer *buffer)
+static void conclude(struct buffer *buffer)
 {
     const struct view *view = buffer->view;
-    if (!view_is_compared(buffer) || !host_is_mapped(view->base + view->range.begin, range_size(view->range)))
-        return;
-    compare_in_flight(buffer, view->range);
-    check_padding(buffer);
-}
-
-void mapping_forget_ended(struct buffer *buffer)
-{
-    if (!buffer->monitor || LIKELY(!buffer->monitor->ended))
-        return;
-    free_view(buffer->monitor->ended);
-    buffer->monitor->ended = NULL;
+    if (view_is_compared(buffer) && host_is_mapped(view->base + view->range.begin, range_size(view->range)))
+        compare_in_flight(buffer, view->range);
 }
 
 void mapping_drop(struct buffer *buffer)
 {
-    mapping_forget_ended(buffer);
-    mapping_conclude(buffer);
+    conclude(buffer);
     if (buffer->view)
-        end_view(buffer, false);
+        end_view(buffer);
+    store_seal(buffer);
+}
+
+static void check_block(const struct view *view)
+{
+    if (!view->block)
+        return;
+    block_check(view->block);
+    block_poison(view->block);
+}
+
+void mapping_end_step(struct group *group)
+{
+    struct view *view = group->memory->views;
+    if (!view)
+        return;
+    DL_DELETE(group->memory->views, view);
+    DL_APPEND(group->memory->views, view);
+    if (view->access & GL_MAP_PERSISTENT_BIT)
+        check_block(view);
+}
+
+void mapping_publish_all(struct group *group)
+{
+    for (struct view *view = group->memory->views; view && group->memory->persistent_stand_ins;
+         view = view->next)
+        if (view->access & GL_MAP_PERSISTENT_BIT)
+            stand_in_copy_back(view, view->range);
+}
+
+void mapping_conclude_all(struct group *group)
+{
+    for (const struct view *view = group->memory->views; view; view = view->next) {
+        conclude(view->buffer);
+        check_block(view);
+    }
+    stand_in_check_resting(group->memory);
 }
 
 void mapping_free_all(struct group *group)
 {
-    while (group->memory->quarantine)
-        release_oldest(group->memory);
+    stand_in_free_all(group->memory);
+    store_free_all(group->memory);
     host_free(group->memory->spare_view, sizeof(struct view));
-}
-
-static bool is_small(const struct buffer *buffer)
-{
-    return buffer->size < ALWAYS_GUARDED;
-}
-
-bool mapping_wants_pages(const struct context *context, struct buffer *buffer)
-{
-    enum { MAX_SMALL_PAGED = 1024 }; /* each wastes up to two pages */
-    if (!context->traits.software || !buffer || !(buffer->flags & GL_MAP_PERSISTENT_BIT) ||
-        monitor_obtain(buffer)->own_pages)
-        return false;
-    buffer->monitor->pages_refused =
-        is_small(buffer) && context->group->memory->small_paged >= MAX_SMALL_PAGED;
-    return !buffer->monitor->pages_refused;
-}
-
-void mapping_has_pages(struct buffer *buffer, const void *pages, size_t size)
-{
-    if (!buffer || !buffer->immutable || monitor_obtain(buffer)->own_pages || size < buffer->size)
-        return;
-    buffer->group->memory->small_paged += is_small(buffer);
-    buffer->monitor->own_pages = pages;
-    buffer->monitor->padding = size - buffer->size;
-}
-
-void mapping_release_pages(struct buffer *buffer)
-{
-    buffer->group->memory->small_paged -= buffer->monitor->own_pages && is_small(buffer);
 }

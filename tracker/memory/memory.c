@@ -10,6 +10,8 @@
 #include "tracker/memory/infer.h"
 #include "tracker/memory/mapping.h"
 #include "tracker/memory/mirror.h"
+#include "tracker/memory/stand_in.h"
+#include "tracker/memory/store.h"
 #include "tracker/order/fences.h"
 #include "tracker/state/gap.h"
 
@@ -57,7 +59,7 @@ static OUT_OF_LINE bool narrow_to_written(struct access *access)
 static OUT_OF_LINE void change_contents(struct access *access)
 {
     struct range range = piece_range(&access->piece);
-    mapping_forget_ended(access->buffer);
+    store_before_write(access->buffer, range, access->origin.call);
     if (access->origin.role != ROLE_UPLOAD && access->origin.role != ROLE_COPY_TARGET &&
         access->origin.role != ROLE_CLEAR)
         contents_lose(access->buffer, range);
@@ -98,12 +100,15 @@ ALWAYS_INLINE void memory_record(struct command *command, struct access *access)
     context->afterwork |= host_checks.serialize || host_checks.check_reads || hunt_is_on(buffer);
     if (UNLIKELY(pages_unseal(buffer->view, range)))
         gpu_write_reseal_later(context, buffer, range);
+    if (UNLIKELY(host_checks.thorough))
+        stand_in_copy_back(buffer->view, range);
     if (UNLIKELY(writes))
         gpu_write_record(command, access);
     else if (access->bound && view_is_compared(buffer))
         infer_bind(command, access, false);
     else if (!access->bound || narrow_to_written(access))
         flight_add(command, access);
+    context->afterwork |= context->group->memory->unprobed;
 }
 
 void memory_after_command(struct context *context, struct call call)
@@ -117,6 +122,7 @@ void memory_after_command(struct context *context, struct call call)
 void memory_end_step(struct context *context)
 {
     infer_end_step(context);
+    mapping_end_step(context->group);
     budget_earn_bytes(context->group);
 }
 
@@ -203,7 +209,7 @@ void memory_release(struct buffer *buffer)
     if (!buffer->monitor)
         return;
     hunt_free(buffer);
-    mapping_release_pages(buffer);
+    store_release(buffer);
     host_free(buffer->monitor, sizeof *buffer->monitor);
     buffer->monitor = NULL;
 }

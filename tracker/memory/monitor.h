@@ -4,6 +4,7 @@
 
 #include "tracker/access/log.h"
 
+struct block;
 struct view;
 
 /* A load or store through a mapping's pointer. */
@@ -26,11 +27,10 @@ struct cpu_observer {
 struct monitor {
     uint8_t *mirror; /* what the mapping held when it was last compared, by buffer offset */
     struct hunt *hunt;
-    struct view *ended;        /* of the last persistent map, while its pages are still protected */
+    struct block *store;       /* store.c */
     const struct stack *raced; /* of the command in the latest race; NULL before any */
-    bool pages_refused;        /* too many small buffers have pages of their own */
-    uint32_t padding;          /* zero bytes of own_pages past the end */
-    const void *own_pages;     /* storage that is known to start a page and to have its last one to itself */
+    uint32_t suspicion;        /* probe.c: maps and steps that may yet be spent on naming a pointer's fault */
+    uint64_t wasted;           /* stand_in.c: bytes that were copied for nothing */
     struct range written;      /* mapped for writing since a shader last indexed the buffer */
     struct range shader_written; /* hull of what shaders were seen to write */
     uint64_t discarded;          /* commands up to here came before an unsynchronized INVALIDATE_BUFFER */
@@ -39,8 +39,15 @@ struct monitor {
 
 /* Budgets are earned by events, never by time, so that a run repeats. */
 struct budget {
-    uint64_t traps, bytes;
+    uint64_t traps, bytes, steps;
+    uint64_t luck;
     uint64_t waiting_run, paid_run; /* each stands for a buffer and a call site */
+};
+
+/* Blocks whose views have ended, oldest first. */
+struct pool {
+    struct block *blocks;
+    uint32_t count;
 };
 
 struct memory {
@@ -48,9 +55,13 @@ struct memory {
     fault_handler *on_fault;
     struct budget budget;
     struct view *views, *spare_view;
-    struct view *quarantine; /* ended views with stand-ins, oldest first */
+    struct pool pools[32], deleted; /* stand-ins by size, and stores */
     struct hunt *hunts;
-    uint32_t quarantined, protected_uses, seams, probe_rounds, small_paged;
+    uint32_t protected_uses, seams, probe_rounds;
+    uint32_t persistent_stand_ins;
+    uint64_t readbacks;
+    bool unprobed;   /* some view has such bytes */
+    bool gpu_faults; /* the driver carries out commands on the CPU */
 };
 
 /* What a context has put off until the driver has its command, or until the step ends. */

@@ -25,8 +25,7 @@ static unsigned page_shift(void)
 
 static uint8_t *first_page(const struct view *view)
 {
-    return view->own_pages
-               ?: (uint8_t *)((uintptr_t)(view->base + view->range.begin) & ~(host_page_size - 1));
+    return (uint8_t *)((uintptr_t)(view->base + view->range.begin) & ~(host_page_size - 1));
 }
 
 /* From the view's first page to a byte of the buffer. */
@@ -54,16 +53,16 @@ struct range pages_inside(const struct view *view, struct range bytes)
     bytes = range_clip(bytes, view->range);
     if (range_empty(bytes))
         return (struct range){0};
-    if (bytes.end == buffer->size && view->base == buffer->monitor->own_pages)
-        bytes.end = whole_pages(bytes.end);
-    return (struct range){whole_pages(distance(view, bytes.begin)) >> page_shift(),
-                          distance(view, bytes.end) >> page_shift()};
+    /* The margins of a block are nobody's. */
+    bool from_edge = view->stand_in && bytes.begin == view->range.begin;
+    bool to_edge = view->block && bytes.end == (view->stand_in ? view->range.end : buffer->size);
+    return (struct range){from_edge ? 0 : whole_pages(distance(view, bytes.begin)) >> page_shift(),
+                          (distance(view, bytes.end) + (to_edge ? host_page_size - 1 : 0)) >> page_shift()};
 }
 
 struct range pages_all(const struct view *view)
 {
-    return view->own_pages ? pages_at(view, view->own_pages, view->own_size)
-                           : pages_touching(view, view->range);
+    return pages_touching(view, view->range);
 }
 
 struct range pages_bytes(const struct view *view, struct range pages)
@@ -75,7 +74,8 @@ struct range pages_bytes(const struct view *view, struct range pages)
 
 enum page_state pages_state(const struct view *view, uint64_t page)
 {
-    return view->pages && !view->pages->forced[page] ? view->pages->states[page] : PAGE_OPEN;
+    return view->pages && page < view->pages->count && !view->pages->forced[page] ? view->pages->states[page]
+                                                                                  : PAGE_OPEN;
 }
 
 ALWAYS_INLINE size_t pages_count(const struct view *view, enum page_state state)
@@ -85,8 +85,7 @@ ALWAYS_INLINE size_t pages_count(const struct view *view, enum page_state state)
 
 bool pages_forbid(const struct view *view, uint64_t page, enum access_kind kind)
 {
-    enum protection protection = protections[view->pages->states[page]];
-    return protection == PROTECT_SEALED || (protection == PROTECT_READ_ONLY && kind == ACCESS_STORE);
+    return protection_forbids(protections[view->pages->states[page]], kind);
 }
 
 static uint8_t *page_address(const struct view *view, uint64_t page)
@@ -105,6 +104,17 @@ static void label(struct pages *table, struct range run, enum page_state state)
     table->census[table->states[run.begin]] -= range_size(run);
     table->census[state] += range_size(run);
     memset(table->states + run.begin, state, range_size(run));
+}
+
+bool pages_step(struct view *view, uint64_t page)
+{
+    return host_step() && protect(view, (struct range){page, page + 1}, PAGE_OPEN);
+}
+
+void pages_end_step(struct view *view, uint64_t page)
+{
+    if (pages_state(view, page) != PAGE_OPEN)
+        protect(view, (struct range){page, page + 1}, pages_state(view, page));
 }
 
 void pages_force_open(struct view *view, uint64_t page)
@@ -127,12 +137,13 @@ static void label_forced(struct view *view)
         if (table->forced[page] && protect(view, (struct range){page, page + 1}, PAGE_OPEN)) {
             label(table, (struct range){page, page + 1}, PAGE_OPEN);
             table->forced[page] = false;
+            view_probe_later(view, pages_bytes(view, (struct range){page, page + 1}));
         }
 }
 
 static bool is_compared(uint8_t state)
 {
-    return state <= PAGE_HUNTED;
+    return state < PAGE_GUARDED;
 }
 
 struct range pages_first_compared(struct view *view, struct range bytes)
@@ -140,7 +151,9 @@ struct range pages_first_compared(struct view *view, struct range bytes)
     enum { LONGEST_RUN = 256 };
     const struct pages *table = view->pages;
     label_forced(view);
-    if (table->census[PAGE_OPEN] + table->census[PAGE_HUNTED] == table->count)
+    if (table->census[PAGE_PROBED])
+        pages_open(view, pages_touching(view, bytes), 1 << PAGE_PROBED);
+    if (!table->census[PAGE_GUARDED] && !table->census[PAGE_SEALED])
         return bytes;
     struct range pages = pages_touching(view, bytes);
     while (pages.begin < pages.end && !is_compared(table->states[pages.begin]))
@@ -187,6 +200,7 @@ static void label_open(struct view *view, struct range run)
 {
     bool lacks_copy = view->pages->states[run.begin] >= PAGE_GUARDED && view->window_count && !view->baseline;
     label(view->pages, run, PAGE_OPEN);
+    view_probe_later(view, pages_bytes(view, run));
     if (lacks_copy && log_first(view->buffer, pages_bytes(view, run)))
         mirror_refresh(view->buffer, pages_bytes(view, run));
 }
@@ -227,7 +241,7 @@ static void keep_seams(struct view *view, struct range pages)
 {
     struct pages *table = view->pages;
     struct memory *memory = view->buffer->group->memory;
-    if (!(view->access & GL_MAP_PERSISTENT_BIT) || view->pinned || view->ended ||
+    if (!(view->access & GL_MAP_PERSISTENT_BIT) || view->pinned || view->stand_in ||
         table->seam_count == VIEW_SEAMS || memory->seams == GROUP_SEAMS)
         return;
     for (uint32_t i = 0; i < table->seam_count; i++)
@@ -251,7 +265,7 @@ uint64_t pages_raise(struct view *view, struct range pages, enum page_state stat
     for (struct range run; !range_empty(pages); pages.begin = run.end) {
         run = run_of(table, pages);
         if (table->states[run.begin] < state) {
-            if (!protect(view, run, state)) {
+            if (host_spare_areas() <= RESERVED_AREAS || !protect(view, run, state)) {
                 gap_in(view->buffer, UNCHECKED_TRAPS_REFUSED, NO_CALL);
                 break;
             }
@@ -266,9 +280,10 @@ bool pages_unseal(struct view *view, struct range bytes)
 {
     if (LIKELY(!view || !(pages_count(view, PAGE_SEALED) | pages_count(view, PAGE_PROBED))))
         return false;
-    size_t sealed = pages_count(view, PAGE_SEALED);
+    size_t sealed = pages_count(view, PAGE_SEALED), probed = pages_count(view, PAGE_PROBED);
     pages_open(view, pages_touching(view, bytes), 1 << PAGE_SEALED | 1 << PAGE_PROBED);
-    return pages_count(view, PAGE_SEALED) != sealed;
+    return pages_count(view, PAGE_SEALED) != sealed ||
+           (view->access & GL_MAP_READ_BIT && pages_count(view, PAGE_PROBED) != probed);
 }
 
 void pages_free(struct view *view)

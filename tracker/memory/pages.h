@@ -5,9 +5,12 @@
 
 #include "tracker/memory/view.h"
 
-/* In order of strength. From PROBED on a page cannot change unseen, so it is neither copied nor compared. */
+/* In order of strength. HUNTED and PROBED pages are compared like open ones; the latter are opened for that.
+ * From GUARDED on a page cannot change unseen, so it is neither copied nor compared. */
 enum page_state { PAGE_OPEN, PAGE_HUNTED, PAGE_PROBED, PAGE_GUARDED, PAGE_SEALED, PAGE_STATES };
 enum { ANY_STATE = (1 << PAGE_STATES) - 1 };
+/* Memory areas that are left for the stand-ins of short maps. */
+enum { RESERVED_AREAS = 1024 };
 
 /* The pages that hold any of these mapped bytes, and those that hold nothing else. */
 struct range pages_touching(const struct view *view, struct range bytes);
@@ -28,6 +31,9 @@ struct range pages_first_compared(struct view *view, struct range bytes);
 uint64_t pages_raise(struct view *view, struct range pages, enum page_state state);
 /* Opens those whose state is in the bit set `states`. */
 void pages_open(struct view *view, struct range pages, unsigned states);
+/* Opens one page for the instruction that faulted on it, if the host can step; and closes it afterwards. */
+bool pages_step(struct view *view, uint64_t page);
+void pages_end_step(struct view *view, uint64_t page);
 /* Opens one page while the tracker is interrupted; the rest is done when that next looks. */
 void pages_force_open(struct view *view, uint64_t page);
 /* Makes bytes readable. Returns true if pages of a GPU write were opened for that. */

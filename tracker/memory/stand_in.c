@@ -1,87 +1,271 @@
 #include "tracker/memory/stand_in.h"
+#include "tracker/memory/block.h"
 #include "tracker/memory/pages.h"
 
-enum { ALIGNMENT = 64, CANARY = 0xa5 };
-
-struct stand_in {
-    uint8_t *inner, *inner_end; /* the writable pages */
-    uint8_t *pristine;
+enum {
+    ALIGNMENT = 64, /* GL_MIN_MAP_BUFFER_ALIGNMENT */
+    CHUNK = 4096,
+    MOST_RESTING = 32,
+    ALWAYS_COPIED = 16 * 1024,
+    ALWAYS_SEALED = 256 * 1024, /* from here on, that is cheaper than comparing */
+    KEPT_BYTES = 16 << 20,      /* of resting blocks of one size */
+    COPIED_PER_WRITTEN = 8,
 };
+#define MAX_WASTE (sizeof(void *) == 8 ? MIB(256) : MIB(32))
 
-void stand_in_begin(struct view *view)
+/* The copy lies behind the second guard zone. */
+static uint8_t *pristine_of(const struct block *block, const uint8_t *bytes)
+{
+    return (uint8_t *)bytes + block->size + host_guard_size;
+}
+
+static size_t extent(size_t size)
+{
+    return 2 * (size + host_guard_size);
+}
+
+static void free_block(struct block *block)
+{
+    uint8_t *first = block->pages - host_guard_size;
+    size_t size = extent(block->size);
+    block_free(block);
+    host_free_pages(first, size);
+}
+
+static void check_resting(struct block *block)
+{
+    uint8_t *bytes = block->pages + block->inner.begin, *pristine = pristine_of(block, bytes);
+    if (UNLIKELY(block->breach || !block->guarded || host_has_asan))
+        block_check(block);
+    if (block->protection == PROTECT_OPEN &&
+        block_check_bytes(block, bytes, pristine, range_size(block->inner)))
+        memcpy(pristine, bytes, range_size(block->inner));
+}
+
+static struct block *take_oldest(struct pool *pool)
+{
+    struct block *block = pool->blocks;
+    DL_DELETE(pool->blocks, block);
+    pool->count--;
+    check_resting(block);
+    return block;
+}
+
+/* Blocks have 1, 2, 4... pages. */
+static unsigned class_of(size_t size)
+{
+    size_t pages = (size - 1) >> __builtin_ctzl(host_page_size);
+    return pages ? 64 - __builtin_clzll(pages) : 0;
+}
+
+static uint32_t least_resting(unsigned class)
+{
+    return greater((uint64_t)MOST_RESTING >> class, 2);
+}
+
+static struct block *obtain_block(struct group *group, size_t size)
+{
+    unsigned class = class_of(size);
+    struct pool *pool = &group->memory->pools[class];
+    if (UNLIKELY(pool->count < least_resting(class)) && block_is_affordable()) {
+        size = host_page_size << class;
+        uint8_t *first = host_pages(extent(size));
+        if (first)
+            return block_create(group, first + host_guard_size, size);
+    }
+    if (!pool->blocks)
+        return NULL;
+    struct block *block = take_oldest(pool);
+    view_free(block->view);
+    return block;
+}
+
+/* Copying costs the whole map, so a buffer that is mapped whole for a few bytes gets one only now and then.
+ */
+static bool is_worth_copying(const struct view *view)
+{
+    struct monitor *monitor = view->buffer->monitor;
+    uint64_t size = range_size(view->range);
+    if (size <= ALWAYS_COPIED || (host_checks.thorough && size < SIZE_MAX / 16 && size < MIB(4096)))
+        return true;
+    if (monitor->wasted + size > MAX_WASTE) {
+        monitor->wasted -= lesser(monitor->wasted, CHUNK / 4);
+        return false;
+    }
+    /* What is read cannot be told; allow for an image. */
+    monitor->wasted += size - (view->access & GL_MAP_READ_BIT ? lesser(size, KEPT_BYTES) : 0);
+    return true;
+}
+
+bool stand_in_begin(struct view *view, bool seals)
 {
     const uint8_t *real = view->driver_base + view->range.begin;
     size_t length = range_size(view->range), lead = (uintptr_t)real % ALIGNMENT;
-    size_t padded = (lead + length + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT, inner_size = whole_pages(padded);
-    size_t before = whole_pages(lesser(view->range.begin, MAX_STAND_IN) + 1);
-    size_t after = whole_pages(lesser(view->buffer->size - view->range.end + length, MAX_STAND_IN));
-    uint8_t *pristine = host_try_alloc(length),
-            *pages = pristine ? host_pages(before + inner_size + after) : NULL;
-    if (!pages) {
-        host_free(pristine, length);
-        return;
-    }
-    uint8_t *inner = pages + before, *bytes = inner + inner_size - padded + lead;
-    view->stand_in = host_alloc(sizeof *view->stand_in);
-    *view->stand_in = (struct stand_in){inner, inner + inner_size, pristine};
-    view->own_pages = pages;
-    view->own_size = before + inner_size + after;
+    /* The bytes end at the guard zone, so that most overruns trap; with no traps, a margin takes its place.
+     */
+    size_t padded =
+        (lead + length + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT + (host_checks.no_traps ? host_page_size : 0);
+    struct block *block = is_worth_copying(view) ? obtain_block(view->buffer->group, padded) : NULL;
+    if (!block)
+        return false;
+    size_t begin = block->size - padded + lead;
+    uint8_t *bytes = block->pages + begin;
+    block->view = view;
+    view->block = block;
+    view->stand_in = true;
     view->base = bytes - view->range.begin;
-    memset(inner, CANARY, bytes - inner);
-    memset(bytes + length, CANARY, padded - lead - length);
-    memcpy(bytes, memcpy(pristine, real, length), length);
+    view->seals = seals || length >= ALWAYS_SEALED || view->access & GL_MAP_READ_BIT;
+    block_expose(block, (struct range){begin, begin + length},
+                 (seals || length >= ALWAYS_SEALED) && !host_checks.no_traps, false);
+    memcpy(pristine_of(block, bytes), memcpy(bytes, real, length), length);
     host_count_bounce(1);
+    if (seals && !(view->access & (GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT)))
+        block_protect(block, PROTECT_READ_ONLY);
+    block_poison(block);
+    return true;
+}
 
-    pages_raise(view, view->access & GL_MAP_WRITE_BIT ? pages_at(view, pages, before) : pages_all(view),
-                PAGE_GUARDED);
-    pages_raise(view, pages_at(view, inner + inner_size, after), PAGE_GUARDED);
+/* From the first byte of at most CHUNK that differs to the last. */
+static struct range differences(const uint8_t *a, const uint8_t *b, size_t size)
+{
+    size_t begin = 0, end = size;
+    if (!memcmp(a, b, size))
+        return (struct range){0};
+    while (end - begin >= 8 && load_word(a + begin) == load_word(b + begin))
+        begin += 8;
+    while (begin < end && a[begin] == b[begin])
+        begin++;
+    while (end - begin >= 8 && load_word(a + end - 8) == load_word(b + end - 8))
+        end -= 8;
+    while (end > begin && a[end - 1] == b[end - 1])
+        end--;
+    return (struct range){begin, end};
+}
+
+/* Copies the bytes in which `from` differs from the pristine copy, to that and to `to`. Unless it must be
+ * `exact`, equal bytes in between go with them. Returns about how many that were. */
+static uint64_t copy_changes(uint8_t *to, const uint8_t *from, uint8_t *pristine, size_t size, bool exact)
+{
+    uint64_t count = 0;
+    for (size_t at = 0; at < size; at += CHUNK) {
+        struct range run = differences(from + at, pristine + at, lesser(CHUNK, size - at));
+        size_t begin = at + run.begin, length = range_size(run);
+        count += length;
+        if (!exact && length)
+            memcpy(to + begin, memcpy(pristine + begin, from + begin, length), length);
+        for (size_t i = begin; exact && i < begin + length; i++) {
+            uint8_t byte = from[i];
+            if (byte != pristine[i])
+                to[i] = pristine[i] = byte;
+        }
+    }
+    return count;
+}
+
+static uint64_t copy_back(const struct view *view, struct range range, bool exact)
+{
+    uint8_t *bytes = view->base + range.begin;
+    return view->access & GL_MAP_WRITE_BIT
+               ? copy_changes(view->driver_base + range.begin, bytes, pristine_of(view->block, bytes),
+                              range_size(range), exact)
+               : 0;
 }
 
 void stand_in_copy_back(struct view *view, struct range range)
 {
-    enum { STRIDE = 256 };
-    if (!view || !view->stand_in || !(view->access & GL_MAP_WRITE_BIT))
+    if (!view || !view->stand_in || !(view->access & GL_MAP_WRITE_BIT) ||
+        range_empty(range = range_clip(range, view->range)))
         return;
+    struct buffer *buffer = view->buffer;
     pages_unseal(view, range);
-    /* The GPU may be writing the bytes in between, so those that did not change are not stored. */
-    const uint8_t *bytes = view->base + view->range.begin;
-    uint8_t *pristine = view->stand_in->pristine, *real = view->driver_base + view->range.begin;
-    for (size_t at = range.begin - view->range.begin, end = range.end - view->range.begin; at < end;) {
-        if (end - at >= STRIDE && !memcmp(bytes + at, pristine + at, STRIDE)) {
-            at += STRIDE;
-            continue;
-        }
-        for (size_t stop = lesser(at + STRIDE, end); at < stop; at++)
-            if (bytes[at] != pristine[at])
-                real[at] = pristine[at] = bytes[at];
-    }
+    /* The GPU may be writing the bytes in between. */
+    bool exact =
+        view->access & GL_MAP_PERSISTENT_BIT ||
+        (view->access & GL_MAP_UNSYNCHRONIZED_BIT && (log_has_hiding(buffer) || buffer->group->unseen_uses));
+    uint64_t earned = copy_back(view, range, exact) * COPIED_PER_WRITTEN;
+    buffer->monitor->wasted -= lesser(buffer->monitor->wasted, earned);
 }
 
-/* Reports the bytes that differ from `expected`, or from the canary where that is NULL. */
-static void check_untouched(struct view *view, const uint8_t *bytes, const uint8_t *expected, size_t size)
+void stand_in_refresh(struct view *view, struct range range)
 {
-    struct range touched = {0};
-    if (expected && !memcmp(bytes, expected, size))
+    if (!view || !view->stand_in || range_empty(range = range_clip(range, view->range)))
         return;
-    for (size_t i = 0; i < size; i++)
-        if (bytes[i] != (expected ? expected[i] : CANARY))
-            touched = range_hull(touched, (struct range){i, i + 1});
-    if (!range_empty(touched))
-        view->buffer->group->memory->observer.touched(&(struct cpu_access){
-            view, bytes + touched.begin - view->base, range_size(touched), ACCESS_STORE, NULL});
+    uint8_t *bytes = view->base + range.begin, *pristine = pristine_of(view->block, bytes);
+    const uint8_t *real = view->driver_base + range.begin;
+    if (!memcmp(real, pristine, range_size(range)))
+        return;
+    block_protect(view->block, PROTECT_OPEN);
+    pages_open(view, pages_touching(view, range), ANY_STATE);
+    copy_changes(bytes, real, pristine, range_size(range), true);
+}
+
+struct range stand_in_changed_run(const struct view *view, struct range range)
+{
+    enum { SAME_BY_CHANCE = 4 };
+    const uint8_t *bytes = view->base, *pristine = pristine_of(view->block, bytes);
+    for (struct range run; !range_empty(range); range.begin += CHUNK) {
+        run = differences(bytes + range.begin, pristine + range.begin, lesser(CHUNK, range_size(range)));
+        if (range_empty(run))
+            continue;
+        run.begin = run.end = range.begin + run.begin;
+        for (uint64_t at = run.begin; at < lesser(run.end + SAME_BY_CHANCE, range.end); at++)
+            run.end = bytes[at] != pristine[at] ? at + 1 : run.end;
+        return run;
+    }
+    return (struct range){0};
 }
 
 void stand_in_end(struct view *view)
 {
-    struct stand_in *stand_in = view->stand_in;
-    const uint8_t *bytes = view->base + view->range.begin, *end = view->base + view->range.end;
-    stand_in_copy_back(view, view->range);
-    check_untouched(view, stand_in->inner, NULL, bytes - stand_in->inner);
-    check_untouched(view, end, NULL, stand_in->inner_end - end);
-    if (!(view->access & GL_MAP_WRITE_BIT))
-        check_untouched(view, bytes, stand_in->pristine, end - bytes);
-    host_free(stand_in->pristine, end - bytes);
-    host_free(stand_in, sizeof *stand_in);
-    view->stand_in = NULL;
+    struct block *block = view->block;
+    unsigned class = class_of(block->size);
+    struct pool *pool = &view->buffer->group->memory->pools[class];
+    uint8_t *bytes = view->base + view->range.begin, *pristine = pristine_of(block, bytes);
+    size_t length = range_size(view->range);
+    if (!(view->access & (GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT)) && block->protection == PROTECT_OPEN &&
+        block_check_bytes(block, bytes, pristine, length))
+        memcpy(pristine, bytes, length);
+    view->ended = true;
     host_count_bounce(-1);
+    if (UNLIKELY(view->seals))
+        block_protect(block, PROTECT_SEALED);
+    if (UNLIKELY(block->size > KEPT_BYTES) && block->protection == PROTECT_SEALED) {
+        host_discard(block->pages, extent(block->size) - host_guard_size);
+        block->inner = block->open; /* the canary is gone */
+    }
+    block_poison(block);
+    DL_APPEND(pool->blocks, block);
+    if (UNLIKELY(++pool->count > least_resting(class)) &&
+        pool->count * (uint64_t)block->size > KEPT_BYTES / 16)
+        free_block(take_oldest(pool));
+}
+
+void stand_in_rescue(struct view *view, bool ends)
+{
+    if (!view || !view->stand_in)
+        return;
+    copy_back(view, view->range, true);
+    if (!ends)
+        return;
+    view->stand_in = false;
+    view->base = view->driver_base;
+    host_count_bounce(-1);
+}
+
+void stand_in_check_resting(struct memory *memory)
+{
+    for (size_t class = 0; class < COUNT_OF(memory->pools); class ++)
+        for (struct block *block = memory->pools[class].blocks; block; block = block->next) {
+            block_check(block);
+            check_resting(block);
+            block_poison(block);
+        }
+}
+
+void stand_in_free_all(struct memory *memory)
+{
+    stand_in_check_resting(memory);
+    for (size_t class = 0; class < COUNT_OF(memory->pools); class ++)
+        while (memory->pools[class].blocks)
+            free_block(take_oldest(&memory->pools[class]));
 }

@@ -21,18 +21,41 @@ struct view {
     const struct stack *stack;
     struct range flushed; /* hull of the explicit flushes */
 
-    /* Whole pages that belong to this view alone, guard zones included; none where it is the driver's. */
-    uint8_t *own_pages;
-    size_t own_size;
-    struct stand_in *stand_in;   /* stand_in.c */
+    struct call end_call; /* the unmap or the new store; no name where the buffer was deleted */
+    const struct stack *end_stack;
+    uint32_t end_frame;
+
+    struct block *block; /* where the pointer leads; NULL where that is the driver's own memory */
+    bool stand_in;       /* the driver has other memory */
+    bool seals;          /* stand_in.c */
+    bool accused;        /* a check sets this when it reports the access that it is told of */
+    bool probed;         /* probe.c, like the next three */
+    struct range unprobed;
+    uint32_t sample_steps, read_steps;
     struct pages *pages;         /* pages.c */
     struct inference *inference; /* infer.c */
     bool spare_traps;            /* guard.c: only a hunt may protect its pages */
-    uint8_t trap_chances;
     struct witness interruption; /* fault.c: the last store that a signal handler made inside the tracker */
     int64_t interrupted_offset;
     struct view *prev, *next;
 };
+
+/* Makes it the buffer's. `pointer` is the driver's, to the first byte of `range`. */
+struct view *view_create(struct command *command, struct buffer *buffer, struct range range,
+                         GLbitfield access, const void *pointer);
+/* Call once it has ended. */
+void view_free(struct view *view);
+/* Tells the checks of an access, or with no witness of changed bytes. Returns whether they reported it. */
+bool view_touch(struct view *view, int64_t offset, uint64_t size, const struct witness *witness);
+
+/* These bytes may need the protection of probe.h, and not have it. */
+static inline void view_probe_later(struct view *view, struct range bytes)
+{
+    if (LIKELY(!view || !view->probed))
+        return;
+    view->unprobed = range_hull(view->unprobed, bytes);
+    view->buffer->group->memory->unprobed = true;
+}
 
 /* Whether the buffer has a mapping of which something is compared. */
 static inline bool view_is_compared(const struct buffer *buffer)

@@ -5,6 +5,9 @@ enum { MAX_PLACES = 256 }; /* later ones are only counted */
 void gap_note(struct group *group, enum unchecked reason, const struct buffer *buffer, struct call call)
 {
     host_unchecked(reason);
+    group->unseen_uses |= reason == UNCHECKED_BINDLESS || reason == UNCHECKED_COMPUTE_INTEROP ||
+                          reason == UNCHECKED_VULKAN_INTEROP || reason == UNCHECKED_VENDOR_EXTENSION ||
+                          reason == UNCHECKED_DISPLAY_LIST;
     const char *label = buffer && buffer->label ? buffer->label : "";
     const uintptr_t place[] = {reason, (uintptr_t)call.pc, (uintptr_t)(buffer ? buffer->creation : NULL),
                                hash_bytes(label, strlen(label))};

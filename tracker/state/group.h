@@ -14,6 +14,7 @@ struct group {
     uint64_t commands; /* the number of the latest, in any context */
     uint64_t fences;
     bool hidden_proofs;    /* completion may be learned through an API that is not seen */
+    bool unseen_uses;      /* buffers may be used in ways that are not seen */
     bool partial;          /* it has objects that were made out of sight */
     bool shaders_store;    /* a command has come whose shaders can */
     bool follows_textures; /* a shader has stored to one, or a second context has joined */

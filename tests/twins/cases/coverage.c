@@ -70,19 +70,32 @@ TWIN(display_list, .lists = "display-list", .context = COMPAT)
     fill(vertices.bytes, REGION);
 }
 
+/* Next to the map, the GPU's stores cannot be told from the program's. */
 TWIN(partial_persistent_map, .lists = "persistent-overrun")
 {
-    buffer_new(GL_ARRAY_BUFFER);
+    GLuint buffer = buffer_new(GL_ARRAY_BUFFER);
     glBufferStorage(GL_ARRAY_BUFFER, REGION, NULL, COHERENT);
-    fill(glMapBufferRange(GL_ARRAY_BUFFER, 0, bug ? PAGE : REGION, COHERENT), PAGE);
+    fill(glMapBufferRange(GL_ARRAY_BUFFER, 0, PAGE + VERTEX, COHERENT), PAGE);
+    gpu_clear(buffer, bug ? PAGE + VERTEX : PAGE, VERTEX, 7);
 }
 
-TWIN(tiny_readback, .lists = "readback")
+TWIN(countless_loads_beside_a_readback, .lists = "readback", .faults = true)
 {
     struct mapped results = map_new(GL_COPY_WRITE_BUFFER, REGION, READBACK, READBACK);
-    gpu_clear(results.id, 0, bug ? 4 : REGION, 7);
+    gpu_clear(results.id, 0, 4, 7);
+    for (int i = 0; i < (bug ? 20000 : 2); i++)
+        peek(results.bytes + 4);
     glFinish();
-    checksum_add(peek(results.bytes));
+}
+
+TWIN(whole_ring_mapped_for_a_few_bytes, .lists = "partial-sweep")
+{
+    enum { SIZE = 8 << 20 };
+    buffer_with(GL_ARRAY_BUFFER, SIZE, NULL);
+    for (int i = 0; i < 40; i++) {
+        scribble(glMapBufferRange(GL_ARRAY_BUFFER, 0, bug ? SIZE : VERTEX, GL_MAP_WRITE_BIT), VERTEX);
+        glUnmapBuffer(GL_ARRAY_BUFFER);
+    }
 }
 
 TWIN(readback_without_traps, .lists = "readback", .options = "--no-traps")
@@ -211,13 +224,6 @@ TWIN(killed_with_live_mapping, .lists = "unfinished", .status = 128 + SIGKILL)
     if (!bug)
         glUnmapBuffer(GL_ARRAY_BUFFER);
     raise(SIGKILL);
-}
-
-TWIN(store_past_a_whole_persistent_map, .lists = "persistent-overrun")
-{
-    need_software_driver();
-    struct mapped vertices = map_vertices(REGION);
-    scribble(vertices.bytes + REGION - VERTEX, bug ? 2 * VERTEX : VERTEX);
 }
 
 static sigjmp_buf recovery;

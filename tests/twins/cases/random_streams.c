@@ -171,7 +171,7 @@ static void random_stream(bool bug)
     }
 }
 
-#define SEED(number) VARIANT(random_stream_##number, random_stream, RACE, .variant = number)
+#define SEED(number) VARIANT(random_stream_##number, random_stream, RACE, .variant = number, .faults = true)
 SEED(1);
 SEED(2);
 SEED(3);

@@ -211,7 +211,7 @@ TWIN(one_byte_in_a_huge_page, TRAPPED_RACE)
 }
 
 /* The mesh is drawn in every frame, so the oldest fence never covers its latest use. */
-TWIN(static_mesh_edited, RACE)
+TWIN(static_mesh_edited, RACE, .faults = true)
 {
     expect_bytes(5 * VERTEX, VERTEX);
     struct mapped mesh = map_vertices(PAGE);

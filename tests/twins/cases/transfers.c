@@ -55,7 +55,7 @@ TWIN(write_races_gpu_copy, TRAPPED_RACE)
 }
 
 /* GL orders its own commands, so they may change what an earlier one reads. */
-TWIN(gpu_writes_are_not_blamed, RACE)
+TWIN(gpu_writes_are_not_blamed, RACE, .faults = true)
 {
     size_t size = twin->variant ? REGION : 512;
     struct mapped vertices = map_vertices(size);
@@ -135,7 +135,7 @@ TWIN(readback_ring, EARLY_READ, .writer = "readback_ring")
 }
 
 /* glibc's string functions load whole vectors, from before the bytes that they were asked about. */
-TWIN(string_beside_gpu_write, EARLY_READ)
+TWIN(string_beside_gpu_write, EARLY_READ, .faults = true)
 {
     enum { END = REGION + 8 };
     struct mapped results =

@@ -1,0 +1,50 @@
+/* Pages of glsan's own that a view's pointer leads to: a stand-in, or the storage of a software driver.
+ *
+ *     | guard zone | margin | the mapped bytes | margin | guard zone |
+ *
+ * Guard zones are read-only. Margins fill up the pages, and are compared. Nobody else owns either, so a stray
+ * store harms nothing, and tells whose pointer it went through. A block keeps its view after the unmap. */
+#ifndef TRACKER_MEMORY_BLOCK_H
+#define TRACKER_MEMORY_BLOCK_H
+
+#include "tracker/memory/view.h"
+
+enum { BREACH_BYTES = 64 };
+
+struct block {
+    uint8_t *pages; /* between the guard zones */
+    size_t size;
+    struct range inner, open;   /* the mapped bytes, and those with the margins; both count from `pages` */
+    enum protection protection; /* of `open` */
+    bool guarded;               /* all the rest is read-only */
+    struct view *view;
+    struct region *region;
+    uint8_t *margins; /* what they should hold, where that is not the canary */
+    /* An access that proved nothing has opened the block here; these bytes were there before. */
+    uint8_t *breach, unbreached[BREACH_BYTES];
+    struct block *prev, *next;
+};
+
+/* `pages` has host_guard_size bytes before it and after its `size`, which stay the caller's to free. */
+struct block *block_create(struct group *group, uint8_t *pages, size_t size);
+/* Lets go of its view too. */
+void block_free(struct block *block);
+/* Lets the block's view at the bytes `inner`. With `tight`, margins end with their page. The margins get the
+ * canary, or with `keep` are to stay what they are. */
+void block_expose(struct block *block, struct range inner, bool tight, bool keep);
+void block_protect(struct block *block, enum protection protection);
+/* Reports the stores that have missed the mapped bytes and did not trap. */
+void block_check(struct block *block);
+/* Reports the bytes that differ from `expected`, or for NULL from the canary. Returns whether any do. */
+bool block_check_bytes(const struct block *block, const uint8_t *bytes, const uint8_t *expected, size_t size);
+/* Tells AddressSanitizer what the program may not touch now. block_check and block_expose undo it. */
+void block_poison(const struct block *block);
+
+/* Whether the process has the memory areas to spare for another. */
+static inline bool block_is_affordable(void)
+{
+    enum { FEWEST_SPARE_AREAS = 16 };
+    return host_spare_areas() >= FEWEST_SPARE_AREAS;
+}
+
+#endif

@@ -52,3 +52,7 @@ $(PROCESS)/libGLX_newer.so: tests/process/newer.c
 
 $(PROCESS)/libnewer_user.so: tests/process/newer_user.c
 	$(PROCESS_CC) -shared
+
+$(PROCESS)/asan: tests/process/asan.c $(addprefix tests/twins/,harness.c streaming.c)
+	$(PROCESS_CC) -fsanitize=address -lEGL -lOpenGL
+test-build: $(PROCESS)/asan

@@ -16,7 +16,8 @@ static void ring_allocate(struct ring *ring)
     ring->slot_size = VERTEX * roll_size(MOST_VERTICES);
     ring->buffer.size = ring->slots * ring->slot_size;
     ring->buffer.id = buffer_new(GL_ARRAY_BUFFER);
-    glBufferStorage(GL_ARRAY_BUFFER, ring->lead + ring->buffer.size + ring->tail, NULL, ring->access & COHERENT);
+    glBufferStorage(GL_ARRAY_BUFFER, ring->lead + ring->buffer.size + ring->tail, NULL,
+                    ring->access & COHERENT);
     ring->buffer.bytes = glMapBufferRange(GL_ARRAY_BUFFER, ring->lead, ring->buffer.size, ring->access);
     require(ring->buffer.bytes);
 }
@@ -73,7 +74,14 @@ void ring_frame(struct ring *ring)
 struct remap {
     GLuint buffer;
     size_t size, cursor;
-    enum { SYNCHRONIZED, INVALIDATES_RANGE, INVALIDATES_BUFFER, APPENDS_AND_ORPHANS, APPENDS_AND_WAITS, WAYS } way;
+    enum {
+        SYNCHRONIZED,
+        INVALIDATES_RANGE,
+        INVALIDATES_BUFFER,
+        APPENDS_AND_ORPHANS,
+        APPENDS_AND_WAITS,
+        WAYS
+    } way;
 };
 
 struct remap *remap_new(void)

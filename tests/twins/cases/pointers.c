@@ -230,3 +230,33 @@ TWIN(persistent_pointer_kept_after_unmap, .rule = "use-after-unmap", .writer = "
         glUnmapBuffer(GL_ARRAY_BUFFER);
     glClearNamedBufferData(vertices.id, GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT, NULL);
 }
+
+TWIN(overrun_says_how_far, OVERRUN, .writer = "scribble")
+{
+    expect("why",
+           "the store begins 1048576 bytes past the end of the mapped range, which is bytes 100..1099");
+    scribble(map_middle(GL_MAP_WRITE_BIT) + (bug ? SIZE + (1 << 20) : 0), 4);
+    unmap_and_draw();
+}
+
+TWIN(increment_in_a_write_only_map, CHECKED_READ)
+{
+    char *bytes = map_middle(GL_MAP_WRITE_BIT);
+    scribble(bytes, 4);
+    if (bug)
+        peek(bytes);
+    unmap_and_draw();
+}
+
+TWIN(check_reads_on_a_shader_indexed_ring, .rule = "write-(maybe-)?in-flight", .options = "--check-reads",
+     .faults = true)
+{
+    struct mapped ring = map_filled(GL_SHADER_STORAGE_BUFFER, SLOTS * REGION);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, ring.id);
+    use_shader(GL_VERTEX_SHADER, "layout(std430, binding = 0) readonly buffer Ring { uvec4 items[]; };",
+               "items[gl_VertexID]");
+    for (int round = 0; round < 8; round++) { /* later draws are not watched, and leave it to comparing */
+        stream_ring(ring, draw_slot, bug && !round);
+        glFinish();
+    }
+}

@@ -334,3 +334,29 @@ TWIN(no_traps_leaves_signals_alone, RACE, .options = "--no-traps")
             require(!(strtoull(line + 7, NULL, 16) >> (SIGSEGV - 1) & 1));
     require(status && fclose(status) == 0);
 }
+
+static volatile sig_atomic_t own_traps;
+
+static void count_trap(int number)
+{
+    own_traps += number == SIGTRAP;
+}
+
+/* Stepping over the load takes SIGTRAP, even where that is blocked. */
+TWIN(own_trap_handler_beside_steps, EARLY_READ, .writer = "peek", .faults = true)
+{
+    struct mapped results = map_new(GL_COPY_WRITE_BUFFER, PAGE, READBACK, READBACK);
+    sigset_t traps, blocked;
+    sigemptyset(&traps);
+    sigaddset(&traps, SIGTRAP);
+    gpu_clear(results.id, 0, 4, 7);
+    peek(results.bytes + 4);
+    require(signal(SIGTRAP, count_trap) == SIG_DFL);
+    sigprocmask(SIG_BLOCK, &traps, NULL);
+    peek(results.bytes + 4);
+    sigprocmask(SIG_UNBLOCK, &traps, &blocked);
+    require(sigismember(&blocked, SIGTRAP) && !sigismember(&blocked, SIGUSR1) && !own_traps);
+    raise(SIGTRAP);
+    require(own_traps == 1 && signal(SIGTRAP, SIG_DFL) == count_trap);
+    peek(results.bytes + (bug ? 0 : 4));
+}

@@ -151,3 +151,49 @@ TWIN(memory_map_count_exhausted, REFUSED)
     draw_then_overwrite(vertices, bug);
     munmap(pages, size);
 }
+
+static size_t count_areas(void)
+{
+    size_t count = 0;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    require(maps);
+    for (int letter; (letter = getc(maps)) != EOF;)
+        count += letter == '\n';
+    fclose(maps);
+    return count;
+}
+
+TWIN(padded_rows_take_few_areas, RACE)
+{
+    enum { ROWS = 1000, PITCH = 2 * PAGE, WIDTH = PITCH / 4 - 64 };
+    GLuint texture;
+    struct mapped staging = map_new(GL_PIXEL_UNPACK_BUFFER, (size_t)ROWS * PITCH, COHERENT, COHERENT);
+    glCreateTextures(GL_TEXTURE_2D, 1, &texture);
+    glTextureStorage2D(texture, 1, GL_RGBA8, WIDTH, ROWS);
+    glPixelStorei(GL_UNPACK_ROW_LENGTH, PITCH / 4);
+    size_t before = count_areas();
+    glTextureSubImage2D(texture, 0, 0, 0, WIDTH, ROWS, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
+    require(count_areas() < before + ROWS / 2);
+    scribble(staging.bytes + (ROWS - 1) * PITCH + (bug ? 0 : 4 * WIDTH), 4);
+    glFinish();
+}
+
+TWIN(countless_unmapped_buffers_leave_areas, .rule = "write-past-mapping", .gaps = "persistent-overrun")
+{
+    enum { BUFFERS = 12000 };
+    need_software_driver();
+    size_t before = count_areas();
+    FILE *setting = fopen("/proc/sys/vm/max_map_count", "r");
+    char text[32];
+    require(setting && fgets(text, sizeof text, setting) && fclose(setting) == 0);
+    size_t limit = strtoul(text, NULL, 10);
+    for (int i = 0; i < BUFFERS; i++) {
+        struct mapped mesh = map_new(GL_ARRAY_BUFFER, VERTEX, COHERENT, COHERENT);
+        if (i % 2)
+            glUnmapNamedBuffer(mesh.id);
+    }
+    require(count_areas() < before + limit / 8);
+    buffer_with(GL_ARRAY_BUFFER, PAGE, NULL);
+    scribble(glMapBufferRange(GL_ARRAY_BUFFER, 0, VERTEX, GL_MAP_WRITE_BIT), VERTEX + bug);
+    glUnmapBuffer(GL_ARRAY_BUFFER);
+}

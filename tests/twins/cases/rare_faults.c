@@ -1,0 +1,160 @@
+/* Faults that happen once, late, or on a page that innocent accesses touch too. */
+#include "tests/twins/streaming.h"
+
+enum { OFFSET = 100, SIZE = 1000 };
+#define OVERRUN .rule = "write-past-mapping"
+
+static void *copy_by_string_instruction(void *to, const void *from, size_t size)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    void *next = to;
+    __asm__ volatile("rep movsb" : "+D"(next), "+S"(from), "+c"(size) : : "memory");
+    return to;
+#else
+    return memcpy(to, from, size);
+#endif
+}
+
+/* Later than any budget lasts. The variant picks the map's fault. */
+enum { LATE = 700, MAPS = 900 };
+enum slip { OVERRUNS, IS_STALE, IS_UNFLUSHED };
+
+static void late_slip(bool bug, int every)
+{
+    plain_vertices(PAGE);
+    for (int i = 0; i < MAPS; i++) {
+        int slip = bug && i >= LATE && (i - LATE) % every == 0 ? twin->variant : -1;
+        char *bytes =
+            glMapBufferRange(GL_ARRAY_BUFFER, 0, 3 * VERTEX, GL_MAP_WRITE_BIT | GL_MAP_FLUSH_EXPLICIT_BIT);
+        memset(bytes, i % 100, 3 * VERTEX);
+        if (slip == OVERRUNS)
+            scribble(bytes + 3 * VERTEX, 1);
+        glFlushMappedBufferRange(GL_ARRAY_BUFFER, 0, (slip == IS_UNFLUSHED ? 2 : 3) * VERTEX);
+        glUnmapBuffer(GL_ARRAY_BUFFER);
+        if (slip == IS_STALE)
+            scribble(bytes, 1);
+        glDrawArrays(GL_POINTS, 0, 3);
+    }
+}
+
+static void slips_once(bool bug)
+{
+    late_slip(bug, MAPS);
+}
+
+static void slips_again(bool bug)
+{
+    late_slip(bug, 50);
+}
+
+#define STALE .rule = "use-after-unmap"
+#define THOROUGH .options = "--thorough", .faults = true
+
+VARIANT(one_late_overrun, slips_once, OVERRUN, .variant = OVERRUNS);
+VARIANT(one_late_stale_store, slips_once, STALE, .variant = IS_STALE);
+VARIANT(one_late_missing_flush, slips_once, .rule = "missing-flush", .variant = IS_UNFLUSHED);
+VARIANT(one_late_overrun_is_named, slips_once, OVERRUN, .writer = "scribble", .variant = OVERRUNS, THOROUGH);
+VARIANT(one_late_stale_store_is_named, slips_once, STALE, .writer = "scribble", .variant = IS_STALE,
+        THOROUGH);
+VARIANT(repeated_overrun_is_named, slips_again, OVERRUN, .writer = "scribble", .variant = OVERRUNS);
+VARIANT(repeated_stale_store_is_named, slips_again, STALE, .writer = "scribble", .variant = IS_STALE);
+
+/* Other drivers' persistent maps are covered only by --thorough. */
+static void need_own_memory(void)
+{
+    if (!twin->options)
+        need_software_driver();
+}
+
+/* The variant is the store's offset. */
+static void stray_store(bool bug)
+{
+    need_own_memory();
+    struct mapped vertices = map_vertices(SIZE);
+    glDrawArrays(GL_POINTS, 0, 4);
+    scribble(vertices.bytes + (bug ? twin->variant : SIZE - 1), 1);
+}
+
+VARIANT(one_byte_past_a_persistent_map, stray_store, OVERRUN, .variant = SIZE);
+VARIANT(one_byte_before_a_persistent_map, stray_store, OVERRUN, .writer = "scribble", .variant = -1);
+VARIANT(far_past_a_persistent_map, stray_store, OVERRUN, .writer = "scribble", .variant = SIZE + (1 << 20));
+VARIANT(persistent_overrun_is_named, stray_store, OVERRUN, .writer = "scribble", .variant = SIZE, THOROUGH);
+
+TWIN(store_beside_a_partial_persistent_map, OVERRUN)
+{
+    need_own_memory();
+    expect_bytes(OFFSET + SIZE, 1);
+    buffer_new(GL_ARRAY_BUFFER);
+    glBufferStorage(GL_ARRAY_BUFFER, REGION, NULL, COHERENT);
+    scribble(glMapBufferRange(GL_ARRAY_BUFFER, OFFSET, SIZE, COHERENT), SIZE + bug);
+}
+
+TWIN(pointer_kept_after_the_ring_grows, STALE, .writer = "scribble")
+{
+    need_own_memory();
+    expect("related", "deleted by glDeleteBuffers in frame 0");
+    expect("stacks.related", "pointer_kept_after_the_ring_grows.*");
+    struct mapped old = map_vertices(REGION);
+    draw_slot(0);
+    glDeleteBuffers(1, &old.id);
+    struct mapped grown = map_vertices(2 * REGION);
+    draw_slot(0);
+    glFinish();
+    scribble((bug ? old : grown).bytes, REGION);
+    draw_slot(0);
+}
+VARIANT(pointer_kept_with_thorough, pointer_kept_after_the_ring_grows, STALE, .writer = "scribble", THOROUGH);
+
+/* Four results share a page, which is read by a string instruction too. */
+TWIN(one_late_early_read, EARLY_READ, .writer = "peek", .faults = true)
+{
+    enum { RESULTS = 4, READBACKS = 300 };
+    static char copy[PAGE];
+    struct mapped results = map_new(GL_COPY_WRITE_BUFFER, PAGE, READBACK, READBACK);
+    expect("offset", "%d", (READBACKS - 2) % RESULTS * 4);
+    for (int i = 0; i < READBACKS; i++) {
+        gpu_clear(results.id, i % RESULTS * 4, 4, i);
+        GLsync sync = fence();
+        checksum_add(peek(results.bytes + (i + 1) % RESULTS * 4));
+        checksum_add(peek(copy_by_string_instruction(copy, results.bytes + 4 * RESULTS, SIZE)));
+        if (bug && i == READBACKS - 2)
+            peek(results.bytes + i % RESULTS * 4);
+        wait_and_delete(&sync);
+    }
+}
+
+/* The store begins at free bytes, and runs on into a draw's. */
+static void runs_into_a_draw(bool bug)
+{
+    static char source[SIZE];
+    struct mapped vertices = map_vertices(PAGE);
+    size_t size = twin->variant ? SIZE : sizeof(uint64_t);
+    char *bytes = vertices.bytes + 100 * VERTEX - size + bug;
+    expect("offset", "%d", 100 * VERTEX);
+    expect("access_exact", "True");
+    scribble(source, SIZE);
+    glDrawArrays(GL_POINTS, 100, 1);
+    if (twin->variant)
+        copy_by_string_instruction(bytes, source, size);
+    else
+        memcpy(bytes, source, sizeof(uint64_t));
+    glDrawArrays(GL_POINTS, 0, 100);
+}
+
+VARIANT(wide_store_runs_into_a_draw, runs_into_a_draw, RACE, .writer = "runs_into_a_draw", THOROUGH);
+VARIANT(string_store_runs_into_a_draw, runs_into_a_draw, RACE, .writer = "runs_into_a_draw", .variant = 1,
+        THOROUGH);
+
+/* The block shares its page with bytes that change in each frame. */
+TWIN(still_scene, RACE, .writer = "still_scene", .faults = true)
+{
+    EGLSurface surface = surface_attach();
+    struct mapped vertices = map_vertices(PAGE);
+    for (int frame = 0; frame < FRAMES; frame++) {
+        *(volatile char *)(vertices.bytes + PAGE - 1) = (char)frame;
+        if (bug || !frame)
+            *(volatile char *)vertices.bytes = 1;
+        glDrawArrays(GL_POINTS, 0, 4);
+        eglSwapBuffers(display, surface);
+    }
+}

@@ -223,7 +223,10 @@ bool host_read_buffer(struct context *context, const struct buffer *buffer, stru
         (!driver->has_copies || (rebinds && (buffer->deleted || (displaced && displaced->deleted)))))
         return false;
     int saved = errno;
+    bool stored = context->group->shaders_store;
     lock_drop(&context->group->lock);
+    if (stored && driver->MemoryBarrier)
+        driver->MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
     if (rebinds)
         driver->BindBuffer(target = GL_COPY_READ_BUFFER, name);
     if (context->traits.es)

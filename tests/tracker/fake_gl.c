@@ -61,9 +61,9 @@ void gl_buffer(GLuint name, size_t size, GLbitfield flags, size_t lead)
     gl_stores[name] = fake_pages(lead + size) + lead;
     TRACK(buffers_generate(context->group, 1, &name, true));
     if (flags)
-        TRACK(storage_immutable(context, NAMED(name), size, NULL, flags, HERE));
+        TRACK(storage_immutable(context, NAMED(name), size, gl_stores[name], flags, HERE));
     else
-        TRACK(storage_mutable(context, NAMED(name), size, NULL, GL_STREAM_DRAW, HERE));
+        TRACK(storage_mutable(context, NAMED(name), size, gl_stores[name], GL_STREAM_DRAW, HERE));
 }
 
 uint8_t *gl_map(GLuint name, int64_t offset, int64_t length, GLbitfield access, struct call call)

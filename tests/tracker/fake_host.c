@@ -399,14 +399,15 @@ bool host_watch_begin(struct context *context, unsigned stages)
 {
     (void)context;
     (void)stages;
-    return false; /* as on a driver that cannot */
+    return fake.touch;
 }
 
 void host_watch_end(struct context *context, void (*touched)(struct context *, const struct touch *, void *),
                     void *data)
 {
-    (void)touched;
-    ck_abort_msg("%p, %p: nothing was being watched", (void *)context, data);
+    struct touch touch = *fake.touch;
+    touch.resource = context->program->resources;
+    touched(context, &touch, data);
 }
 
 void expect_silence(void)

@@ -34,6 +34,7 @@ struct fake {
     struct range ignored;        /* addresses */
     bool other_caller;           /* whole stacks differ in their second frame, whose address is then 1 */
     uint64_t failing_allocation; /* which large allocation fails, from 1 */
+    const struct touch *touch; /* what a watched command does with its first resource; NULL if none can be */
     void (*inspect)(struct group *group, struct program *program);
 };
 

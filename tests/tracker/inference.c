@@ -14,7 +14,7 @@ static void describe_program(struct group *group, struct program *program)
 
 static void use_program(bool readonly)
 {
-    ring_uses = RESOURCE_READS | (readonly ? 0 : RESOURCE_STORES);
+    ring_uses = RESOURCE_READS | (readonly ? 0 : RESOURCE_STORES | RESOURCE_ASSUMED);
     fake.inspect = describe_program;
     TRACK(program_linked(context, 1, GL_VERTEX_SHADER_BIT));
     TRACK(program_use(context, 1));

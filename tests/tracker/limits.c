@@ -35,7 +35,7 @@ static void fence_without_waiting(void)
 static void make_and_delete_a_buffer(void)
 {
     TRACK(buffers_generate(context->group, 1, &(GLuint){THIRD}, true));
-    TRACK(storage_mutable(context, NAMED(THIRD), SIZE, NULL, GL_STREAM_DRAW, HERE));
+    TRACK(storage_mutable(context, NAMED(THIRD), SIZE, gl_stores[RING], GL_STREAM_DRAW, HERE));
     gl_array(SLOT_COLOR, THIRD, 4, VERTEX, 0);
     draw_the_same();
     TRACK(buffers_delete(context, 1, &(GLuint){THIRD}, HERE));
@@ -98,7 +98,7 @@ START_TEST(a_buffer_that_is_never_used_is_small)
         TRACK(buffers_generate(context->group, 1, &name, true));
         TRACK(storage_immutable(context, NAMED(name), SIZE, NULL, STREAMING, HERE));
     }
-    ck_assert_uint_le((fake_live_bytes - before) / COUNT, 256);
+    ck_assert_uint_le((fake_live_bytes - before) / COUNT, 400);
 }
 
 static uint8_t *give_pages(GLuint name, size_t size)

@@ -13,6 +13,7 @@ int main(void)
     add_shortcut_tests(suite);
     add_stream_tests(suite);
     add_pure_tests(suite);
+    add_hazard_tests(suite);
     add_model_tests(suite);
     return gl_run_suite(suite);
 }

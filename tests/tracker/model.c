@@ -59,11 +59,15 @@ static bool names_raced_byte(const struct finding *finding)
 }
 
 /* A miss is allowed only where coverage owns up to a gap. */
-void model_judge(unsigned seed)
+bool model_judge(unsigned seed)
 {
+    bool found = false;
     for (const struct finding *finding = fake.findings; finding < fake.findings + fake.finding_count;
          finding++) {
         struct range range = {finding->offset, finding->offset + finding->length};
+        if (finding->rule == RULE_UNSYNCHRONIZED_CONTEXTS || finding->rule == RULE_UNDEFINED_CONTENTS)
+            continue; /* hazards.c judges these */
+        found = true;
         REQUIRE((finding->rule == RULE_WRITE_IN_FLIGHT || finding->rule == RULE_UNFENCED_REUSE) &&
                     range_contains(model.race, range) && names_raced_byte(finding),
                 "seed %u: false %s at %d..%d; the racing write is %d..%d", seed, rules[finding->rule].id,
@@ -71,6 +75,7 @@ void model_judge(unsigned seed)
     }
     bool races = !range_empty(model.race);
     REQUIRE(races || !fake.faults, "seed %u: a correct program met a protected page", seed);
-    REQUIRE(!races || fake.finding_count || fake_unchecked_total() > fake.unchecked[UNCHECKED_READBACK],
+    REQUIRE(!races || found || fake_unchecked_total() > fake.unchecked[UNCHECKED_READBACK],
             "seed %u: missed the write of %d..%d", seed, (int)model.race.begin, (int)model.race.end);
+    return found;
 }

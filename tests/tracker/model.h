@@ -30,7 +30,7 @@ void model_clear(struct range range);
 struct range model_first_free(struct range range);
 bool model_is_free(struct range range);
 void model_race(struct range range);
-/* Fails the test unless the fake host's findings agree. */
-void model_judge(unsigned seed);
+/* Fails the test unless the fake host's findings agree. Returns whether a race was found. */
+bool model_judge(unsigned seed);
 
 #endif

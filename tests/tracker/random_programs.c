@@ -387,10 +387,10 @@ static bool run_program(unsigned seed, enum style style, bool no_traps)
     }
     context = run.contexts[0];
     TRACK(group_conclude(context->group));
-    model_judge(seed);
+    bool found = model_judge(seed);
     gl_destroy(run.contexts[1]);
     gl_end();
-    return fake.finding_count;
+    return found;
 }
 
 static unsigned setting(const char *name, unsigned usual)

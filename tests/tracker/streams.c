@@ -187,6 +187,8 @@ START_TEST(appended_indices_use_only_the_vertices_that_they_name)
         GLint base = 0;
         begin_stream(seed, describe_plain_block);
         gl_array(0, RING, 4, VERTEX, 0);
+        gl_buffer(THIRD, 2 * PAGE, 0, 0);
+        TRACK(buffer_bind_range(context, GL_UNIFORM_BUFFER, 0, THIRD, 0, WHOLE_BUFFER, HERE));
         gl_buffer(SECOND, PAGE, 0, 0);
         gl_upload(SECOND, 0, whole, sizeof whole);
         gl_upload(SECOND, sizeof whole, holed, sizeof holed);

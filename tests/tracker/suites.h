@@ -13,6 +13,7 @@ void add_limit_tests(Suite *suite);
 void add_shortcut_tests(Suite *suite);
 void add_stream_tests(Suite *suite);
 void add_pure_tests(Suite *suite);
+void add_hazard_tests(Suite *suite);
 void add_model_tests(Suite *suite);
 
 #endif

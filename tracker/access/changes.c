@@ -29,8 +29,14 @@ static struct range next_stretch(struct footprint footprint, uint64_t offset, bo
     struct range all = piece_range(piece);
     if (offset >= all.end)
         return (struct range){0};
-    if (!whole_elements)
+    if (!footprint.shape)
         return footprint_next_dense(footprint, offset);
+    if (!whole_elements) {
+        struct place place;
+        offset = footprint_next_byte(footprint, offset, &place);
+        return (struct range){
+            offset, offset < all.end ? place.element_begin + place.field->offset + place.field->size : 0};
+    }
     uint64_t stride = footprint.shape->stride, count = piece_elements(piece, footprint.shape),
              first = (offset - all.begin + stride - 1) / stride, end = count;
     while (piece->mask && first < count && !(piece->mask[first / 8] >> first % 8 & 1))
@@ -46,7 +52,8 @@ static void paint(struct author *author, struct footprint footprint, const struc
     struct author fresh = {0};
     uint64_t done = 0;
     uint32_t first = first_past(author, footprint.pieces->begin), end = first;
-    bool whole_elements = change && author->key.shape;
+    bool whole_elements =
+        footprint.shape && footprint.pieces->repeat == 1 && (footprint.shape->dense || author->key.shape);
     for (struct range stretch; !range_empty(
              stretch = next_stretch(footprint, greater(done, footprint.pieces->begin), whole_elements));
          done = stretch.end) {
@@ -150,7 +157,7 @@ const struct change *changes_find(const struct author *author, uint64_t after, c
             continue;
         uint64_t begin =
             change->range.begin - (shape ? (change->range.begin - author->key.phase) % shape->stride : 0);
-        struct piece piece = piece_of((struct range){begin, change->range.end});
+        struct piece piece = piece_of((struct range){begin, change->range.end + (shape ? shape->width : 0)});
         *common = range_clip(change->range, range);
         common->begin = first_common((struct footprint){shape, &piece, 1},
                                      (struct footprint){item->shape, item->piece, 1}, *common);

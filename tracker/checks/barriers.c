@@ -115,6 +115,8 @@ static uint64_t visible_up_to(const struct command *command, const struct item *
 static bool is_certain(const struct item *item, const struct hazard *hazard)
 {
     struct range first = {item->piece->begin, item->piece->begin + item->piece->length};
+    if (item->role == ROLE_FEEDBACK) /* it begins at the start of its first buffer */
+        return !item->slot && hazard->common.begin == first.begin && !hazard->author->key.likely;
     return !item->likely && !hazard->author->key.likely &&
            (item->access || !item_is_in_shader(item) || range_contains(hazard->change->range, first));
 }
@@ -227,6 +229,9 @@ static OUT_OF_LINE void follow(struct command *command)
         if (!item_is_in_shader(&item)) {
             if (item.writes && !item.likely && stores_of(&item))
                 changes_remove(stores_of(&item), piece_range(item.piece));
+        } else if (item.uses & RESOURCE_ASSUMED) {
+            continue; /* with no compiler to ask, most blocks would seem to be stored to; that gap is listed
+                       */
         } else if (item.writes ||
                    (item.knowledge == WATCHED && item.uses & (RESOURCE_STORES | RESOURCE_ATOMICS))) {
             changes_add(check_states_obtain(item.check_states, CHECK_barriers, sizeof(struct changes)),

@@ -71,14 +71,6 @@ ALWAYS_INLINE const struct plan *draw_begin(struct context *context, GLenum mode
     return plan;
 }
 
-bool draw_reads_watched(const struct plan *plan)
-{
-    for (uint32_t i = 0; i < plan->stream_count; i++)
-        if (plan->streams[i].buffer->watched)
-            return true;
-    return false;
-}
-
 static ALWAYS_INLINE uint64_t stream_begin(const struct command *command, const struct stream *stream)
 {
     return lesser(command->context->vertex_array->slots[stream->binding].offset, UINT64_C(1) << 62) +
@@ -137,7 +129,7 @@ static ALWAYS_INLINE void add_streams(struct command *command, const struct plan
             access->index_format = format;
         }
         if (UNLIKELY(host_checks.thorough)) /* so that the checks can look at the values */
-            contents_get(command, stream->buffer, piece_range(&access->piece), true);
+            contents_get(command, stream->buffer, piece_range(&access->piece));
     }
 }
 
@@ -156,8 +148,8 @@ static ALWAYS_INLINE bool add_elements(struct command *command, const struct pla
         command_add(command, elements, ROLE_INDEX, shape, range.begin, range.end - range.begin);
     if (!plan->stream_count)
         return true;
-    const uint8_t *indices = elements ? contents_get(command, elements, range, draw_reads_watched(plan))
-                                      : (const uint8_t *)draw->indices;
+    const uint8_t *indices =
+        elements ? contents_get(command, elements, range) : (const uint8_t *)draw->indices;
     struct index_bounds bounds = {0};
     if (LIKELY(indices))
         bounds = elements

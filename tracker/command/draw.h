@@ -39,7 +39,6 @@ void draw_unfollowed(const struct context *context, enum unchecked reason, struc
 const struct plan *draw_begin(struct context *context, GLenum mode, GLenum index_type, struct call call);
 bool draw_add(struct command *command, const struct plan *plan, const struct draw *draw);
 void draw_add_unknown(struct command *command, const struct plan *plan, bool indexed);
-bool draw_reads_watched(const struct plan *plan);
 /* NULL for a type that is no index type. */
 const struct shape *draw_index_shape(GLenum type);
 

@@ -51,24 +51,23 @@ static bool check_source(struct context *context, struct buffer *buffer, const c
 
 /* Copies a few words that were written for the GPU. */
 static bool read_words(struct command *command, struct buffer *buffer, uint64_t offset, size_t size,
-                       bool insist, uint32_t *words)
+                       uint32_t *words)
 {
-    const uint8_t *bytes = buffer
-                               ? contents_get(command, buffer, (struct range){offset, offset + size}, insist)
-                               : (const uint8_t *)(uintptr_t)offset;
+    const uint8_t *bytes = buffer ? contents_get(command, buffer, (struct range){offset, offset + size})
+                                  : (const uint8_t *)(uintptr_t)offset;
     if (bytes)
         memcpy(words, bytes, size);
     return bytes;
 }
 
 static bool add_each_draw(struct command *command, const struct plan *plan, GLenum index_type,
-                          struct piece commands, bool insist)
+                          struct piece commands)
 {
     struct buffer *buffer = bound_buffer(command->context, TARGET_DRAW_INDIRECT);
     for (uint32_t i = 0; i < commands.repeat; i++) {
         uint32_t words[5];
         if (!read_words(command, buffer, commands.begin + (uint64_t)i * commands.period, commands.length,
-                        insist, words))
+                        words))
             return false;
         struct draw draw = {.count = (GLsizei)words[0],
                             .instances = (GLsizei)words[1],
@@ -108,13 +107,11 @@ void indirect_draw(struct context *context, GLenum mode, const struct indirect_d
          !check_source(context, parameters, "GL_PARAMETER_BUFFER", indirect->count_offset, 4, call)))
         return;
 
-    /* Arguments that the GPU computed cost a stall to read, which by default only mapped memory is worth. */
     struct command *command = context->command;
-    bool insist = draw_reads_watched(plan) || (indirect->index_type && elements->watched), known = true;
+    bool known = true;
     if (indirect->counted) {
         uint32_t count;
-        known = read_words(command, parameters, indirect->count_offset, sizeof count,
-                           insist || buffer->watched, &count);
+        known = read_words(command, parameters, indirect->count_offset, sizeof count, &count);
         commands.repeat = known ? lesser(commands.repeat, count) : commands.repeat;
         command_add(command, parameters, ROLE_PARAMETER, NULL, indirect->count_offset, sizeof count);
     }
@@ -128,7 +125,7 @@ void indirect_draw(struct context *context, GLenum mode, const struct indirect_d
         access->origin.flags = known ? 0 : ACCESS_LIKELY;
     }
     if ((plan->stream_count || indirect->index_type) &&
-        !(known && add_each_draw(command, plan, indirect->index_type, commands, insist)))
+        !(known && add_each_draw(command, plan, indirect->index_type, commands)))
         draw_add_unknown(command, plan, indirect->index_type);
     resources_submit(command, DRAW_STAGES);
 }

@@ -68,11 +68,11 @@ static ALWAYS_INLINE const uint8_t *from_copy(const struct buffer *buffer, struc
                : NULL;
 }
 
-static OUT_OF_LINE void fetch(struct command *command, struct buffer *buffer, struct range range, bool insist)
+static OUT_OF_LINE void fetch(struct command *command, struct buffer *buffer, struct range range)
 {
     bool costly = range_overlaps(range, buffer->computed) && !host_checks.thorough;
     if (buffer_is_mapped_without_persistent(buffer) || timeline_may_stall(command->timeline) ||
-        (costly && !(insist && site_allows(&buffer->group->sites, command->call, SITE_READS, FREE_FETCHES))))
+        (costly && !site_allows(&buffer->group->sites, command->call, SITE_READS, FREE_FETCHES)))
         return;
     range.end = lesser(greater(range.end, range.begin + FETCH_AHEAD), buffer->size);
     uint32_t version = buffer->version;
@@ -105,15 +105,14 @@ ALWAYS_INLINE const uint8_t *contents_peek(struct buffer *buffer, struct range r
     return buffer->view->base + range.begin;
 }
 
-ALWAYS_INLINE const uint8_t *contents_get(struct command *command, struct buffer *buffer, struct range range,
-                                          bool insist)
+ALWAYS_INLINE const uint8_t *contents_get(struct command *command, struct buffer *buffer, struct range range)
 {
     if (UNLIKELY(buffer->unknown || range.end > buffer->size))
         return NULL;
     const uint8_t *bytes = contents_peek(buffer, range);
     if (LIKELY(bytes) || (buffer->view && range_overlaps(range, buffer->view->range)))
         return bytes;
-    fetch(command, buffer, range, insist);
+    fetch(command, buffer, range);
     return from_copy(buffer, range);
 }
 

@@ -7,8 +7,8 @@
 #include "tracker/memory/view.h"
 
 /* The bytes from range.begin on, valid until the lock is dropped; NULL when they cannot be had. Fetching what
- * the GPU computed stalls it, so that is done only with `insist`, and ever more rarely. May drop the lock. */
-const uint8_t *contents_get(struct command *command, struct buffer *buffer, struct range range, bool insist);
+ * the GPU computed stalls it, so a call site has that done ever more rarely. May drop the lock. */
+const uint8_t *contents_get(struct command *command, struct buffer *buffer, struct range range);
 /* The same without a fetch. */
 const uint8_t *contents_peek(struct buffer *buffer, struct range range);
 /* Of `count` indices that contents_get has just returned. A static mesh costs one scan. */

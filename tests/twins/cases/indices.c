@@ -212,3 +212,16 @@ TWIN(immediate_mode_is_not_watched, .lists = "unwatched-shader", .context = COMP
         glEnd();
     }
 }
+
+/* The vertex between those that the indices name reads nothing. */
+TWIN(vertices_that_no_index_names, RACE)
+{
+    static const GLushort indices[] = {2, 4, 4, 2, 2, 4, 2, 4, 4};
+    struct mapped buffer = bound_everywhere();
+    SOURCE("#version 450\n" UNIFORMS("vec4 items[8];") "void main() { gl_Position = items[" I "]; }");
+    buffer_with(GL_ELEMENT_ARRAY_BUFFER, sizeof indices, indices);
+    glDrawElements(GL_TRIANGLES, LENGTH(indices), GL_UNSIGNED_SHORT, NULL);
+    glFinish();
+    glDrawRangeElements(GL_TRIANGLES, 2, 4, LENGTH(indices), GL_UNSIGNED_SHORT, NULL);
+    PROVOKE(buffer, BYTES(32, 16), BYTES(64, 16));
+}

@@ -185,7 +185,8 @@ static void rewrite_source(const struct job *job, const struct shader *shader, c
                source->es && source->version < ES_STORAGE_VERSION ? ES_STORAGE_VERSION : source->version,
                source->profile, shader->guards.bytes ?: "");
     if (sites.count && !source->es && source->version < STORAGE_VERSION)
-        text_print(&out, "#extension GL_ARB_shader_storage_buffer_object : enable\n");
+        text_print(&out, "#extension GL_ARB_uniform_buffer_object : enable\n"
+                         "#extension GL_ARB_shader_storage_buffer_object : enable\n");
     source_write(source, declarations.bytes, &out);
     reply_add((struct item){.kind = ITEM_GLSL, .shader = {shader->stage}}, out.bytes);
 }

@@ -61,6 +61,10 @@ TOUCHES_IN(COMPAT, indexed_in_glsl_140,
            SOURCE("#version 140\nuniform Block { vec4 items[8]; }; void main() { gl_Position = items[" I
                   "]; }"),
            THREE_ITEMS);
+TOUCHES_IN(COMPAT, indexed_in_glsl_130,
+           SOURCE("#version 130\n#extension GL_ARB_shader_storage_buffer_object : require\n"
+                  "buffer Block { vec4 items[8]; }; void main() { gl_Position = items[" I "]; }"),
+           THREE_ITEMS);
 TOUCHES_IN(CORE, indexed_in_two_shader_objects,
            USE_SHADERS(source_shader(GL_VERTEX_SHADER,
                                      "#version 450\n" UNIFORMS("uvec4 items[9];") "uvec4 get();" SUM_OF(

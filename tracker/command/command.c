@@ -82,7 +82,7 @@ void command_submit(struct command *command)
                 UINT64_C(1) << 32;
     }
     timeline_note_output(command->timeline, output);
-    if (UNLIKELY(command->context->group->unseen_uses))
+    if (UNLIKELY(command->context->group->unseen_uses | host_calls_unseen))
         mapping_publish_all(command->context->group);
     if (UNLIKELY(unusual))
         judge_unusual(command);

@@ -163,10 +163,19 @@ void block_protect(struct block *block, enum protection protection)
         block->protection = protection;
 }
 
+static bool is_canary(const uint8_t *bytes, size_t size)
+{
+    enum { STRIDE = 4096 };
+    static _Alignas(64) const uint8_t canary[STRIDE] = {[0 ... STRIDE - 1] = CANARY};
+    for (size_t at = 0; at < size; at += STRIDE)
+        if (memcmp(bytes + at, canary, lesser(STRIDE, size - at)) != 0)
+            return false;
+    return true;
+}
+
 bool block_check_bytes(const struct block *block, const uint8_t *bytes, const uint8_t *expected, size_t size)
 {
-    if (LIKELY(!size || (expected ? !memcmp(bytes, expected, size)
-                                  : *bytes == CANARY && !memcmp(bytes, bytes + 1, size - 1))))
+    if (LIKELY(expected ? !memcmp(bytes, expected, size) : is_canary(bytes, size)))
         return false;
     struct range touched = {0};
     for (size_t i = 0; i < size; i++)

@@ -179,7 +179,8 @@ static void end_view(struct buffer *buffer)
         contents_change(buffer, view->range, NULL);
     view->probed = false;
     guard_end(buffer);
-    stand_in_copy_back(view, view->range);
+    if (buffer->group->references) /* else the driver's memory has gone with its last context */
+        stand_in_copy_back(view, view->range);
     if (view->block)
         block_check(view->block);
     if (persistent) {

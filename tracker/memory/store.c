@@ -14,8 +14,7 @@ bool store_is_wanted(const struct context *context, const struct buffer *buffer)
 {
     /* AddressSanitizer guards the heap itself. */
     return context->traits.software && !host_has_asan && buffer && buffer->flags & GL_MAP_PERSISTENT_BIT &&
-           !buffer->unknown && !store_of(buffer) &&
-           host_spare_areas() > RESERVED_AREAS;
+           !buffer->unknown && !store_of(buffer) && host_spare_areas() > RESERVED_AREAS;
 }
 
 bool store_adopt(struct buffer *buffer, uint8_t *pages)
@@ -64,10 +63,8 @@ void store_before_write(struct buffer *buffer, struct range range, struct call c
     if (range_contains(block->inner, range))
         return;
     block_check(block);
-    if (!block->view->ended) {
-        pages_open(block->view, pages_all(block->view), ANY_STATE);
-        gap_in(buffer, UNCHECKED_PERSISTENT_OVERRUN, call);
-    }
+    pages_open(block->view, pages_all(block->view), ANY_STATE);
+    gap_in(buffer, UNCHECKED_PERSISTENT_OVERRUN, call);
     expose_whole(buffer);
 }
 
@@ -82,8 +79,8 @@ void store_seal(struct buffer *buffer)
 void store_unseal(struct buffer *buffer)
 {
     struct block *block = store_of(buffer);
-    if (UNLIKELY(block))
-        block_protect(block, PROTECT_OPEN);
+    if (UNLIKELY(block) && block->view && block->view->ended)
+        expose_whole(buffer);
 }
 
 static void free_store(struct block *block)

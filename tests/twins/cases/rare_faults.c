@@ -158,3 +158,17 @@ TWIN(still_scene, RACE, .writer = "still_scene", .faults = true)
         eglSwapBuffers(display, surface);
     }
 }
+
+/* The second map writes where the first had its margin. */
+TWIN(other_maps_after_a_partial_persistent_one, OVERRUN)
+{
+    need_own_memory();
+    buffer_new(GL_ARRAY_BUFFER);
+    glBufferStorage(GL_ARRAY_BUFFER, REGION, NULL, COHERENT);
+    for (int i = 0; i < 3; i++) {
+        size_t size = i == 1 ? REGION : SIZE;
+        scribble(glMapBufferRange(GL_ARRAY_BUFFER, 0, size, i == 1 ? GL_MAP_WRITE_BIT : COHERENT),
+                 size + (bug && i == 2));
+        glUnmapBuffer(GL_ARRAY_BUFFER);
+    }
+}

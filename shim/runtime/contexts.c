@@ -6,6 +6,7 @@
 #include "shim/runtime/stacks.h"
 #include "tracker/command/lifetime.h"
 #include "tracker/command/proof.h"
+#include "tracker/order/timeline.h"
 #include <errno.h>
 
 struct native {
@@ -25,6 +26,8 @@ static void set_current(struct native *native)
 {
     thread_native = native;
     thread_context = native ? native->context : NULL;
+    if (native)
+        __atomic_store_n(&thread_context->timeline->thread, host_thread().id, __ATOMIC_RELAXED);
 }
 
 static struct native *find(const void *handle)
@@ -210,7 +213,7 @@ static bool is_first_of_group(const struct native *native)
     return first == native;
 }
 
-bool contexts_conclude(void)
+bool contexts_visit_groups(void (*visit)(struct group *))
 {
     /* Another thread may hold the registry while it waits for the very lock that was interrupted. */
     if (locks_held > 0 || !lock_take(&lock))
@@ -218,7 +221,7 @@ bool contexts_conclude(void)
     for (const struct native *native = natives; native; native = native->next) {
         struct group *group = native->context->group;
         if (is_first_of_group(native) && lock_take(&group->lock)) {
-            group_conclude(group);
+            visit(group);
             lock_drop(&group->lock);
         }
     }

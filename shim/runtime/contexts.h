@@ -21,8 +21,8 @@ void contexts_enter(bool egl, void *display, void *handle);
 
 /* The group that has this EGL fence, locked and with a reference of its own; or NULL. */
 struct group *contexts_lock_egl_sync(void *handle);
-/* The last comparison. False if a signal has interrupted glsan, so that it could not run. */
-bool contexts_conclude(void);
+/* Visits each with its lock held. False if a signal has interrupted glsan, so that it could not run. */
+bool contexts_visit_groups(void (*visit)(struct group *));
 bool contexts_current_is_egl(void);
 void contexts_after_fork(void);
 

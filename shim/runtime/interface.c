@@ -1,8 +1,11 @@
 /* The library's side of <glsan.h>, which finds these by name. */
+#include "shim/runtime/contexts.h"
 #include "shim/runtime/findings.h"
 #include "shim/runtime/ignores.h"
 #include "shim/runtime/journal.h"
 #include "shim/runtime/process.h"
+#include "tracker/command/lifetime.h"
+#include <errno.h>
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -10,8 +13,10 @@
 static void settle(void)
 {
     process_start();
-    process_conclude();
-    journal_finish(false);
+    int saved = errno;
+    if (journal_is_open() && process_is_own() && !process_stopped)
+        contexts_visit_groups(group_compare);
+    errno = saved;
 }
 
 EXPORT unsigned long long glsan_error_count(void)

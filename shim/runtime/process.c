@@ -13,6 +13,7 @@
 #include "shim/traps/signals.h"
 #include "shim/traps/storage.h"
 #include "tracker/command/command.h"
+#include "tracker/command/lifetime.h"
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -49,7 +50,7 @@ static void after_fork(void)
 void process_conclude(void)
 {
     int saved = errno;
-    if (journal_is_open() && process_is_own() && (process_stopped || contexts_conclude()))
+    if (journal_is_open() && process_is_own() && (process_stopped || contexts_visit_groups(group_conclude)))
         journal_finish(true);
     errno = saved;
 }

@@ -3,7 +3,7 @@ import json
 import unittest
 
 from browser import CHROMIUM, Browser
-from journals import CALL, HOSTILE, Journal, ReportTest, Sample, ring_events, table
+from journals import CALL, HOSTILE, Journal, ReportTest, Sample, ring_events
 from measure import many_findings
 from support import glsan
 
@@ -145,7 +145,6 @@ class Page(ReportTest):
                          ["Unmapped in frame 7", "The buffer was deleted", "The fence that was needed: fence 12 of frame 3"])
         self.assertIn("sky, line 12", self.browser.each("dd"))
 
-    @unittest.skipUnless("missing-shader-barrier" in table("rules.def"), "needs that rule")
     def test_barriers_are_named_and_the_missing_one_is_placed(self):
         self.show(self.journal().race("missing-shader-barrier", cause="", access_kind=CALL, events=BARRIER_EVENTS,
                                       fix="call glMemoryBarrier(GL_COMMAND_BARRIER_BIT)"))

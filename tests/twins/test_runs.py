@@ -60,13 +60,15 @@ class Debugger(unittest.TestCase):
         output = self.debug("no_fence_at_all", "bug", "run", "backtrace")
         self.assertRegex(output, r"#0 .*\bscribble .*\n#1 .*\bno_fence_at_all ")
 
-    def test_is_still_there_after_the_finding(self):
-        output = self.debug("no_fence_at_all", "bug", "run", "continue", "backtrace")
-        self.assertEqual(output.count("received signal SIGSEGV"), 2, output)
-        self.assertRegex(output, r"#0 .*\bscribble ")
-
     def test_stops_inside_an_invalid_call(self):
         self.assertRegex(self.debug("coherent_alone", "bug", "run", "backtrace"), r"#\d+ .*\bcoherent_alone ")
+
+
+class Streaming(unittest.TestCase):
+    def test_a_racing_ring_streams_as_much_as_a_correct_one(self):
+        for twin in "ok", "bug":
+            (row,) = CASES["ring_never_waits"].checked(twin).report["streams"]
+            self.assertEqual(row["bytes_per_frame"], 16384, twin)
 
 
 class Shortages(unittest.TestCase):

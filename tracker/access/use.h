@@ -33,6 +33,7 @@ struct use {
 
     /* Later folders keep these. */
     bool protected; /* its pages were */
+    bool rewritten; /* by the CPU, since it was last issued */
     struct known_finding
         *trapped;           /* under which a trap has counted the race that the next comparison will see */
     struct moment compared; /* the issue that the last comparison saw: a change came after it */

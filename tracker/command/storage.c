@@ -1,4 +1,5 @@
 #include "tracker/command/storage.h"
+#include "tracker/base/clock.h"
 #include "tracker/command/checks.h"
 #include "tracker/command/command.h"
 #include "tracker/command/validate.h"
@@ -27,6 +28,7 @@ static void specify(struct context *context, struct buffer *buffer, struct buffe
         buffer->orphanings += buffer->size != 0;
     } else {
         buffer->creation = command_stack(command);
+        buffer->created_ns = clock_ns();
         buffer->first_frame = context->group->frame;
         buffer->first_fence = context->group->fences;
     }

@@ -1,4 +1,5 @@
 #include "tracker/command/sync.h"
+#include "tracker/base/clock.h"
 #include "tracker/command/proof.h"
 #include "tracker/findings/describe.h"
 #include "tracker/findings/finding.h"
@@ -119,7 +120,15 @@ void sync_wait_end(struct context *context, const struct wait *wait, bool signal
         totals_add(&context->totals->waits);
     if (wait->command <= timeline->proven || timeline->lost)
         return;
+    /* Polling with nothing else to do is waiting too. */
+    if (timeline->polled_at == timeline->now.command) {
+        blocked_ns = clock_ns() - timeline->polled_ns;
+    } else if (!signalled) {
+        timeline->polled_at = timeline->now.command;
+        timeline->polled_ns = clock_ns() - blocked_ns;
+    }
     if (signalled) {
+        timeline->polled_at = 0;
         timeline_prove(timeline, wait->command);
         proof_retire(timeline->group, blocked_ns);
     }

@@ -1,5 +1,6 @@
 #include "tracker/findings/finding.h"
 #include "reports/record/format.h"
+#include "tracker/findings/cause.h"
 #include "tracker/findings/describe.h"
 #include "tracker/memory/hunt.h"
 #include "tracker/state/debug_group.h"
@@ -179,6 +180,8 @@ void finding_invalid(struct context *context, enum rule rule, struct call call, 
     va_start(arguments, format);
     format_text(finding->detail, sizeof finding->detail, format, arguments);
     va_end(arguments);
+    if (rule == RULE_RANGE_OUT_OF_BOUNDS)
+        SET_TEXT(finding->fix, cause_range_advice(call.name));
     if (buffer)
         finding_set_buffer(finding, buffer, (struct range){0});
     finding_end(finding);

@@ -1,4 +1,5 @@
 #include "tracker/findings/race.h"
+#include "tracker/findings/cause.h"
 #include "tracker/findings/describe.h"
 #include "tracker/findings/finding.h"
 #include "tracker/findings/suspicion.h"
@@ -25,9 +26,17 @@ static bool is_specific(enum cause cause)
     return cause > CAUSE_NEVER_WAITED;
 }
 
-static bool is_same_mistake(const struct finding *finding, enum cause cause, const struct witness *witness)
+/* In both of these, the wait was on too early a fence. */
+static enum cause family_of(enum cause cause)
 {
-    if (is_specific(cause) && is_specific(finding->cause) && cause != finding->cause)
+    return cause == CAUSE_FENCE_BEFORE_COMMAND ? CAUSE_OLDER_FENCE : cause;
+}
+
+static bool is_same_mistake(const struct known_finding *known, enum cause cause,
+                            const struct witness *witness)
+{
+    const struct finding *finding = known->record;
+    if (is_specific(cause) && is_specific(known->cause) && family_of(cause) != family_of(known->cause))
         return false;
     return !witness || !finding->access_exact ||
            is_same_writer(witness->stack, &finding->stacks[STACK_ACCESS]);
@@ -38,7 +47,7 @@ static struct known_finding *obtain(const struct use *use, enum rule rule, enum 
 {
     struct group *group = use->buffer->group;
     struct known_finding *known = finding_obtain(group, finding_key(rule, use->stack, use->buffer));
-    while (known && !is_same_mistake(known->record, cause, witness))
+    while (known && !is_same_mistake(known, cause, witness))
         known = known->variant ?: finding_add_variant(group, known);
     return known;
 }
@@ -52,9 +61,10 @@ static void set_fence(struct finding *finding, enum stack_kind kind, struct fenc
     *name = (struct fence_name){fence->number, fence->moment.frame};
 }
 
-static void set_cause(struct finding *finding, struct explanation why)
+static void set_cause(struct known_finding *known, struct explanation why)
 {
-    finding->cause = why.cause;
+    struct finding *finding = known->record;
+    finding->cause = known->cause = why.cause;
     set_fence(finding, STACK_FENCE, &finding->fence, why.needed);
     set_fence(finding, STACK_WAITED_FENCE, &finding->waited_fence, why.waited);
     finding_set_stack(finding, STACK_WAIT, why.waited ? why.waited->wait_stack : NULL);
@@ -82,13 +92,14 @@ void race_report(struct use *use, enum rule rule, struct range range, const stru
         return;
     struct finding *finding = known->record;
     bool follows_trap = use->trapped == known, changed = false;
+    use->rewritten = true;
     use->trapped = witness && witness->kind == ACCESS_STORE ? known : NULL;
     if (!follows_trap && finding_count(known)) {
         finding->access_kind = ACCESS_STORE;
         if (guessed)
             suspicion_hold(buffer->group, finding, buffer, use->origin.call.pc);
         finding_set_use(finding, use, moment, range);
-        set_cause(finding, why);
+        set_cause(known, why);
         changed = true;
     } else if (finding->cause == CAUSE_NEVER_WAITED && is_specific(why.cause) &&
                finding->access_kind == ACCESS_STORE && known->count <= EXPLAINED_AGAIN) {
@@ -96,7 +107,7 @@ void race_report(struct use *use, enum rule rule, struct range range, const stru
         finding->event_count = 0;
         finding->damage[0] = '\0';
         finding_set_use(finding, use, moment, range);
-        set_cause(finding, why);
+        set_cause(known, why);
         changed = true;
     }
     bool is_shown =
@@ -108,6 +119,9 @@ void race_report(struct use *use, enum rule rule, struct range range, const stru
         describe_damage(finding, buffer, use->origin.role, use_footprint(use), range);
         changed = true;
     }
+    if (finding->cause == known->cause && (changed || (witness && !finding->access_exact)) &&
+        rule != RULE_READ_BEFORE_COMPLETE && rule != RULE_READ_MAYBE_BEFORE_COMPLETE)
+        finding->cause = cause_refine(finding->cause, use, range, witness);
     if (!finding->access_exact) {
         changed |= finding_improve_witness(finding, witness ? witness : hunt_suspect(buffer, range));
         if (finding->access_exact || host_checks.no_traps)

@@ -1,4 +1,5 @@
 #include "tracker/findings/streaming.h"
+#include "tracker/base/clock.h"
 #include "tracker/findings/finding.h"
 #include "tracker/memory/monitor.h"
 
@@ -21,6 +22,7 @@ void streaming_report(const struct buffer *buffer)
         .peak_flight =
             buffer->watched ? lesser(greater(buffer->log->peak, buffer->log->bytes), buffer->size) : 0,
         .blocked_ns = buffer->monitor ? buffer->monitor->blocked_ns : 0,
+        .lifetime_ns = clock_ns() - buffer->created_ns,
         .orphanings = buffer->orphanings,
         .name = buffer->name,
         .persistent = buffer->was_persistent,

@@ -106,7 +106,7 @@ struct explanation fences_explain(const struct timeline *timeline, struct moment
         proof->moment.command < moment.command) {
         /* A fence that directly precedes the command was meant for it, unless it closed other work. */
         bool adjacent = proof->moment.step + 1 == moment.step && proof->moment.frame == moment.frame;
-        if (adjacent && (proof->idle || !needed))
+        if (adjacent && (proof->idle || !needed || needed->moment.frame > moment.frame))
             return (struct explanation){CAUSE_FENCE_BEFORE_COMMAND, needed, proof};
         if (needed)
             return (struct explanation){CAUSE_OLDER_FENCE, needed, proof};

@@ -33,6 +33,8 @@ struct timeline {
     uint64_t output;        /* stands for what the latest command wrote */
     uint64_t presumed;      /* what a call only seemed to wait for */
     uint32_t first_swapped; /* the frame of its own first swap; until then it borrows the others' frames */
+    uint32_t thread;        /* on which its context was last made current */
+    uint64_t polled_at, polled_ns; /* the latest command when a wait first failed, and the time */
     bool swaps;
     bool busy;      /* a command came since the last wait */
     bool abandoned; /* its context is gone */

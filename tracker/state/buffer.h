@@ -43,7 +43,7 @@ struct buffer {
     uint64_t id;
     char *label;
     const struct stack *creation, *deletion;
-    uint64_t streamed; /* bytes, for the report's figures like the next three */
+    uint64_t streamed, created_ns; /* bytes; these and the next three are for the report's figures */
     uint32_t orphanings, first_fence, first_frame;
 };
 

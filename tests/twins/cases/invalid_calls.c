@@ -266,3 +266,19 @@ TWIN(invalid_call_records_no_use, .rule = "range-out-of-bounds")
     require_gl_error(bug ? VALUE : GL_NO_ERROR);
     scribble(source.bytes, SIZE);
 }
+
+TWIN(upload_past_the_end_is_no_matter_of_flushing, .rule = "range-out-of-bounds")
+{
+    expect("fix", "keep the offset and size, both in bytes, within the buffer.*");
+    buffer_with(GL_ARRAY_BUFFER, 8, NULL);
+    glBufferSubData(GL_ARRAY_BUFFER, 4 + bug, 4, "abc");
+    require_gl_error(bug ? GL_INVALID_VALUE : GL_NO_ERROR);
+}
+
+TWIN(pixels_past_the_end_get_their_own_advice, .rule = "range-out-of-bounds")
+{
+    expect("fix", "make the pixel buffer large enough.*");
+    buffer_with(GL_PIXEL_UNPACK_BUFFER, 8, NULL);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 2 + bug, 1, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
+    require_gl_error(bug ? GL_INVALID_OPERATION : GL_NO_ERROR);
+}

@@ -68,6 +68,77 @@ TWIN(older_fence_awaited, TRAPPED_RACE)
     scribble(ring.bytes, 2 * REGION);
 }
 
+TWIN(fence_before_each_frames_draw, TRAPPED_RACE)
+{
+    expect("cause", "fence-before-command");
+    struct mapped ring = map_vertices(SLOTS * REGION);
+    GLsync fences[SLOTS] = {0};
+    EGLSurface surface = surface_attach();
+    for (int frame = 0; frame < FRAMES; frame++) {
+        int slot = frame % SLOTS;
+        wait_and_delete(&fences[slot]);
+        scribble(ring.bytes + (size_t)slot * REGION, REGION);
+        gpu_clear(buffer_with(GL_COPY_WRITE_BUFFER, 4, NULL), 0, 4, 0);
+        fences[slot] = bug ? fence() : NULL;
+        draw_slot(slot);
+        fences[slot] = fences[slot] ?: fence();
+        eglSwapBuffers(display, surface);
+    }
+}
+
+TWIN(store_runs_on_into_the_next_slot, TRAPPED_RACE)
+{
+    expect("cause", "ran-on");
+    struct mapped ring = map_vertices(SLOTS * REGION);
+    GLsync fences[SLOTS] = {0};
+    for (int frame = 0; frame < FRAMES; frame++) {
+        int slot = frame % SLOTS;
+        wait_and_delete(&fences[slot]);
+        scribble(ring.bytes + (size_t)slot * REGION, REGION + (bug && !slot ? 5 * VERTEX : 0));
+        draw_slot(slot);
+        fences[slot] = fence();
+    }
+}
+
+static void *write_region(void *bytes)
+{
+    scribble(bytes, REGION);
+    return NULL;
+}
+
+TWIN(worker_writes_after_the_draw, TRAPPED_RACE)
+{
+    expect("cause", "late-worker");
+    struct mapped vertices = map_vertices(REGION);
+    if (!bug)
+        run_in_thread(write_region, vertices.bytes);
+    draw_slot(0);
+    if (bug)
+        run_in_thread(write_region, vertices.bytes);
+    glFinish();
+}
+
+TWIN(invalidated_range_is_not_fresh_memory, RACE)
+{
+    expect("cause", "range-not-renewed");
+    plain_vertices(REGION);
+    draw_slot(0);
+    scribble(glMapBufferRange(GL_ARRAY_BUFFER, 0, PAGE,
+                              (bug ? UNSYNCHRONIZED : GL_MAP_WRITE_BIT) | GL_MAP_INVALIDATE_RANGE_BIT),
+             PAGE);
+    glUnmapBuffer(GL_ARRAY_BUFFER);
+}
+
+TWIN(pixel_buffer_left_bound, RACE)
+{
+    expect("cause", "null-pixels");
+    struct mapped pixels = map_filled(GL_PIXEL_UNPACK_BUFFER, REGION);
+    if (!bug)
+        glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 64, 64, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
+    scribble(pixels.bytes, REGION);
+}
+
 TWIN(server_side_wait, RING_RACE)
 {
     expect("cause", "server-wait");

@@ -22,9 +22,10 @@ from cases import Case
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("BUILD", "build")
 GLSAN, WORKLOAD = str(BUILD / "bin/glsan"), str(BUILD / "bench/workload")
+STREAMER = str(BUILD / "tests/streamer/streamer")
 SPARE_KIB = 16 * 1024  # what glsan may use beyond the mapped bytes and their index data
-# Runs "$@" and writes its nanoseconds to the file $0, which leaves out a script's preparations.
-STOPWATCH = 'start=$(date +%s%N); "$@" || exit; echo $(($(date +%s%N) - start)) >"$0"'
+# Runs "$@" and writes its wall and CPU seconds to the file $0, which leaves out a script's preparations.
+STOPWATCH = 'TIMEFORMAT="%R %U %S"; { time "$@" 2>&3; } 3>&2 2>"$0"'
 
 Row = list[str]
 Figures = dict[str, float]
@@ -74,9 +75,8 @@ class Bench:
         return [case for case in table if self.wanted(case.arguments)]
 
     def prefix(self, mode: str, api: str = "egl") -> list[str]:
-        return {"bare": [], "copy": [],
-                "glsan": [GLSAN, "--fail-on", "never", "--json", f"{self.scratch}/report.json",
-                          "--log", f"{self.scratch}/log", "--"],
+        glsan = [GLSAN, "--fail-on", "never", "--json", f"{self.scratch}/report.json", "--log", f"{self.scratch}/log"]
+        return {"bare": [], "copy": [], "glsan": [*glsan, "--"], "thorough": [*glsan, "--thorough", "--"],
                 "apitrace": ["apitrace", "trace", "--api", api, "-o", f"{self.scratch}/trace"]}[mode]
 
     def execute(self, command: Sequence[str], noop: bool = True) -> tuple[str, float]:
@@ -120,6 +120,25 @@ class Bench:
             self.verify(case.arguments, "race=1" in extra, figures["frames"] * figures["draws"] * case.draws)
             figures["log_bytes"] = (self.scratch / "log").stat().st_size
         return figures
+
+    def programs(self) -> Iterator[cases.Program]:
+        for program in cases.PROGRAMS:
+            if not self.wanted(program.script):
+                continue
+            if shutil.which(program.executable, path=os.environ["PATH"] + ":/usr/games"):
+                yield program
+            else:
+                print(f"bench: {program.executable} is not installed", file=sys.stderr)
+
+    def program(self, program: cases.Program, mode: str, noop: bool) -> Figures:
+        """Wall time; or with nothing drawn, CPU time, since the program then mostly sleeps."""
+        times = self.scratch / "times"
+        self.execute([f"{ROOT}/tests/programs/{program.script}.sh", "bash", "-c", STOPWATCH, str(times),
+                      *self.prefix(mode, program.api)], noop)
+        if mode == "glsan":
+            self.verify(program.script, False, program.commands)
+        wall, user, system = map(float, times.read_text().split())
+        return {"seconds": user + system if noop else wall}
 
     def interleave(self, modes: Sequence[str], measure: Callable[[str], Figures], runs: int = 0) -> dict[str, Figures]:
         """Medians by mode. Each round runs every mode, in the reverse order of the round before.
@@ -222,28 +241,43 @@ def reports_table(bench: Bench) -> Iterator[Row]:
 
 
 def programs_table(bench: Bench) -> Iterator[Row]:
-    yield ["Real program, whole run on llvmpipe", "bare", "glsan", "glsan / bare", "target", "apitrace / bare"]
+    yield ["Real program, whole run on llvmpipe", "bare", "glsan", "glsan / bare", "target", "apitrace / bare",
+           "`--thorough` / bare", "target"]
+    for program in bench.programs():
+        figures = bench.interleave([*bench.modes(), "thorough"], lambda mode: bench.program(program, mode, noop=False))
+        thorough = figures["thorough"]["ratio"]
+        yield [program.script, *comparison(figures, cases.PROGRAM_LIMIT), f"{thorough:.2f}",
+               against(thorough, cases.THOROUGH_PROGRAM_LIMIT)]
 
-    def measure(program: cases.Program, mode: str) -> Figures:
-        elapsed = bench.scratch / "elapsed"
-        bench.execute([f"{ROOT}/tests/programs/{program.script}.sh", "sh", "-c", STOPWATCH, str(elapsed),
-                       *bench.prefix(mode, program.api)], noop=False)
+
+def noop_table(bench: Bench) -> Iterator[Row]:
+    yield ["Real program, CPU time with nothing drawn", "bare", "glsan", "glsan / bare", "target", "apitrace / bare"]
+    for program in bench.programs():
+        if program.noop:
+            figures = bench.interleave(bench.modes(), lambda mode: bench.program(program, mode, noop=True))
+            yield [program.script, *comparison(figures, cases.NOOP_PROGRAM_LIMIT)]
+
+
+def irregular_table(bench: Bench) -> Iterator[Row]:
+    yield [f"Irregular streaming, {cases.IRREGULAR_FRAMES:,} frames", "bare", "glsan", "glsan / bare", "target",
+           "apitrace / bare"]
+
+    def measure(seed: int, mode: str) -> Figures:
+        _, seconds = bench.execute(["env", f"STREAMER_SEED={seed}", f"STREAMER_FRAMES={cases.IRREGULAR_FRAMES}",
+                                    *bench.prefix(mode), STREAMER, "race", "ok"])
         if mode == "glsan":
-            bench.verify(program.script, False, program.commands)
-        return {"seconds": int(elapsed.read_text()) / 1e9}
+            bench.verify(f"seed {seed}", False, cases.IRREGULAR_FRAMES)
+        return {"seconds": seconds}
 
-    for program in cases.PROGRAMS:
-        if not bench.wanted(program.script):
-            continue
-        if shutil.which(program.executable, path=os.environ["PATH"] + ":/usr/games"):
-            figures = bench.interleave(bench.modes(), lambda mode: measure(program, mode))
-            yield [program.script, *comparison(figures, cases.PROGRAM_LIMIT)]
-        else:
-            yield [program.script, "not installed", "", "", "", ""]
+    for seed in cases.IRREGULAR_SEEDS:
+        if bench.wanted(f"seed {seed}"):
+            yield [f"seed {seed}", *comparison(bench.interleave(bench.modes(), lambda mode: measure(seed, mode)),
+                                               cases.IRREGULAR_LIMIT)]
 
 
-TABLES = {"frames": frames_table, "mixes": mixes_table, "races": races_table, "scaling": scaling_table,
-          "calls": calls_table, "startup": startup_table, "reports": reports_table, "programs": programs_table}
+TABLES = {"programs": programs_table, "noop": noop_table, "irregular": irregular_table, "frames": frames_table,
+          "mixes": mixes_table, "races": races_table, "scaling": scaling_table, "calls": calls_table,
+          "startup": startup_table, "reports": reports_table}
 
 
 def print_table(rows: Iterator[Row]) -> None:

@@ -14,7 +14,7 @@ $(SITES):
 	$(CC) -g -shared -fPIC -o $@ $(@D)/sites.c
 
 .PHONY: bench test-build
-bench: all $(WORKLOAD) $(SITES)
+bench: all $(WORKLOAD) $(SITES) $(BUILD)/tests/streamer/streamer
 	@BUILD="$(BUILD)" python3 tests/bench/bench.py $(BENCH)
 
 test-build: $(WORKLOAD)

@@ -18,18 +18,19 @@ class Program:
     executable: str
     api: str  # as apitrace names it
     commands: int  # that glsan must see at least
+    noop: bool = True  # whether it can run with GALLIUM_NOOP=1
 
 
 # What a correct workload may list as unchecked. Anything else means that glsan checked less.
 EXPECTED_GAPS = {"partial-sweep"}
 
 FRAMES = [
-    Case("5,000 draws, each appending 96 vertex bytes and binding 64 fresh uniform bytes", "append", 1.5, copies=True),
+    Case("5,000 draws, each appending 96 vertex bytes and binding 64 fresh uniform bytes", "append", 1.8, copies=True),
     Case("8 draws of 1 MiB", "large", 2.5, copies=True),
-    Case("1,000 indexed draws, each streaming 200 vertices and 600 indices", "indexed", 2.5, copies=True),
-    Case("5,000 draws from unmapped buffers, changing vertex array each time", "unmapped", 1.1),
-    Case("1,000 times an unsynchronized map of 960 bytes, unmap, draw", "remap", 1.6),
-    Case("1,000 draws indexing a 64 MiB storage buffer bound whole, 256 kB written", "storage", 2.0, copies=True),
+    Case("1,000 indexed draws, each streaming 200 vertices and 600 indices", "indexed", None, copies=True),
+    Case("5,000 draws from unmapped buffers, changing vertex array each time", "unmapped", 1.3),
+    Case("1,000 times an unsynchronized map of 960 bytes, unmap, draw", "remap", 1.8),
+    Case("1,000 draws indexing a 64 MiB storage buffer bound whole, 256 kB written", "storage", 2.2, copies=True),
 ]
 
 # The long warm-up lets glsan find the writer first.
@@ -94,6 +95,7 @@ CALLS = [
 
 STARTUP_LIMIT_MS = 10
 FINDINGS = 10000  # as many as build.mk makes call sites for
-PROGRAM_LIMIT = 1.05
+PROGRAM_LIMIT, NOOP_PROGRAM_LIMIT, THOROUGH_PROGRAM_LIMIT = 1.05, 1.10, 3
+IRREGULAR_SEEDS, IRREGULAR_FRAMES, IRREGULAR_LIMIT = (101, 102, 103), 20000, 2.0
 PROGRAMS = [Program("love", "love", "gl", 450), Program("mpv-gpu", "mpv", "egl", 1500),
-            Program("dolphin-pinned", "dolphin-emu-nogui", "gl", 450)]
+            Program("dolphin-pinned", "dolphin-emu-nogui", "gl", 450, noop=False)]

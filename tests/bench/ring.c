@@ -91,6 +91,8 @@ GLuint static_buffer(GLenum target, size_t size, const void *data)
     glGenBuffers(1, &buffer);
     glBindBuffer(target, buffer);
     glBufferData(target, size, data, GL_STATIC_DRAW);
+    if (!data)
+        glClearBufferData(target, GL_R8, GL_RED, GL_UNSIGNED_BYTE, NULL);
     return buffer;
 }
 

@@ -62,11 +62,19 @@ uint32_t index_at(const uint8_t *indices, size_t i, uint32_t size)
 bool index_mark(const void *indices, uint32_t count, struct index_format format, uint32_t min, uint64_t span,
                 uint8_t *mask)
 {
+    uint32_t at = 0, bits = 0; /* neighbours mostly share a byte, which is then stored once */
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = index_at(indices, i, format.size), bit = index - min;
-        if (bit < span && index != format.restart)
-            mask[bit / 8] |= 1 << bit % 8;
+        if (bit >= span || index == format.restart)
+            continue;
+        if (bit / 8 != at) {
+            mask[at] |= bits;
+            at = bit / 8;
+            bits = 0;
+        }
+        bits |= 1U << bit % 8;
     }
+    mask[at] |= bits;
     for (uint64_t byte = 0; byte < span / 8; byte++)
         if (mask[byte] != 0xff)
             return false;

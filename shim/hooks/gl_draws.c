@@ -148,6 +148,23 @@ SHADE((glEvalMesh2), (mode, a, b, c, d), (GLenum, mode), (GLint, a), (GLint, b),
 SHADE((glCopyPixels), (x, y, width, height, kind), (GLint, x), (GLint, y), (GLsizei, width), (GLsizei, height), (GLenum, kind))
 // clang-format on
 
+/* The fragment shader is followed. What the mesh and task shaders use is listed as unchecked. */
+#define MESH(names, arguments, ...)                                    \
+    HOOK(void, names, __VA_ARGS__)                                     \
+    {                                                                  \
+        COMMAND(arguments, host_unchecked(UNCHECKED_VENDOR_EXTENSION); \
+                draw_shaders(context, DRAW_STAGES, call));             \
+    }
+
+// clang-format off
+MESH((glDrawMeshTasksNV), (first, count), (GLuint, first), (GLuint, count))
+MESH((glDrawMeshTasksEXT), (x, y, z), (GLuint, x), (GLuint, y), (GLuint, z))
+MESH((glDrawMeshTasksIndirectNV, glDrawMeshTasksIndirectEXT), (offset), (GLintptr, offset))
+MESH((glMultiDrawMeshTasksIndirectNV, glMultiDrawMeshTasksIndirectEXT), (offset, count, stride), (GLintptr, offset), (GLsizei, count), (GLsizei, stride))
+MESH((glMultiDrawMeshTasksIndirectCountNV, glMultiDrawMeshTasksIndirectCountEXT), (offset, at, count, stride),
+     (GLintptr, offset), (GLintptr, at), (GLsizei, count), (GLsizei, stride))
+// clang-format on
+
 HOOK(void, (glDispatchCompute), (GLuint, x), (GLuint, y), (GLuint, z))
 {
     COMMAND((x, y, z), if (x && y && z) draw_shaders(context, GL_COMPUTE_SHADER_BIT, call));

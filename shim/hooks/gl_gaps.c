@@ -77,11 +77,6 @@ GAP(void, (glMulticastBufferSubDataNV, glLGPUNamedBufferSubDataNVX), VENDOR_EXTE
 GAP(void, (glMulticastCopyBufferSubDataNV), VENDOR_EXTENSION, SHARES(BY_NAME, to), (gpu, gpus, from, to, from_offset, to_offset, size),
     (GLuint, gpu), (GLbitfield, gpus), (GLuint, from), (GLuint, to), (GLintptr, from_offset), (GLintptr, to_offset), (GLsizeiptr, size))
 GAP(void, (glUniformBufferEXT), VENDOR_EXTENSION, NOTHING, (program, location, buffer), (GLuint, program), (GLint, location), (GLuint, buffer))
-GAP(void, (glDrawMeshTasksNV), VENDOR_EXTENSION, NOTHING, (first, count), (GLuint, first), (GLuint, count))
-GAP(void, (glDrawMeshTasksIndirectNV), VENDOR_EXTENSION, NOTHING, (offset), (GLintptr, offset))
-GAP(void, (glMultiDrawMeshTasksIndirectNV), VENDOR_EXTENSION, NOTHING, (offset, count, stride), (GLintptr, offset), (GLsizei, count), (GLsizei, stride))
-GAP(void, (glMultiDrawMeshTasksIndirectCountNV), VENDOR_EXTENSION, NOTHING, (offset, at, count, stride),
-    (GLintptr, offset), (GLintptr, at), (GLsizei, count), (GLsizei, stride))
 GAP(void, (glDrawCommandsNV), VENDOR_EXTENSION, NOTHING, (mode, buffer, offsets, sizes, count),
     (GLenum, mode), (GLuint, buffer), (const GLintptr *, offsets), (const GLsizei *, sizes), (GLuint, count))
 GAP(void, (glDrawCommandsAddressNV), VENDOR_EXTENSION, NOTHING, (mode, addresses, sizes, count),

@@ -263,7 +263,8 @@ def irregular_table(bench: Bench) -> Iterator[Row]:
            "apitrace / bare"]
 
     def measure(seed: int, mode: str) -> Figures:
-        _, seconds = bench.execute(["env", f"STREAMER_SEED={seed}", f"STREAMER_FRAMES={cases.IRREGULAR_FRAMES}",
+        """With its thread, Mesa's driver that draws nothing crashes on a map that invalidates."""
+        _, seconds = bench.execute(["env", "GALLIUM_THREAD=0", f"STREAMER_SEED={seed}", f"STREAMER_FRAMES={cases.IRREGULAR_FRAMES}",
                                     *bench.prefix(mode), STREAMER, "race", "ok"])
         if mode == "glsan":
             bench.verify(f"seed {seed}", False, cases.IRREGULAR_FRAMES)

@@ -9,6 +9,10 @@ import support
 
 HERE = Path(__file__).parent
 
+# Debian 12's gl.xml is older than these.
+NEWER = {"glDrawMeshTasksEXT", "glDrawMeshTasksIndirectEXT", "glMultiDrawMeshTasksIndirectEXT",
+         "glMultiDrawMeshTasksIndirectCountEXT"}
+
 
 def words_in(name: str) -> list[str]:
     return re.sub(r"#.*", "", (HERE / name).read_text()).split()
@@ -40,7 +44,7 @@ class Exports(unittest.TestCase):
                                 if command.family in families and name not in self.hooked), [])
 
     def test_nothing_else_is_exported(self):
-        self.assertEqual(sorted(self.exports - self.hooked), sorted(words_in("other_exports.txt")))
+        self.assertEqual(sorted(self.exports - self.hooked - NEWER), sorted(words_in("other_exports.txt")))
 
     def test_needs_only_libc(self):
         needed = re.findall(r"\(NEEDED\).*\[(.*)\]", support.run("readelf", "-d", support.LIBRARY).stdout)
@@ -61,6 +65,7 @@ class Signatures(unittest.TestCase):
         commands = registry.load()
         source = support.run("cc", "-E", "-P", "-D_GNU_SOURCE", f"-I{support.ROOT}", *support.ROOT.glob("shim/*/*.c"))
         declarations = re.findall(r'"default"\)\)\)([\w *]+)\bhook_(gl(?!X)\w+)\(([^()]*)\)', source.stdout)
+        declarations = [each for each in declarations if each[1] in commands or each[1] not in NEWER]
         self.assertEqual({name for _, name, _ in declarations}, exported() & set(commands), source.stderr)
         wrong = []
         for result, name, parameters in declarations:

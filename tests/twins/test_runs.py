@@ -118,4 +118,5 @@ class Completeness(unittest.TestCase):
 
     def test_every_gap(self):
         without_twins = {"out-of-memory", "too-many-findings", "32-bit"}
+        without_twins |= {"bypassed", "unknown-entry-point"}  # in tests/process
         self.assertEqual(self.names_in("unchecked.def") - {case.lists for case in CASES.values()}, without_twins)

@@ -329,3 +329,22 @@ TWIN(last_vertex_without_padding, OUT_OF_BOUNDS)
 
 FOOTPRINT_IN(ROBUST, robust_access_may_overrun, map_vertices(PAGE), glDrawArrays(GL_POINTS, 250, 20),
              VERTICES(250, 6));
+
+/* These fetch no vertices from a buffer, but their shaders read one. */
+TWIN(rectangle_runs_the_shaders, RACE, .context = COMPAT)
+{
+    struct mapped block = map_filled(GL_UNIFORM_BUFFER, VERTEX);
+    glBindBufferBase(GL_UNIFORM_BUFFER, 0, block.id);
+    use_shader(GL_VERTEX_SHADER, "uniform Block { uvec4 value; };", "value");
+    if (twin->variant)
+        glNewList(1, GL_COMPILE);
+    glRectf(0, 0, 1, 1);
+    if (twin->variant) {
+        glEndList();
+        glCallList(1);
+    }
+    if (!bug)
+        glFinish();
+    scribble(block.bytes, VERTEX);
+}
+VARIANT(display_list_runs_the_shaders, rectangle_runs_the_shaders, RACE, .context = COMPAT, .variant = 1);

@@ -355,3 +355,17 @@ TWIN(buffers_of_one_site_share_a_finding, TRAPPED_RACE)
     for (int i = 0; i < 4; i++)
         race_once(bug);
 }
+
+/* The bytes are rewritten before one of many equal draws, and put back before the next. */
+TWIN(changed_between_equal_draws, RACE)
+{
+    struct mapped vertices = map_vertices(PAGE);
+    for (int draw = 0; draw < 40; draw++) {
+        if (draw == 21 || draw == 22) {
+            if (!bug)
+                glFinish();
+            vertices.bytes[0] ^= 1;
+        }
+        glDrawArrays(GL_POINTS, 0, 4);
+    }
+}

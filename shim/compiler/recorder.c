@@ -167,6 +167,8 @@ static void rewrite_source(const struct job *job, const struct shader *shader, c
 {
     enum { STORAGE_VERSION = 430, ES_STORAGE_VERSION = 310 };
     const struct source *source = &shader->source;
+    if (strstr(source->first->space, "_bindless_texture"))
+        refuse("texture handles cannot be copied");
     struct sites sites = expressions_find(source, module);
     struct text declarations = {0}, out = {0};
     if (sites.count) {

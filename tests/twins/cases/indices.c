@@ -229,3 +229,17 @@ TWIN(vertices_that_no_index_names, RACE)
     glDrawRangeElements(GL_TRIANGLES, 2, 4, LENGTH(indices), GL_UNSIGNED_SHORT, NULL);
     PROVOKE(buffer, BYTES(32, 16), BYTES(64, 16));
 }
+
+/* Five expressions over 32 million words each are more than a record holds exactly. */
+TWIN(coarse_record_only_warns, .rule = "maybe-missing-shader-barrier")
+{
+    GLuint buffer = buffer_new(GL_SHADER_STORAGE_BUFFER);
+    glBufferData(GL_SHADER_STORAGE_BUFFER, 128 << 20, NULL, GL_DYNAMIC_COPY);
+    glClearBufferSubData(GL_SHADER_STORAGE_BUFFER, GL_R8, 0, PAGE, GL_RED, GL_UNSIGNED_BYTE, NULL);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, buffer);
+    use_shader(GL_VERTEX_SHADER, STORAGE("uint words[];") "#define SET(n) (words[" I " + n] = 1u)\n",
+               "uvec4(SET(0), SET(1), SET(2), SET(3) + SET(4))");
+    DRAW_THREE;
+    vertices_from(buffer);
+    glDrawArrays(GL_POINTS, bug ? 1 : 8, 1);
+}

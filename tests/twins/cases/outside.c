@@ -103,3 +103,14 @@ TWIN(shader_reads_what_was_never_written, .rule = "undefined-contents")
     expect_bytes(96, 12);
     DRAW_POINTS(3 + bug);
 }
+
+TWIN(finding_names_the_file, OUTSIDE)
+{
+    need_extension("GL_ARB_shading_language_include");
+    USE_SHADERS(
+        source_shader(GL_VERTEX_SHADER,
+                      "#version 450\n#extension GL_ARB_shading_language_include : require\n" AT_UNIFORM ITEMS
+                      "#line 20 \"/effects/skin.glsl\"\n" SUM_OF("items[at]")));
+    expect("shader", "vertex shader \"/effects/skin.glsl\", line 21: items.at.");
+    draw_at(15 + bug, 16);
+}

@@ -113,8 +113,8 @@ static uint32_t sum_so_far(void)
 }
 
 /* Sets some words to 1 and sees whether that counts, halving down to single words. */
-static void find_read_words(uint32_t *words, size_t first, size_t count,
-                            struct span **end) // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion)
+static void find_read_words(uint32_t *words, size_t first, size_t count, struct span **end)
 {
     uint32_t before = sum_so_far();
     for (size_t i = first; i < first + count; i++)

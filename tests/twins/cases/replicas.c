@@ -276,3 +276,14 @@ TWIN(dead_attribute_is_not_revived, UNWATCHED)
                bug ? "(unused = items[which], items[gl_VertexID])" : "items[gl_VertexID]");
     DRAW_POINTS(2);
 }
+
+/* A sampler may then hold a handle, which no query returns. */
+TWIN(bindless_shader_is_not_watched, UNWATCHED)
+{
+    bound_everywhere();
+    USE_SHADERS(source_shader(
+        GL_VERTEX_SHADER,
+        bug ? "#version 450\n#extension GL_ARB_bindless_texture : enable\n" ITEMS SUM_OF("items[gl_VertexID]")
+            : "#version 450\n" ITEMS SUM_OF("items[gl_VertexID]")));
+    DRAW_POINTS(2);
+}

@@ -17,17 +17,19 @@ TWIN(one_wrapper_with_two_callers, RACE)
     NO_JUMP;
 }
 
-#define THRICE(statement) \
-    statement;            \
-    statement;            \
-    statement
-
 TWIN(one_store_races_with_many_draws, RACE)
 {
     expect("findings", "9");
     struct mapped vertices = map_vertices(PAGE);
-    GLint first = 0;
-    THRICE(THRICE(glDrawArrays(GL_POINTS, first++, 1)));
+    glDrawArrays(GL_POINTS, 0, 1);
+    glDrawArrays(GL_POINTS, 1, 1);
+    glDrawArrays(GL_POINTS, 2, 1);
+    glDrawArrays(GL_POINTS, 3, 1);
+    glDrawArrays(GL_POINTS, 4, 1);
+    glDrawArrays(GL_POINTS, 5, 1);
+    glDrawArrays(GL_POINTS, 6, 1);
+    glDrawArrays(GL_POINTS, 7, 1);
+    glDrawArrays(GL_POINTS, 8, 1);
     if (!bug)
         glFinish();
     scribble(vertices.bytes, PAGE);

@@ -32,6 +32,8 @@ struct check {
 
     /* The buffer has a new view, which the program has not been given yet. */
     void (*map)(struct command *command, struct buffer *buffer);
+    /* These bytes of the view are about to be looked at, for a flush or the unmap. */
+    void (*reveal)(struct buffer *buffer, struct range range);
     /* What is in flight was compared, and the buffer's view is about to end by an unmap. */
     void (*unmap)(struct buffer *buffer);
     /* The CPU has put bytes into the buffer with no command: by a map, or with its new store. */

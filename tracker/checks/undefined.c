@@ -1,70 +1,100 @@
 /* undefined-contents: a command consumes bytes that nothing has written since they were allocated or
  * invalidated.
  *
- * The calls decide, and a map is taken to write all that it publishes. With --thorough, a map's undefined
- * bytes are filled with a poison instead, and stay undefined for as long as that is there. */
+ * The calls decide, except about what a map leaves unwritten. A map for writing alone has its undefined bytes
+ * veiled in glsan's stand-in, and unveiled before the driver gets them. With --thorough, any map's are
+ * poisoned, in the buffer itself. Both stay undefined where the pattern is still there. */
 #include "tracker/base/range_set.h"
 #include "tracker/checks/check.h"
 #include "tracker/memory/contents.h"
+#include "tracker/memory/guard.h"
 #include "tracker/memory/mapping.h"
 #include "tracker/memory/pages.h"
+#include "tracker/memory/stand_in.h"
+#include <wchar.h>
 
 struct undefined {
     struct range_set bytes;
-    bool poisoned; /* the buffer's view is */
-    /* How the latest of them became so. */
-    const char *verb, *call;
-    const struct stack *stack;
-    uint32_t frame;
+    struct range_set unwritten; /* of what is being published from behind a veil */
+    bool veiled, poisoned;      /* the buffer's view is */
+    struct {                    /* how the latest of them became so */
+        const char *verb, *call;
+        const struct stack *stack;
+        uint32_t frame;
+    } origin;
 };
 
-/* A NaN as a float. One word of it may be the program's own by chance, so it counts only in pairs. */
-static const uint32_t poison[2] = {0x7fbadbad, 0x7fbadbad};
+/* As floats, a NaN and almost zero. One word may be the program's own by chance, so only longer runs count.
+ */
+enum { POISON = 0x7fbadbad, VEIL = 0x0b7d3a91, WORD = sizeof(wchar_t) };
 
-static bool is_poison(const struct view *view, uint64_t offset)
+/* The first run of the pattern that reaches into `range`; empty if there is none. */
+static struct range next_pattern(struct view *view, struct range range, wchar_t pattern)
 {
-    return range_contains(view->range, (struct range){offset, offset + sizeof poison}) &&
-           !memcmp(view->base + offset, poison, sizeof poison);
+    const wchar_t *words = (const wchar_t *)view->base;
+    uint64_t first = (view->range.begin + WORD - 1) / WORD, last = view->range.end / WORD,
+             at = greater(first + 1, range.begin / WORD) - 1, end = lesser(last, range.end / WORD + 2);
+    pages_unseal(view, (struct range){at * WORD, end * WORD});
+    for (const wchar_t *found; at < end && (found = wmemchr(words + at, pattern, end - at));) {
+        for (at = found - words; at < end && words[at] == pattern;)
+            at++;
+        struct range run = range_clip(range, (struct range){(found - words) * WORD, at * WORD});
+        if (words + at - found > 1 && !range_empty(run))
+            return run;
+    }
+    return (struct range){0};
 }
 
 /* Takes the bytes of `range` that have lost their poison to be written. */
 static void take_written(struct buffer *buffer, struct undefined *undefined, struct range range)
 {
-    enum { WORD = sizeof *poison };
-    struct view *view = buffer->view;
-    range = range_clip(range, view->range);
+    range = range_clip(range, buffer->view->range);
     for (struct range run; !range_empty(run = range_set_first(&undefined->bytes, range));
          range.begin = run.end) {
-        pages_unseal(view,
-                     (struct range){run.begin - lesser(run.begin, sizeof poison), run.end + sizeof poison});
-        uint64_t written = run.begin;
-        for (uint64_t at = run.begin / WORD * WORD; at < run.end; at += WORD) {
-            if (!is_poison(view, at) && !(at >= WORD && is_poison(view, at - WORD)))
-                continue;
-            range_set_remove(&undefined->bytes, (struct range){written, at});
-            written = at + WORD;
-        }
-        range_set_remove(&undefined->bytes, (struct range){written, run.end});
+        for (struct range left; !range_empty(left = next_pattern(buffer->view, run, POISON));
+             run.begin = left.end)
+            range_set_remove(&undefined->bytes, (struct range){run.begin, left.begin});
+        range_set_remove(&undefined->bytes, run);
     }
+}
+
+static void on_reveal(struct buffer *buffer, struct range range)
+{
+    struct undefined *undefined = check_state(buffer, CHECK_undefined);
+    if (!undefined || !undefined->veiled || !buffer->view->stand_in)
+        return;
+    undefined->unwritten.count = 0;
+    for (struct range run; !range_empty(run = range_set_first(&undefined->bytes, range));
+         range.begin = run.end)
+        for (struct range left; !range_empty(left = next_pattern(buffer->view, run, VEIL));
+             run.begin = left.end) {
+            guard_open(buffer, left);
+            stand_in_restore(buffer->view, left);
+            range_set_add(&undefined->unwritten, left);
+        }
 }
 
 static void on_publish(struct command *command, struct buffer *buffer, struct range range)
 {
     struct undefined *undefined = check_state(buffer, CHECK_undefined);
     (void)command;
-    if (undefined && undefined->poisoned && buffer->view)
+    if (!undefined)
+        return;
+    if (undefined->poisoned && buffer->view)
         take_written(buffer, undefined, range);
-    else if (undefined)
+    else
         range_set_remove(&undefined->bytes, range);
+    for (uint32_t i = 0; i < undefined->unwritten.count; i++)
+        range_set_add(&undefined->bytes, undefined->unwritten.ranges[i]);
+    undefined->unwritten.count = 0;
 }
 
 static void fill_with_poison(struct buffer *buffer, struct range run)
 {
-    uint32_t words[256];
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        words[i] = *poison;
+    wchar_t words[256];
+    wmemset(words, POISON, COUNT_OF(words));
     for (size_t size; !range_empty(run); run.begin += size) {
-        size_t phase = run.begin % sizeof *words;
+        size_t phase = run.begin % WORD;
         size = lesser(range_size(run), sizeof words - phase);
         mapping_preset(buffer, run.begin, (const char *)words + phase, size);
     }
@@ -74,17 +104,25 @@ static void on_map(struct command *command, struct buffer *buffer)
 {
     struct undefined *undefined = check_state(buffer, CHECK_undefined);
     struct range rest = buffer->mapped;
+    GLbitfield access = buffer->map_access;
     (void)command;
     if (!undefined)
         return;
-    undefined->poisoned = host_checks.thorough && buffer->map_access & GL_MAP_WRITE_BIT &&
-                          (!buffer->watched || log_is_free(buffer, rest));
-    for (struct range run;
-         undefined->poisoned && !range_empty(run = range_set_first(&undefined->bytes, rest));
-         rest.begin = run.end)
-        fill_with_poison(buffer, run);
-    if (!undefined->poisoned && buffer->map_access & GL_MAP_PERSISTENT_BIT &&
-        buffer->map_access & GL_MAP_WRITE_BIT)
+    bool fills = access & GL_MAP_WRITE_BIT && undefined->bytes.count &&
+                 (!buffer->watched || log_is_free(buffer, rest));
+    undefined->poisoned = fills && host_checks.thorough;
+    undefined->veiled =
+        fills && !host_checks.thorough && buffer->view->stand_in && !(access & GL_MAP_READ_BIT);
+    undefined->unwritten.count = 0;
+    for (struct range run; fills && !range_empty(run = range_set_first(&undefined->bytes, rest));
+         rest.begin = run.end) {
+        uint64_t first = (run.begin + WORD - 1) / WORD;
+        if (undefined->poisoned)
+            fill_with_poison(buffer, run);
+        else if (undefined->veiled && run.end / WORD > first + 1)
+            wmemset((wchar_t *)buffer->view->base + first, VEIL, run.end / WORD - first);
+    }
+    if (!undefined->poisoned && access & GL_MAP_PERSISTENT_BIT && access & GL_MAP_WRITE_BIT)
         range_set_remove(&undefined->bytes, buffer->mapped);
 }
 
@@ -108,14 +146,14 @@ static void on_discard(struct command *command, struct buffer *buffer, struct ra
     struct undefined *undefined = check_obtain_state(buffer, CHECK_undefined, sizeof *undefined);
     bool allocates = range.end == UINT64_MAX;
     if (allocates)
-        undefined->bytes.count = undefined->poisoned = 0;
+        undefined->bytes.count = undefined->unwritten.count = undefined->poisoned = 0;
     /* Sparse pages may be left out on purpose. */
     if (!(buffer->flags & GL_SPARSE_STORAGE_BIT_ARB))
         mark(buffer, undefined, range);
-    undefined->verb = allocates ? "allocated" : "discarded";
-    undefined->call = command->call.name;
-    undefined->stack = command_stack(command);
-    undefined->frame = command->timeline->now.frame;
+    undefined->origin.verb = allocates ? "allocated" : "discarded";
+    undefined->origin.call = command->call.name;
+    undefined->origin.stack = command_stack(command);
+    undefined->origin.frame = command->timeline->now.frame;
 }
 
 /* A copy is never at fault: it takes undefined bytes along. Its source comes just before it in the list. */
@@ -128,8 +166,7 @@ static void follow_copy(const struct access *from, const struct access *to)
          rest.begin = run.end) {
         struct undefined *target = check_obtain_state(to->buffer, CHECK_undefined, sizeof *target);
         mark(to->buffer, target, (struct range){run.begin + distance, run.end + distance});
-        *target = (struct undefined){target->bytes, target->poisoned, source->verb,
-                                     source->call,  source->stack,    source->frame};
+        target->origin = source->origin;
     }
 }
 
@@ -140,9 +177,10 @@ static void report(struct command *command, struct access *access, const struct 
     if (!finding)
         return;
     describe_element(finding->detail, sizeof finding->detail, access->origin.role, place, range.begin);
-    SAY(finding->detail, " was never written since it was %s", undefined->verb);
-    SAY(finding->related, "%s by %s in frame %u", undefined->verb, undefined->call, undefined->frame);
-    finding_set_stack(finding, STACK_RELATED, undefined->stack);
+    SAY(finding->detail, " was never written since it was %s", undefined->origin.verb);
+    SAY(finding->related, "%s by %s in frame %u", undefined->origin.verb, undefined->origin.call,
+        undefined->origin.frame);
+    finding_set_stack(finding, STACK_RELATED, undefined->origin.stack);
     finding_end(finding);
 }
 
@@ -189,11 +227,13 @@ static void on_access(struct command *command, struct access *access)
 static void on_release(void *state)
 {
     range_set_free(&((struct undefined *)state)->bytes);
+    range_set_free(&((struct undefined *)state)->unwritten);
     host_free(state, sizeof(struct undefined));
 }
 
 const struct check undefined_check = {.access = on_access,
                                       .map = on_map,
+                                      .reveal = on_reveal,
                                       .unmap = on_unmap,
                                       .publish = on_publish,
                                       .discard = on_discard,

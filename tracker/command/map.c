@@ -95,6 +95,7 @@ void map_flush(struct context *context, struct buffer_key key, int64_t offset, i
         buffer->view->pinned)
         return;
     struct range range = {buffer->mapped.begin + offset, buffer->mapped.begin + offset + length};
+    CHECKS(reveal, buffer, range);
     mapping_flush(context, buffer, range);
     struct command *command = command_number(context, call);
     CHECKS(publish, command, buffer, range);
@@ -108,6 +109,7 @@ void map_end(struct context *context, struct buffer_key key, struct call call)
         return;
     if (!buffer->stray_map && validate_unmap(context, buffer, call) && !buffer->view->pinned) {
         pages_unseal(buffer->view, buffer->mapped);
+        CHECKS(reveal, buffer, buffer->mapped);
         if (buffer->view->window_count)
             compare_in_flight(buffer, buffer->mapped);
         CHECKS(unmap, buffer);

@@ -199,6 +199,12 @@ void stand_in_refresh(struct view *view, struct range range)
     copy_changes(bytes, real, pristine, range_size(range), true);
 }
 
+void stand_in_restore(struct view *view, struct range range)
+{
+    uint8_t *bytes = view->base + range.begin;
+    memcpy(bytes, pristine_of(view->block, bytes), range_size(range));
+}
+
 struct range stand_in_changed_run(const struct view *view, struct range range)
 {
     enum { SAME_BY_CHANCE = 4 };

@@ -27,5 +27,7 @@ void stand_in_rescue(struct view *view, bool ends);
 /* Looks for stores through the pointers of all that have ended. */
 void stand_in_check_resting(struct memory *memory);
 void stand_in_free_all(struct memory *memory);
+/* Undoes the stores since the last copy back. The pages must be open. */
+void stand_in_restore(struct view *view, struct range range);
 
 #endif

@@ -183,7 +183,7 @@ TWIN(dispatch_too_small, UNDEFINED)
     glDrawArrays(GL_POINTS, 0, 8);
 }
 
-TWIN(persistent_map_filled_in_part, UNDEFINED, .options = "--thorough")
+TWIN(persistent_map_filled_in_part, UNDEFINED, .options = "--thorough", .faults = true)
 {
     struct mapped vertices = map_new(GL_ARRAY_BUFFER, PAGE, COHERENT, COHERENT);
     vertices_from(vertices.id);
@@ -191,12 +191,33 @@ TWIN(persistent_map_filled_in_part, UNDEFINED, .options = "--thorough")
     glDrawArrays(GL_POINTS, 0, 4 + bug);
 }
 
-TWIN(short_map_filled_in_part, UNDEFINED, .options = "--thorough")
+TWIN(short_map_filled_in_part, UNDEFINED)
 {
     vertices_from(unwritten(GL_ARRAY_BUFFER, PAGE));
     memset(glMapBuffer(GL_ARRAY_BUFFER, GL_WRITE_ONLY), 0, 4 * VERTEX);
     glUnmapBuffer(GL_ARRAY_BUFFER);
     glDrawArrays(GL_POINTS, 0, 4 + bug);
+}
+
+VARIANT(poisoned_map_filled_in_part, short_map_filled_in_part, UNDEFINED, .options = "--thorough",
+        .faults = true);
+
+/* What finds unwritten bytes must neither reach the buffer, nor take the place of the program's own. */
+TWIN(unwritten_bytes_of_a_map_stay_as_they_were, UNDEFINED)
+{
+    need_software_driver();
+    uint32_t *words, got[12], expected[LENGTH(got)] = {1, 0x0b7d3a91, 2, 3, [8] = 4};
+    GLuint buffer = buffer_with(GL_ARRAY_BUFFER, sizeof got, zeros);
+    vertices_from(buffer);
+    glInvalidateBufferSubData(buffer, 0, sizeof got - 4);
+    words = glMapBufferRange(GL_ARRAY_BUFFER, 0, sizeof got, GL_MAP_WRITE_BIT | GL_MAP_FLUSH_EXPLICIT_BIT);
+    memcpy(words, expected, VERTEX);
+    words[8] = 4;
+    glFlushMappedBufferRange(GL_ARRAY_BUFFER, 0, 9 * sizeof *words);
+    glUnmapBuffer(GL_ARRAY_BUFFER);
+    glGetBufferSubData(GL_ARRAY_BUFFER, 0, sizeof got, got);
+    require(!memcmp(got, expected, sizeof got));
+    glDrawArrays(GL_POINTS, 0, 1 + bug);
 }
 
 TWIN(block_longer_than_its_binding, .rule = "binding-too-small")

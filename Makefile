@@ -1,5 +1,5 @@
 # `make` builds the library and the glsan program; docs/architecture.md lists the other targets.
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DGLSAN_VERSION='"$(VERSION)"' -I. -Wall -Wextra $(WERROR)

@@ -182,7 +182,7 @@ struct gap_record {
     uint32_t reason;      /* enum unchecked */
     uint32_t buffer_name; /* 0 when no buffer is concerned */
     char label[256];
-    char call[56];
+    char call[256];              /* or the program, and why its shaders are not checked */
     struct frame site, creation; /* of the call and of the buffer's storage; zero where not known */
 };
 

@@ -33,8 +33,8 @@ FRAMES = [
     Case("1,000 draws indexing a 64 MiB storage buffer bound whole, 256 kB written", "storage", 2.2, copies=True),
 ]
 
-# The long warm-up lets glsan find the writer first.
-RACES = [Case(f"`{name}`", f"{name} warmup=40", 2.0)
+# The long warm-up lets glsan find the writer first. A race in a shader shows only if the shader runs.
+RACES = [Case(f"`{name}`", f"{name} warmup=40", 2.0, noop=name not in ("storage", "bones"))
          for name in ("append", "large", "indexed", "remap", "storage", "one-ring", "queries", "bones")]
 
 MIXES = [Case(f"`{name}`: {meaning}", name) for name, meaning in {

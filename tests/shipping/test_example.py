@@ -56,7 +56,7 @@ class Workloads(unittest.TestCase):
     RINGS = {"append draws=300": "write-in-flight", "append draws=300 explicit_flush=1": "write-in-flight",
              "append draws=100 threads=2": "write-in-flight", "large draws=2 vertices=16384": "write-in-flight",
              "indexed draws=50": "write-in-flight", "remap draws=50": "write-in-flight",
-             "remap-whole draws=20 ring_kib=4": "write-in-flight", "storage draws=50 ring_kib=1": "write-maybe-in-flight"}
+             "remap-whole draws=20 ring_kib=4": "write-in-flight"}
 
     def test_rings_are_correct_and_their_twins_race(self):
         for arguments, rule in self.RINGS.items():
@@ -66,3 +66,8 @@ class Workloads(unittest.TestCase):
                 self.assertEqual((fixed.returncode, fixed.rules), (0, []), fixed.stderr)
                 self.assertEqual(fixed.coverage["traps"], 0)
                 self.assertEqual(racing.rules, [rule], racing.stderr)
+
+    def test_storage_ring_races_where_its_shaders_run(self):
+        fixed, racing = (glsan(BUILD / "bench/workload", "storage", "draws=50", "ring_kib=1", "frames=6", f"race={race}")
+                         for race in (0, 1))
+        self.assertEqual((fixed.rules, set(racing.rules)), ([], {"write-in-flight"}), fixed.stderr + racing.stderr)

@@ -133,6 +133,14 @@ static void on_unmap(struct buffer *buffer)
         take_written(buffer, undefined, buffer->mapped);
 }
 
+/* A store through a stale pointer has its own finding, which explains what it fails to write. */
+static void on_touched(const struct cpu_access *access)
+{
+    struct undefined *undefined = check_state(access->view->buffer, CHECK_undefined);
+    if (undefined && access->view->ended && access->kind == ACCESS_STORE)
+        range_set_remove(&undefined->bytes, access->view->range);
+}
+
 /* What the program can write through a mapping, at any time, is never marked. */
 static void mark(struct buffer *buffer, struct undefined *undefined, struct range range)
 {
@@ -232,6 +240,7 @@ static void on_release(void *state)
 }
 
 const struct check undefined_check = {.access = on_access,
+                                      .touched = on_touched,
                                       .map = on_map,
                                       .reveal = on_reveal,
                                       .unmap = on_unmap,

@@ -72,7 +72,7 @@ static void say_element(struct sentence *sentence, enum role role, const struct 
     const struct field *field = place->field;
     /* A block is one element, unless a watched shader has picked from an array in it. */
     bool single =
-        role >= ROLE_UNIFORM && role <= ROLE_ATOMIC && !(field && field->name && strchr(field->name, '['));
+        role >= ROLE_UNIFORM && role <= ROLE_ATOMIC && !(field && field->name && strstr(field->name, "[]"));
     const char *element = single ? NULL : role == ROLE_UNIFORM ? "element" : roles[role].element;
     if (!field || (!element && !roles[role].field)) {
         say(sentence, "bytes at %llu", (unsigned long long)offset);

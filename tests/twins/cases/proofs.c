@@ -169,6 +169,17 @@ static void poll_after_context_loss(void)
 NO_PROOF(egl_wait_client, (surface_attach(), require(eglWaitClient())), MAYBE_RACE);
 NO_PROOF(egl_wait_gl, (surface_attach(), require(eglWaitGL())), MAYBE_RACE);
 
+TWIN(results_read_after_egl_wait, .rule = "read-maybe-before-complete", .writer = "peek")
+{
+    struct mapped cleared = map_new(GL_COPY_WRITE_BUFFER, REGION, READBACK, READBACK);
+    surface_attach();
+    gpu_clear(cleared.id, 0, REGION, 1);
+    require(eglWaitClient());
+    if (!bug)
+        glFinish();
+    checksum_add(peek(cleared.bytes + REGION / 2));
+}
+
 /* Reading back waits only for what wrote the bytes or pixels that are read. */
 TWIN(idle_buffer_readback_is_no_proof, TRAPPED_RACE)
 {

@@ -11,7 +11,7 @@ enum { UNTRIMMED = 2 };
 
 static bool is_plain(const struct use *use)
 {
-    return use_is_one_run(use) && !use->pieces->mask && !use->pieces->index_count;
+    return use_is_one_run(use) && !use->pieces->mask && (!use->pieces->index_count || use->pieces->resolved);
 }
 
 /* Whether `use` holds all the bytes of `old` at least as long and as firmly, so that `old` can go. */
@@ -77,6 +77,8 @@ static void thin_out(struct use *use)
     FOR_EACH_USE (old, use->buffer, use->range) {
         if (old == use)
             continue;
+        if (overlaps == UNTRIMMED) /* in a crowd, it pays to learn that the indices name every vertex */
+            contents_resolve_use(use, use->range);
         if (supersedes(use, old))
             guard_remove(old);
         else if (++overlaps <= UNTRIMMED || !trim(use, old))

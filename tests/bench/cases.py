@@ -75,6 +75,7 @@ SCALING = [
     *dimension("{:,} live buffers", "append buffers={}", 10000, 100000),
     *dimension("{:,} live buffers, all mapped", "append buffers={0} mapped={0}", 10000, 100000),
     *dimension("{:,} live buffers, all drawn from in each frame", "small-rings vertices=8 draws={}", 10000, 100000),
+    *dimension("{:,} stored ranges and barriers a frame", "stores draws={}", 1000, 10000, 100000),
     *dimension("{:,} fences in flight", "append draws=100 fences={}", 3, 30, 300),
     *dimension("one static mapped mesh of {:,} vertices", "mesh vertices={}", 6000, 60000),
     *dimension("an unsynchronized map of {:,} KiB per draw", "remap-whole warmup=1 ring_kib={}", 6554, 65536),

@@ -304,6 +304,23 @@ static void new_indices_draw(struct scene *scene, size_t draw)
     sprites_draw(scene, draw);
 }
 
+enum { STORED_RANGE = 256 };
+
+static void stores_create(struct scene *scene)
+{
+    mix_create(scene, 0, INPUTS UNIFORM_BLOCK);
+    vertex_array_create();
+    program_use("layout(binding = 0) buffer Particle { vec4 particle; };", "(particle += 1)", NULL);
+    scene->vertices.buffer = static_buffer(GL_SHADER_STORAGE_BUFFER, settings.draws * STORED_RANGE, NULL);
+}
+
+static void stores_draw(struct scene *scene, size_t draw)
+{
+    glBindBufferRange(GL_SHADER_STORAGE_BUFFER, 0, scene->vertices.buffer, draw * STORED_RANGE, STORED_RANGE);
+    glDrawArrays(GL_POINTS, 0, 1);
+    glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
+}
+
 #define MIX(name, meaning, draws, vertices, create, step)       \
     {                                                           \
         name, meaning, draws, vertices, 0, create, .draw = step \
@@ -329,6 +346,8 @@ const struct workload mix_workloads[] = {
     MIX("pool", "static meshes in one mapped buffer, drawn out of order", 2000, 96, pool_create, pool_draw),
     MIX("new-indices", "as sprites, with a glBufferSubData of indices for each", 2000, 64, sprites_create,
         new_indices_draw),
+    MIX("stores", "each draw stores to a range of its own, before a barrier", 1000, 4, stores_create,
+        stores_draw),
     MIX("orphans", "glBufferData, a map, an unmap and a draw", 1000, 64, orphans_create, orphans_draw),
     MIX("churn", "a new persistent buffer for each draw", 200, 256, orphans_create, churn_draw),
     {0}};

@@ -71,7 +71,6 @@ static bool begin(void)
     journal_open();
     sandbox_inspect();
     stacks_warm();
-    callers_warm();
     errno = saved;
     return lock_take(&lock);
 }

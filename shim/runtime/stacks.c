@@ -21,10 +21,12 @@ static struct known_stack *known_stacks;
 /* The unwinder that backtrace() loads too. Only its own interface lets a walk stop early. */
 static _Unwind_Reason_Code (*unwind)(_Unwind_Trace_Fn, void *);
 static _Unwind_Ptr (*frame_pc)(struct _Unwind_Context *);
+static _Unwind_Word (*frame_base)(struct _Unwind_Context *);
 
 struct walk {
     const void *first;
     void **pcs;
+    const void *const **places;
     size_t count;
 };
 
@@ -35,6 +37,8 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *data)
     void *pc = (void *)frame_pc(frame);
     if (!walk->count && pc != walk->first)
         return _URC_NO_REASON;
+    if (walk->places) /* on x86, a call leaves its return address just below the caller's part of the stack */
+        walk->places[walk->count] = (const void *const *)frame_base(frame) - 1;
     if (pc)
         walk->pcs[walk->count++] = pc;
     const struct module *module = module_at(pc);
@@ -43,9 +47,9 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *data)
                : _URC_END_OF_STACK;
 }
 
-size_t stacks_walk(const void *first, void **pcs)
+size_t stacks_walk(const void *first, void **pcs, const void *const **places)
 {
-    struct walk walk = {first, pcs, 0};
+    struct walk walk = {first, pcs, places, 0};
     modules_refresh();
     if (__atomic_load_n(&unwind, __ATOMIC_ACQUIRE))
         unwind(add_frame, &walk);
@@ -57,9 +61,10 @@ void stacks_warm(void)
     void *library = unwind ? NULL : dlopen("libgcc_s.so.1", RTLD_NOW), *pcs[RAW_FRAMES];
     if (library) {
         frame_pc = real_dlsym(library, "_Unwind_GetIP");
+        frame_base = real_dlsym(library, "_Unwind_GetCFA");
         __atomic_store_n(&unwind, real_dlsym(library, "_Unwind_Backtrace"), __ATOMIC_RELEASE);
     }
-    stacks_walk(__builtin_return_address(0), pcs);
+    stacks_walk(__builtin_return_address(0), pcs, NULL);
 }
 
 const struct stack *stacks_intern(void *const *pcs, size_t count, bool faulted)
@@ -93,7 +98,7 @@ const struct stack *stacks_intern(void *const *pcs, size_t count, bool faulted)
 const struct stack *host_stack(const void *pc, bool whole)
 {
     void *pcs[RAW_FRAMES];
-    size_t count = whole ? stacks_walk(pc, pcs) : 0;
+    size_t count = whole ? stacks_walk(pc, pcs, NULL) : 0;
     if (!count)
         pcs[count++] = (void *)pc;
     return stacks_intern(pcs, count, false);

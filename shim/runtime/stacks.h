@@ -8,10 +8,9 @@ enum { RAW_FRAMES = 64 };
 
 /* Loads the unwinder, which a signal handler must not do. */
 void stacks_warm(void);
-void callers_warm(void);
 /* Fills `pcs` with this thread's stack from the frame `first` on, and returns the count; 0 if it is not
- * there. */
-size_t stacks_walk(const void *first, void **pcs);
+ * there. `places`, unless NULL, gets where each may lie on the stack. */
+size_t stacks_walk(const void *first, void **pcs, const void *const **places);
 /* `faulted` says that pcs[0] is the instruction itself and not a return address. */
 const struct stack *stacks_intern(void *const *pcs, size_t count, bool faulted);
 void stacks_after_fork(void);

@@ -20,9 +20,11 @@ static void open_all(struct block *block)
 /* These are the bytes before `open`, and those after it. */
 static bool protect_outside(const struct block *block, enum protection protection)
 {
-    return host_protect(block->pages - host_guard_size, host_guard_size + block->open.begin, protection) &
-           host_protect(block->pages + block->open.end, block->size - block->open.end + host_guard_size,
-                        protection);
+    bool before =
+        host_protect(block->pages - host_guard_size, host_guard_size + block->open.begin, protection);
+    return host_protect(block->pages + block->open.end, block->size - block->open.end + host_guard_size,
+                        protection) &&
+           before;
 }
 
 static bool on_fault(void *owner, uint8_t *address, const struct witness *witness)

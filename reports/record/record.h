@@ -51,7 +51,8 @@ struct totals {
     uint64_t watched_commands; /* those of them whose shaders recorded what they chose */
     uint64_t storing_commands; /* barriers: their shaders can store */
     uint64_t shared_uses;      /* contexts: uses of what another context had changed */
-    uint64_t reserved[2];
+    uint64_t trapped_commands; /* of mapped_commands: a store that changes nothing would have been seen */
+    uint64_t reserved[1];
 };
 
 struct tally {

@@ -21,6 +21,7 @@ const struct total_info total_infos[TOTAL_COUNT] = {
     TOTAL(watched_commands),
     TOTAL(storing_commands),
     TOTAL(shared_uses),
+    TOTAL(trapped_commands),
 };
 
 const struct family_info family_infos[FAMILY_COUNT] = {
@@ -54,8 +55,9 @@ void totals_merge(struct totals *sum, const struct totals *parts, size_t count)
 size_t summary_limits(const struct summary *summary, const char *limits[MAX_LIMITS])
 {
     size_t count = 0;
-    if (summary->totals.persistent_mappings)
-        limits[count++] = "stores beyond the end of a persistently mapped buffer are not checked";
+    if (summary->totals.persistent_mappings &&
+        summary->totals.trapped_commands < summary->totals.mapped_commands)
+        limits[count++] = "a store that changes nothing is seen only where a command's pages are trapped";
     if (summary->no_traps)
         limits[count++] =
             "with --no-traps, early reads, stores that change nothing and misuse of a mapping's "
@@ -123,6 +125,8 @@ static void text_families(struct text *text, const struct totals *totals, const 
         if (!busy)
             continue;
         text_format(text, " (");
+        if (family->offset == AT(mapped_commands) && totals->trapped_commands)
+            text_format(text, "pages trapped in %llu of ", (unsigned long long)totals->trapped_commands);
         if (family->offset == AT(indexed_commands))
             text_format(text, "watched in %llu of ", (unsigned long long)totals->watched_commands);
         text_count(text, "", count, family->noun);

@@ -4,7 +4,7 @@
 
 #include "reports/record/location.h"
 
-enum { TOTAL_COUNT = 14, FAMILY_COUNT = 6, MAX_LIMITS = 3, SHOWN_PLACES = 5 };
+enum { TOTAL_COUNT = 15, FAMILY_COUNT = 6, MAX_LIMITS = 3, SHOWN_PLACES = 5 };
 
 /* The members of struct totals, by their names in JSON. */
 extern const struct total_info {

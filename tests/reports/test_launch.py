@@ -85,7 +85,8 @@ class ExitStatus(ReportTest):
         self.assertEqual(run(*QUIET, "true").returncode, 0)
 
     def test_unchecked_fails_only_on_request_and_limits_never(self):
-        gap, limit = self.journal().unchecked("bindless"), self.journal().step("totals", {"persistent_mappings": 1})
+        gap = self.journal().unchecked("bindless")
+        limit = self.journal().step("totals", {"persistent_mappings": 1, "mapped_commands": 1})
         self.assertEqual(self.check(gap).returncode, 0)
         self.assertEqual(self.check(gap, "--fail-on-unchecked", "--fail-on=never").returncode, 66)
         result = self.check(limit, "--fail-on-unchecked", "--no-traps")

@@ -231,12 +231,12 @@ size_t host_spare_areas(void)
 
 bool host_can_step(void)
 {
-    return true;
+    return !fake.refuse_steps;
 }
 
 bool host_step(void)
 {
-    return stepping = may_step;
+    return stepping = may_step && host_can_step();
 }
 
 /* All pages last until fake_end. */

@@ -30,7 +30,7 @@ struct fake {
     int live_mappings, live_bounces, seams;
 
     /* A test sets these. */
-    bool refuse_regions, refuse_protection, refuse_areas;
+    bool refuse_regions, refuse_protection, refuse_areas, refuse_steps;
     struct range ignored;        /* addresses */
     bool other_caller;           /* whole stacks differ in their second frame, whose address is then 1 */
     uint64_t failing_allocation; /* which large allocation fails, from 1 */

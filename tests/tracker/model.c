@@ -74,7 +74,8 @@ bool model_judge(unsigned seed)
                 (int)range.begin, (int)range.end, (int)model.race.begin, (int)model.race.end);
     }
     bool races = !range_empty(model.race);
-    REQUIRE(races || !fake.faults, "seed %u: a correct program met a protected page", seed);
+    REQUIRE(races || !fake.faults || host_can_step(), "seed %u: a correct program met a protected page",
+            seed);
     REQUIRE(!races || found || fake_unchecked_total() > fake.unchecked[UNCHECKED_READBACK],
             "seed %u: missed the write of %d..%d", seed, (int)model.race.begin, (int)model.race.end);
     return found;

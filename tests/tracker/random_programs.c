@@ -380,6 +380,7 @@ static bool run_program(unsigned seed, enum style style, bool no_traps)
 {
     random_seed(seed);
     begin_program(style, no_traps);
+    fake.refuse_steps = seed % 2; /* a correct program must then take no fault */
     unsigned race_from = seed % 2 && style != READ_ONLY_MAP ? random_below(CALLS / 2) : CALLS;
     for (unsigned call = 0; call < CALLS; call++) {
         run.may_race |= call == race_from;

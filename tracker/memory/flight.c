@@ -117,7 +117,7 @@ static ALWAYS_INLINE void take_in(struct buffer *buffer, struct range range)
         mirror_refresh(buffer, range);
 }
 
-static OUT_OF_LINE struct use *place(struct command *command, struct access *access)
+static struct use *place(struct command *command, struct access *access)
 {
     struct buffer *buffer = access->buffer;
     struct range range = piece_range(&access->piece);
@@ -165,6 +165,24 @@ static OUT_OF_LINE struct use *place(struct command *command, struct access *acc
     return use;
 }
 
+static void count_trapped(struct command *command)
+{
+    struct memory *memory = command->context->group->memory;
+    if (memory->trapped_command != command->timeline->now.command)
+        totals_add(&command->context->totals->trapped_commands);
+    memory->trapped_command = command->timeline->now.command;
+}
+
+static OUT_OF_LINE struct use *place_and_count(struct command *command, struct access *access)
+{
+    struct use *use = place(command, access);
+    const struct view *view = access->buffer->view;
+    if (view && view->pages &&
+        (use->protected || pages_state(view, pages_touching(view, use->range).begin) != PAGE_OPEN))
+        count_trapped(command);
+    return use;
+}
+
 ALWAYS_INLINE struct use *flight_add(struct command *command, struct access *access)
 {
     struct buffer *buffer = access->buffer;
@@ -172,11 +190,13 @@ ALWAYS_INLINE struct use *flight_add(struct command *command, struct access *acc
     if (UNLIKELY(host_checks.thorough)) {
         view_probe_later(buffer->view, piece_range(&access->piece));
         command->context->afterwork = true;
+        if (buffer->view && probe_covers(buffer->view, piece_range(&access->piece)))
+            count_trapped(command);
     }
     if (LIKELY(!access->piece.index_count || access->index_buffer))
         use = log_append(command->timeline, access, command_stack(command));
     if (UNLIKELY(!use))
-        return place(command, access);
+        return place_and_count(command, access);
     access->piece.mask = NULL;
     if (LIKELY(view_is_compared(buffer)))
         take_in(buffer, piece_range(&access->piece));

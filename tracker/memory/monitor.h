@@ -40,6 +40,7 @@ struct monitor {
 /* Budgets are earned by events, never by time, so that a run repeats. */
 struct budget {
     uint64_t traps, bytes, steps;
+    uint64_t store_steps; /* of --thorough */
     uint64_t luck;
     uint64_t waiting_run, paid_run; /* each stands for a buffer and a call site */
 };
@@ -60,8 +61,9 @@ struct memory {
     uint32_t protected_uses, seams, probe_rounds;
     uint32_t persistent_stand_ins;
     uint64_t readbacks;
-    bool unprobed;   /* some view has such bytes */
-    bool gpu_faults; /* the driver carries out commands on the CPU */
+    uint64_t trapped_command; /* the last that was counted */
+    bool unprobed;            /* some view has such bytes */
+    bool gpu_faults;          /* the driver carries out commands on the CPU */
 };
 
 /* What a context has put off until the driver has its command, or until the step ends. */

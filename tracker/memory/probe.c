@@ -95,10 +95,11 @@ static bool spend(uint32_t *steps)
 
 static bool pay_step(struct view *view, enum page_state needed)
 {
-    if (host_checks.thorough)
-        return true;
-    return needed == PAGE_PROBED ? budget_spend_step(view->buffer->group)
-                                 : spend(&view->sample_steps) || spend(&view->buffer->monitor->suspicion);
+    struct buffer *buffer = view->buffer;
+    if (needed == PAGE_PROBED)
+        return budget_spend_step(buffer->group);
+    return spend(&view->sample_steps) || spend(&buffer->monitor->suspicion) ||
+           (host_checks.thorough && budget_spend_store_step(buffer->group));
 }
 
 bool probe_step_over(struct view *view, uint64_t page, const struct witness *witness)
@@ -118,6 +119,8 @@ bool probe_step_over(struct view *view, uint64_t page, const struct witness *wit
         return true;
     if (needed == PAGE_PROBED)
         gap_in(view->buffer, UNCHECKED_READBACK, NO_CALL);
+    else if (host_checks.thorough && needed == PAGE_HUNTED)
+        gap_in(view->buffer, UNCHECKED_BUSY_PAGE, NO_CALL);
     return false;
 }
 

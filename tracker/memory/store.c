@@ -122,8 +122,8 @@ void store_release(struct buffer *buffer)
     uint64_t bytes = 0;
     DL_FOREACH (memory->deleted.blocks, block)
         bytes += block->size;
-    while (memory->deleted.count > MOST_DELETED ||
-           (memory->deleted.count > 1 && bytes > (uint64_t)host_guard_size * 256)) {
+    while (memory->deleted.blocks && memory->deleted.count > 1 &&
+           (memory->deleted.count > MOST_DELETED || bytes > (uint64_t)host_guard_size * 256)) {
         bytes -= memory->deleted.blocks->size;
         free_oldest(&memory->deleted);
     }

@@ -148,6 +148,7 @@ VARIANT(string_store_runs_into_a_draw, runs_into_a_draw, RACE, .writer = "runs_i
 /* The block shares its page with bytes that change in each frame. */
 TWIN(still_scene, RACE, .writer = "still_scene", .faults = true)
 {
+    expect("coverage.trapped_commands", "[1-9][0-9]*");
     EGLSurface surface = surface_attach();
     struct mapped vertices = map_vertices(PAGE);
     for (int frame = 0; frame < FRAMES; frame++) {

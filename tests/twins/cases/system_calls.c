@@ -138,7 +138,9 @@ TWIN(memory_map_count_exhausted, REFUSED)
     enum { MOST_PAGES = 1 << 21 };
     need_software_driver();
     draw_then_overwrite(map_vertices(REGION), false);
-    struct mapped vertices = map_vertices(2 * REGION); /* protecting a part of it splits its area */
+    struct mapped vertices = map_vertices(3 * REGION); /* protecting its middle splits its area */
+    glVertexAttribIPointer(0, 4, GL_UNSIGNED_INT, VERTEX, AT(REGION));
+    vertices.bytes += REGION;
     glDrawArrays(GL_POINTS, 0, 1);
     glFinish();
     size_t size = (size_t)MOST_PAGES * PAGE, split = 0;

@@ -73,7 +73,7 @@ TWIN(gpu_writes_are_not_blamed, RACE, .faults = true)
     glDrawArrays(GL_POINTS, 20, 2);
     PROVOKE(vertices, VERTICES(20, 2));
 }
-VARIANT(gpu_writes_to_trapped_pages, gpu_writes_are_not_blamed, RACE, .variant = 1);
+VARIANT(gpu_writes_to_trapped_pages, gpu_writes_are_not_blamed, RACE, .variant = 1, .faults = true);
 
 /* A command that overwrites the bytes must not wipe out the evidence. */
 TWIN(race_then_gpu_overwrites, RACE)

@@ -1,6 +1,7 @@
 /* The ways in which compositors end a frame without a swap. */
 #include "shim/loader/hook.h"
 #include "tracker/command/proof.h"
+#include "tracker/state/framebuffer.h"
 
 /* What this thread's context had counted when one of these calls last came. */
 static __thread struct {
@@ -31,6 +32,7 @@ HOOK(void, (glXCopySubBufferMESA), (void *, display), (unsigned long, drawable),
 /* Without that extension, the damage is blitted to the front buffer. */
 HOOK(void, (glDrawBuffer), (GLenum, buffer))
 {
+    TRACK_LOCAL(framebuffer_set_draw_buffers(context->draw_framebuffer, 1, &buffer));
     forward(buffer);
     if (last.draws_to_front && buffer != GL_FRONT)
         TRACK(presented(context, false));

@@ -22,6 +22,19 @@ HOOK(void, (glDeleteRenderbuffers, glDeleteRenderbuffersEXT), (GLsizei, count),
     forward(count, renderbuffers);
 }
 
+HOOK(void, (glDrawBuffers, glDrawBuffersARB, glDrawBuffersATI, glDrawBuffersEXT, glDrawBuffersNV),
+     (GLsizei, count), (const GLenum *, points))
+{
+    TRACK_LOCAL(framebuffer_set_draw_buffers(context->draw_framebuffer, count, points));
+    forward(count, points);
+}
+
+HOOK(void, (glReadBuffer, glReadBufferNV), (GLenum, point))
+{
+    TRACK_LOCAL(framebuffer_set_read_buffer(context->read_framebuffer, point));
+    forward(point);
+}
+
 /* Each row: the names, what the tracker is told, the arguments and their parameters. */
 #define FOLLOW(names, statement, arguments, ...) \
     HOOK(void, names, __VA_ARGS__)               \
@@ -70,6 +83,19 @@ static struct image_side copied(struct context *context, GLuint name, GLenum tar
                      depth);
 }
 
+static struct image_side masked(struct image_side side, GLbitfield mask)
+{
+    side.spared_colors = mask & GL_COLOR_BUFFER_BIT ? 0 : ALL_COLORS;
+    return side;
+}
+
+static struct image_side cleared(struct image_side side, GLenum kind, GLuint index)
+{
+    bool color = kind == GL_COLOR && index < COLOR_ATTACHMENTS;
+    side.spared_colors = ALL_COLORS ^ (color ? side.framebuffer->draw_buffers[index] : 0);
+    return side;
+}
+
 /* The first level is read, and the others are written. */
 static void make_mipmaps(struct context *context, struct texture *texture, struct call call)
 {
@@ -91,16 +117,25 @@ ATTACH((glFramebufferTextureLayer, glFramebufferTextureLayerARB, glFramebufferTe
 ATTACH((glFramebufferRenderbuffer, glFramebufferRenderbufferEXT), (glNamedFramebufferRenderbuffer, glNamedFramebufferRenderbufferEXT),
        texture_obtain(context, GL_RENDERBUFFER, name), 0, 0, -1, (kind, name), (GLenum, kind), (GLuint, name))
 
-FOLLOW((glClear), TRANSFER(NOWHERE, DRAWN), (mask), (GLbitfield, mask))
-FOLLOW((glClearBufferiv, glClearBufferuiv, glClearBufferfv), TRANSFER(NOWHERE, DRAWN), (kind, index, value), (GLenum, kind), (GLint, index), (const void *, value))
-FOLLOW((glClearBufferfi), TRANSFER(NOWHERE, DRAWN), (kind, index, depth, stencil), (GLenum, kind), (GLint, index), (GLfloat, depth), (GLint, stencil))
-FOLLOW((glClearNamedFramebufferiv, glClearNamedFramebufferuiv, glClearNamedFramebufferfv), TRANSFER(NOWHERE, FRAMEBUFFER(name)),
+FOLLOW((glNamedFramebufferDrawBuffers, glFramebufferDrawBuffersEXT), framebuffer_set_draw_buffers(framebuffer_obtain(context, name), count, points),
+       (name, count, points), (GLuint, name), (GLsizei, count), (const GLenum *, points))
+FOLLOW((glNamedFramebufferDrawBuffer, glFramebufferDrawBufferEXT), framebuffer_set_draw_buffers(framebuffer_obtain(context, name), 1, &point),
+       (name, point), (GLuint, name), (GLenum, point))
+FOLLOW((glNamedFramebufferReadBuffer, glFramebufferReadBufferEXT), framebuffer_set_read_buffer(framebuffer_obtain(context, name), point),
+       (name, point), (GLuint, name), (GLenum, point))
+
+FOLLOW((glClear), TRANSFER(NOWHERE, masked(DRAWN, mask)), (mask), (GLbitfield, mask))
+FOLLOW((glClearBufferiv, glClearBufferuiv, glClearBufferfv), TRANSFER(NOWHERE, cleared(DRAWN, kind, index)), (kind, index, value), (GLenum, kind), (GLint, index), (const void *, value))
+FOLLOW((glClearBufferfi), TRANSFER(NOWHERE, cleared(DRAWN, kind, index)), (kind, index, depth, stencil), (GLenum, kind), (GLint, index), (GLfloat, depth), (GLint, stencil))
+FOLLOW((glClearNamedFramebufferiv, glClearNamedFramebufferuiv, glClearNamedFramebufferfv), TRANSFER(NOWHERE, cleared(FRAMEBUFFER(name), kind, index)),
        (name, kind, index, value), (GLuint, name), (GLenum, kind), (GLint, index), (const void *, value))
-FOLLOW((glClearNamedFramebufferfi), TRANSFER(NOWHERE, FRAMEBUFFER(name)),
+FOLLOW((glClearNamedFramebufferfi), TRANSFER(NOWHERE, cleared(FRAMEBUFFER(name), kind, index)),
        (name, kind, index, depth, stencil), (GLuint, name), (GLenum, kind), (GLint, index), (GLfloat, depth), (GLint, stencil))
 FOLLOW((glAccum), TRANSFER(READ, DRAWN), (operation, value), (GLenum, operation), (GLfloat, value))
-FOLLOW((glBlitFramebuffer, glBlitFramebufferEXT, glBlitFramebufferNV, glBlitFramebufferANGLE), TRANSFER(READ, DRAWN), (a, b, c, d, e, f, g, h, mask, filter), CORNERS)
-FOLLOW((glBlitNamedFramebuffer), TRANSFER(FRAMEBUFFER(from), FRAMEBUFFER(to)), (from, to, a, b, c, d, e, f, g, h, mask, filter), (GLuint, from), (GLuint, to), CORNERS)
+FOLLOW((glBlitFramebuffer, glBlitFramebufferEXT, glBlitFramebufferNV, glBlitFramebufferANGLE), TRANSFER(masked(READ, mask), masked(DRAWN, mask)),
+       (a, b, c, d, e, f, g, h, mask, filter), CORNERS)
+FOLLOW((glBlitNamedFramebuffer), TRANSFER(masked(FRAMEBUFFER(from), mask), masked(FRAMEBUFFER(to), mask)),
+       (from, to, a, b, c, d, e, f, g, h, mask, filter), (GLuint, from), (GLuint, to), CORNERS)
 
 COPY((glCopyTexImage1D, glCopyTexImage1DEXT), (glCopyTextureImage1DEXT, glCopyMultiTexImage1DEXT), -1,
      (texel, x, y, width, border), (GLenum, texel), (GLint, x), (GLint, y), (GLsizei, width), (GLint, border))

@@ -24,7 +24,8 @@ struct image_access *images_add(struct command *command, struct texture *texture
     return access;
 }
 
-ALWAYS_INLINE void images_add_target(struct command *command, struct framebuffer *framebuffer)
+static ALWAYS_INLINE void add_target(struct command *command, struct framebuffer *framebuffer,
+                                     unsigned colors)
 {
     framebuffer->drawn = command->timeline->now.command;
     command->output += (uintptr_t)framebuffer;
@@ -32,31 +33,40 @@ ALWAYS_INLINE void images_add_target(struct command *command, struct framebuffer
         const struct attachment *attachment = &framebuffer->attachments[index];
         struct image_access *access =
             images_add(command, attachment->texture, attachment->images, ROLE_ATTACHMENT, true);
-        if (access) {
-            access->stages = GL_FRAGMENT_SHADER_BIT;
-            access->likely = index >= COLOR_ATTACHMENTS; /* the tests may be off */
-        }
+        if (!access)
+            continue;
+        access->stages = GL_FRAGMENT_SHADER_BIT;
+        access->likely = index >= COLOR_ATTACHMENTS; /* the tests may be off */
+        /* It stays the image's writer for proofs, since glPopAttrib selects draw buffers out of sight. */
+        if (index < COLOR_ATTACHMENTS && !(colors >> index & 1))
+            command->image_count--;
     }
+}
+
+ALWAYS_INLINE void images_add_target(struct command *command, struct framebuffer *framebuffer)
+{
+    add_target(command, framebuffer, framebuffer->drawn_colors);
 }
 
 struct image_side images_of(struct texture *texture, GLenum target, GLint level, GLint layer, GLsizei layers)
 {
-    return (struct image_side){
-        NULL, texture, texture ? texture_images(texture, target, level, layer, layers) : (struct images){}};
+    return (struct image_side){.texture = texture,
+                               .images = texture ? texture_images(texture, target, level, layer, layers)
+                                                 : (struct images){}};
 }
 
 void images_add_transfer(struct command *command, struct image_side from, struct image_side to)
 {
-    FOR_EACH_BIT (index, from.framebuffer ? from.framebuffer->attached : 0) {
+    unsigned unread = from.framebuffer ? (ALL_COLORS ^ from.framebuffer->read_color) | from.spared_colors : 0;
+    FOR_EACH_BIT (index, from.framebuffer ? from.framebuffer->attached & ~unread : 0) {
         const struct attachment *attachment = &from.framebuffer->attachments[index];
         struct image_access *access =
             images_add(command, attachment->texture, attachment->images, ROLE_ATTACHMENT, false);
-        if (access) /* which of several is read is not followed */
-            access->likely = !is_power_of_two(from.framebuffer->attached & ((1U << COLOR_ATTACHMENTS) - 1)) ||
-                             index >= COLOR_ATTACHMENTS;
+        if (access)
+            access->likely = index >= COLOR_ATTACHMENTS;
     }
     if (to.framebuffer)
-        images_add_target(command, to.framebuffer);
+        add_target(command, to.framebuffer, to.framebuffer->drawn_colors & ~to.spared_colors);
     images_add(command, from.texture, from.images, ROLE_TEXTURE_UPDATE, false);
     images_add(command, to.texture, to.images, ROLE_TEXTURE_UPDATE, true);
 }

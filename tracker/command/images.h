@@ -16,6 +16,8 @@ struct image_side {
     struct framebuffer *framebuffer;
     struct texture *texture;
     struct images images;
+    uint8_t
+        spared_colors; /* attachments that the command leaves alone, though the framebuffer selects them */
 };
 struct image_side images_of(struct texture *texture, GLenum target, GLint level, GLint layer, GLsizei layers);
 void images_transfer(struct context *context, struct image_side from, struct image_side to, struct call call);

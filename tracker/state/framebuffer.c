@@ -2,7 +2,11 @@
 
 struct framebuffer *framebuffer_obtain(struct context *context, GLuint name)
 {
-    return names_obtain(&context->framebuffers, name, sizeof(struct framebuffer));
+    struct framebuffer *framebuffer = names_obtain(&context->framebuffers, name, sizeof *framebuffer);
+    if (!framebuffer->initialized)
+        framebuffer->draw_buffers[0] = framebuffer->drawn_colors = framebuffer->read_color = 1;
+    framebuffer->initialized = true;
+    return framebuffer;
 }
 
 struct framebuffer *framebuffer_bound(const struct context *context, GLenum target)
@@ -18,6 +22,25 @@ void framebuffer_bind(struct context *context, GLenum target, GLuint name)
         context->draw_framebuffer = framebuffer_obtain(context, name);
     if (target == GL_FRAMEBUFFER || target == GL_READ_FRAMEBUFFER)
         context->read_framebuffer = framebuffer_obtain(context, name);
+}
+
+static uint8_t color_bit(GLenum point)
+{
+    return point - GL_COLOR_ATTACHMENT0 < COLOR_ATTACHMENTS ? 1U << (point - GL_COLOR_ATTACHMENT0) : 0;
+}
+
+void framebuffer_set_draw_buffers(struct framebuffer *framebuffer, GLsizei count, const GLenum *points)
+{
+    if (count < 0 || count > COLOR_ATTACHMENTS || (count && !points))
+        return;
+    framebuffer->drawn_colors = 0;
+    for (GLsizei i = 0; i < COLOR_ATTACHMENTS; i++)
+        framebuffer->drawn_colors |= framebuffer->draw_buffers[i] = i < count ? color_bit(points[i]) : 0;
+}
+
+void framebuffer_set_read_buffer(struct framebuffer *framebuffer, GLenum point)
+{
+    framebuffer->read_color = color_bit(point);
 }
 
 static void set_attachment(struct framebuffer *framebuffer, unsigned index, struct texture *texture,

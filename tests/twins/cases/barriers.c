@@ -145,6 +145,44 @@ IMAGE_ROW(image_drawn_to, FRAMEBUFFER, attach_texture(), use_shader(GL_FRAGMENT_
 IMAGE_ROW(image_read_as_pixels, FRAMEBUFFER, attach_texture(), glReadPixels(0, 0, 1, 1, PIXEL, (char[4]){0}));
 // clang-format on
 
+/* The stored image is attachment 0, and attachment 1 is another. */
+static void attach_two(void)
+{
+    texture_new(GL_TEXTURE_2D, 1);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT1, GL_TEXTURE_2D, texture, 0);
+    texture_new(GL_TEXTURE_2D, 1);
+    attach_texture();
+    store_image(0, 0);
+}
+
+TWIN(attachment_that_is_no_draw_buffer, NO_BARRIER)
+{
+    attach_two();
+    glDrawBuffer(bug ? GL_COLOR_ATTACHMENT0 : GL_COLOR_ATTACHMENT1);
+    use_shader(GL_FRAGMENT_SHADER, "", "uvec4(1)");
+    draw_screen();
+}
+
+TWIN(attachment_that_is_not_the_read_buffer, NO_BARRIER)
+{
+    attach_two();
+    glReadBuffer(bug ? GL_COLOR_ATTACHMENT0 : GL_COLOR_ATTACHMENT1);
+    glReadPixels(0, 0, 1, 1, PIXEL, (char[4]){0});
+}
+
+TWIN(clear_of_another_draw_buffer, NO_BARRIER)
+{
+    attach_two();
+    glDrawBuffers(2, (GLenum[]){GL_COLOR_ATTACHMENT1, GL_COLOR_ATTACHMENT0});
+    glClearBufferfv(GL_COLOR, bug, (GLfloat[4]){0});
+}
+
+TWIN(clear_of_depth_alone, NO_BARRIER)
+{
+    attach_two();
+    glClear(GL_DEPTH_BUFFER_BIT | (bug ? GL_COLOR_BUFFER_BIT : 0));
+}
+
 TWIN(barrier_came_before_the_store, NO_BARRIER)
 {
     expect("why", "byte 0 was stored by a shader, and no barrier came since");

@@ -57,7 +57,10 @@ class Programs(ProgramTest):
         self.check("wine-d3d9.sh", dict(mappings=1, gpu_commands=180000, fences=1000), prints="frames 1800")
 
     def test_blender(self):
-        self.check("blender.sh", dict(contexts=2, mappings=500, gpu_commands=2000), prints="redrawn")
+        """Blender 3.4's window and viewport contexts share textures and buffers with a flush but no fence.
+        Manager::end_sync uploads over what its last dispatch stored, after a barrier for storage blocks alone."""
+        self.check("blender.sh", dict(contexts=2, mappings=500, gpu_commands=2000), prints="redrawn",
+                   rules=["unsynchronized-contexts", "missing-shader-barrier"])
 
     def test_glmark2(self):
         self.check("glmark2.sh", dict(mappings=500, gpu_commands=200), prints="glmark2 Score")

@@ -198,6 +198,15 @@ bool modules_have_driver(void)
     return module;
 }
 
+bool host_has_compute_driver(void)
+{
+    modules_refresh();
+    const struct module *module = __atomic_load_n(&modules, __ATOMIC_ACQUIRE);
+    while (module && !strstr(module->path, "/libcuda.so") && !strstr(module->path, "/libamdhip64.so"))
+        module = module->next;
+    return module;
+}
+
 bool modules_first_preloaded(void)
 {
     return ahead_count <= 1;

@@ -224,6 +224,11 @@ bool host_set_apart(void *pages, size_t size, bool apart)
     return true;
 }
 
+bool host_has_compute_driver(void)
+{
+    return false;
+}
+
 size_t host_spare_areas(void)
 {
     return fake.refuse_areas ? 0 : 8192;

@@ -20,6 +20,8 @@ extern size_t host_guard_size;
 extern bool host_has_asan;
 /* Some of the program's GL calls do not reach the tracker, so nothing about a buffer's state is a proof. */
 extern bool host_calls_unseen;
+/* Whether CUDA or HIP is loaded. Either can be given a buffer by calls that the host does not see. */
+bool host_has_compute_driver(void);
 
 static inline uint64_t whole_pages(uint64_t size)
 {

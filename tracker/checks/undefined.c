@@ -11,6 +11,7 @@
 #include "tracker/memory/mapping.h"
 #include "tracker/memory/pages.h"
 #include "tracker/memory/stand_in.h"
+#include "tracker/state/gap.h"
 #include <wchar.h>
 
 struct undefined {
@@ -178,9 +179,15 @@ static void follow_copy(const struct access *from, const struct access *to)
     }
 }
 
-static void report(struct command *command, struct access *access, const struct undefined *undefined,
+static void report(struct command *command, struct access *access, struct undefined *undefined,
                    struct range range, const struct place *place)
 {
+    /* A kernel may have written them: CUDA's runtime is usually linked statically, where no hook sees it. */
+    if (host_has_compute_driver()) {
+        gap_note(command->context->group, UNCHECKED_COMPUTE_INTEROP, access->buffer, command->call);
+        undefined->bytes.count = 0;
+        return;
+    }
     struct finding *finding = finding_begin_access(command, RULE_UNDEFINED_CONTENTS, access, range);
     if (!finding)
         return;

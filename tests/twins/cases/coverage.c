@@ -48,6 +48,17 @@ TWIN(cuda_interop, .lists = "compute-interop", .mock = true)
     require(!bug || share(&(void *){0}, buffer, 0) == 1);
 }
 
+/* A runtime that is linked statically shows only by the driver that it loads. Its kernels write out of sight.
+ */
+TWIN(vertices_that_a_cuda_kernel_may_have_written, .lists = "compute-interop")
+{
+    require(dlopen("$ORIGIN/libcuda.so", RTLD_LAZY));
+    plain_vertices(REGION);
+    if (bug)
+        glBufferData(GL_ARRAY_BUFFER, REGION, NULL, GL_DYNAMIC_DRAW);
+    glDrawArrays(GL_POINTS, 0, 4);
+}
+
 TWIN(opencl_interop, .lists = "compute-interop", .mock = true)
 {
     void *(*share)(void *, uint64_t, GLuint, int *) = dlsym(RTLD_DEFAULT, "clCreateFromGLBuffer");

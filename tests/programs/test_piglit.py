@@ -16,6 +16,15 @@ NO_RULE = re.compile(r"GL_INVALID_ENUM|Sync\(flags=")
 TRUE_FINDINGS = {
     # They publish writes to a non-coherent map by a barrier alone, as OpenGL 4.4 allowed.
     r"bufferstorage-persistent(_gles3)? draw( client-storage)?$": "nonportable-flush",
+    # They read back what a shader stored, with no GL_BUFFER_UPDATE_BARRIER_BIT.
+    r"storage_buffer_object@(array-ssbo-binding|layout-std(140|430)-write-shader)$|@ssbo-atomic(add|exchange)-int$"
+    r"|atomic_counters@(fragment-discard|function-argument)$|query_buffer_object@coherency$"
+    r"|indirect_parameters@conditional-render$": "missing-shader-barrier",
+    # Its vertex shader stores to the second of an array of blocks, whose binding is empty.
+    r"@array-ssbo-binding$": "binding-too-small",
+    r"texture_buffer_object@fetch-outside-bounds$": "shader-out-of-bounds",
+    # It invalidates a range under GL_MAP_FLUSH_EXPLICIT_BIT, never flushes, and draws from it.
+    r"map_buffer_alignment-map-invalidate-range$": "undefined-contents",
 }
 
 

@@ -18,6 +18,7 @@ struct undefined {
     struct range_set bytes;
     struct range_set unwritten; /* of what is being published from behind a veil */
     bool veiled, poisoned;      /* the buffer's view is */
+    bool needs_flush;           /* its latest map was GL_MAP_FLUSH_EXPLICIT_BIT */
     struct {                    /* how the latest of them became so */
         const char *verb, *call;
         const struct stack *stack;
@@ -111,6 +112,7 @@ static void on_map(struct command *command, struct buffer *buffer)
         return;
     bool fills = access & GL_MAP_WRITE_BIT && undefined->bytes.count &&
                  (!buffer->watched || log_is_free(buffer, rest));
+    undefined->needs_flush = access & GL_MAP_FLUSH_EXPLICIT_BIT;
     undefined->poisoned = fills && host_checks.thorough;
     undefined->veiled =
         fills && !host_checks.thorough && buffer->view->stand_in && !(access & GL_MAP_READ_BIT);
@@ -155,7 +157,8 @@ static void on_discard(struct command *command, struct buffer *buffer, struct ra
     struct undefined *undefined = check_obtain_state(buffer, CHECK_undefined, sizeof *undefined);
     bool allocates = range.end == UINT64_MAX;
     if (allocates)
-        undefined->bytes.count = undefined->unwritten.count = undefined->poisoned = 0;
+        undefined->bytes.count = undefined->unwritten.count = undefined->poisoned = undefined->needs_flush =
+            0;
     /* Sparse pages may be left out on purpose. */
     if (!(buffer->flags & GL_SPARSE_STORAGE_BIT_ARB))
         mark(buffer, undefined, range);
@@ -192,7 +195,8 @@ static void report(struct command *command, struct access *access, struct undefi
     if (!finding)
         return;
     describe_element(finding->detail, sizeof finding->detail, access->origin.role, place, range.begin);
-    SAY(finding->detail, " was never written since it was %s", undefined->origin.verb);
+    SAY(finding->detail, " was never %s since it was %s",
+        undefined->needs_flush ? "written and flushed" : "written", undefined->origin.verb);
     SAY(finding->related, "%s by %s in frame %u", undefined->origin.verb, undefined->origin.call,
         undefined->origin.frame);
     finding_set_stack(finding, STACK_RELATED, undefined->origin.stack);

@@ -142,6 +142,30 @@ TWIN(invalidated_then_drawn, UNDEFINED)
     glDrawArrays(GL_POINTS, 2 - bug, 2);
 }
 
+static void rewrite_first_vertex(int value, bool flushes)
+{
+    vertices_from(buffer_with(GL_ARRAY_BUFFER, PAGE, zeros));
+    memset(glMapBufferRange(GL_ARRAY_BUFFER, 0, VERTEX,
+                            GL_MAP_WRITE_BIT | GL_MAP_INVALIDATE_RANGE_BIT | GL_MAP_FLUSH_EXPLICIT_BIT),
+           value, VERTEX);
+    if (flushes)
+        glFlushMappedBufferRange(GL_ARRAY_BUFFER, 0, VERTEX);
+    glUnmapBuffer(GL_ARRAY_BUFFER);
+    glDrawArrays(GL_POINTS, 0, 1);
+}
+
+TWIN(discarded_and_changed_but_not_flushed, .rule = "missing-flush")
+{
+    rewrite_first_vertex(1, !bug);
+}
+
+/* Stores that change nothing cannot be seen, so this is no missing-flush. */
+TWIN(discarded_and_restored_but_not_flushed, UNDEFINED)
+{
+    expect("why", ".* was never written and flushed since it was discarded");
+    rewrite_first_vertex(0, !bug);
+}
+
 TWIN(map_discards_the_whole_buffer, UNDEFINED)
 {
     plain_vertices(PAGE);

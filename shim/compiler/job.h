@@ -36,6 +36,7 @@ struct resource {
     bool misplaced; /* the driver's layout is not the compiler's */
     bool indexed;   /* which bytes are used is chosen at run time */
     bool doubtful;  /* a store may not be reached, or an element may lie outside the binding */
+    bool exchanges; /* an atomic may only overwrite it */
     bool watched;
     unsigned stages, uses;
     unsigned stage_uses[STAGES], recorded_uses[STAGES];

@@ -96,7 +96,8 @@ static void add_member(struct place place, uint64_t size, unsigned uses, struct 
 {
     if (place.offset + size > UINT32_MAX)
         refuse("%s lies beyond 4 GiB", place.name);
-    PUSH(*members, {{place.offset, size, component_of(place), size / scalar_size(place)}, place.name, uses});
+    PUSH(*members,
+         {{place.offset, size, component_of(place), size / scalar_size(place), false}, place.name, uses});
 }
 
 void place_list(struct place place, unsigned uses, struct members *members)
@@ -124,7 +125,7 @@ void place_list(struct place place, unsigned uses, struct members *members)
 
 struct field_item counter_field(const struct target *target)
 {
-    return (struct field_item){target->offset, sizeof(GLuint), GL_UNSIGNED_INT, 1};
+    return (struct field_item){target->offset, sizeof(GLuint), GL_UNSIGNED_INT, 1, false};
 }
 
 /* `name` is as the driver spells it, such as "bones[1].pose[0]". */

@@ -38,7 +38,7 @@ struct variable_item {
 };
 
 struct usage_item {
-    uint32_t resource, stages, uses, needs_watch;
+    uint32_t resource, stages, uses, needs_watch, exchanges;
     uint32_t size; /* 0 for all of the binding */
 };
 
@@ -53,6 +53,7 @@ struct slot_item {
 
 struct field_item {
     uint32_t offset, size, component, components;
+    uint32_t guarded; /* it is used only in a branch or loop */
 };
 
 struct item {

@@ -7,7 +7,9 @@ static int compare_members(const void *left, const void *right)
                             *b = &((const struct member *)right)->field;
     if (a->offset != b->offset)
         return a->offset < b->offset ? -1 : 1;
-    return a->size > b->size ? -1 : a->size < b->size;
+    if (a->size != b->size)
+        return a->size > b->size ? -1 : 1;
+    return (int)a->guarded - (int)b->guarded;
 }
 
 /* The members with any of these uses, each once. Two that overlap are a whole and its part. */
@@ -59,6 +61,7 @@ void usage_reply(struct job *job)
                           .stages = resource->stages,
                           .uses = resource->uses,
                           .needs_watch = usage_needs_watch(resource),
+                          .exchanges = resource->exchanges,
                           .size = resource->misplaced || resource->reach > UINT32_MAX ? 0 : resource->reach}},
             resource->name);
         struct members members = distinct_members(resource, has_shape(resource) ? resource->uses : 0, &bytes);

@@ -31,6 +31,8 @@ struct walk {
     struct reference *references; /* by id */
     bool *visited;                /* functions, by id */
     bool branched;                /* what follows may not run */
+    uint32_t merge;               /* the label that ends the outermost open branch or loop, or 0 */
+    bool returned;                /* a branch has left this function or a caller */
     unsigned depth;
     const uint32_t *instruction, *line;
     struct sites *sites; /* where these are sought */
@@ -153,7 +155,8 @@ static void add_site(const struct walk *walk, const struct reference *reference,
     PUSH(*walk->sites, site);
 }
 
-static void use_bytes(const struct reference *reference, const struct target *target, unsigned uses)
+static void use_bytes(const struct reference *reference, const struct target *target, unsigned uses,
+                      bool guarded)
 {
     struct resource *resource = target->resource;
     struct members used = {0};
@@ -166,6 +169,7 @@ static void use_bytes(const struct reference *reference, const struct target *ta
                            ? NO_END
                            : reference->variation + member->field.offset + member->field.size;
         resource->reach = end > resource->reach ? end : resource->reach;
+        member->field.guarded = guarded;
         PUSH(resource->members, *member);
     }
 }
@@ -187,6 +191,7 @@ static void use(const struct walk *walk, const struct reference *reference, unsi
         resource->stages |= 1U << stage;
         resource->uses |= uses;
         resource->stage_uses[stage] |= uses;
+        resource->exchanges |= op_of(walk->instruction) == SpvOpAtomicExchange;
         bool is_buffer_texture = type_is_buffer_texture(walk->module, reference->place.type);
         if (resource->given.kind == KIND_SAMPLER && !is_buffer_texture)
             continue;
@@ -194,7 +199,7 @@ static void use(const struct walk *walk, const struct reference *reference, unsi
         resource->doubtful |=
             reference->open_ended || (!certain && resource->given.kind != KIND_UNIFORM_BLOCK);
         if (resource->given.kind <= KIND_COUNTERS)
-            use_bytes(reference, &reference->targets[i], uses);
+            use_bytes(reference, &reference->targets[i], uses, walk->merge || walk->returned);
     }
 }
 
@@ -316,9 +321,23 @@ static void walk_instruction(struct walk *walk, const uint32_t *words)
     case SpvOpSwitch:
         walk->branched = true;
         break;
-    case SpvOpFunctionCall:
-        walk_function(walk, module_node(walk->module, word_of(words, 3)), words);
+    case SpvOpSelectionMerge:
+    case SpvOpLoopMerge:
+        walk->merge = walk->merge ?: word_of(words, 1);
         break;
+    case SpvOpLabel:
+        walk->merge = walk->merge == word_of(words, 1) ? 0 : walk->merge;
+        break;
+    case SpvOpReturn:
+    case SpvOpReturnValue:
+        walk->returned = true;
+        break;
+    case SpvOpFunctionCall: {
+        bool returned = walk->returned;
+        walk_function(walk, module_node(walk->module, word_of(words, 3)), words);
+        walk->returned = returned;
+        break;
+    }
     default:
         if (is_atomic(op) || op == SpvOpAtomicLoad) {
             use(walk, reference_at(walk, words, 3), is_atomic(op) ? USE_ATOMIC : USE_READ);

@@ -277,10 +277,12 @@ static void add_known(struct group *group, struct program *program, struct resou
                                          .offset = item->field.offset,
                                          .size = item->field.size,
                                          .type = item->field.component,
+                                         .location = item->field.guarded ? GUARDED : 0,
                                          .components = item->field.components};
     resource.stages = usage->usage.stages;
     resource.uses = usage->usage.uses;
     resource.needs_watch = usage->usage.needs_watch;
+    resource.exchanges = usage->usage.exchanges;
     resource.size = usage->usage.size ?: resource.size;
     program_add_resource(group, program, resource, item_text(usage), fields, count);
     host_free(fields, MAX_SHAPE_MEMBERS * sizeof *fields);

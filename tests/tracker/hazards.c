@@ -77,11 +77,14 @@ static void dispatch(void)
     for (size_t at = 0; at < (count - 1) * stride + touch.width; at++) {
         struct byte *byte = &model.bytes[touch.offset + at];
         size_t element = at / stride;
-        byte->undefined &= reads; /* a store is taken to define the gaps that it leaves */
-        if (at % stride >= touch.width || (touch.mask && !(mask[element / 8] >> element % 8 & 1)))
+        if (at % stride >= touch.width || (touch.mask && !(mask[element / 8] >> element % 8 & 1))) {
+            byte->undefined &= reads; /* a store is taken to define the gaps that it leaves */
             continue;
+        }
         model_use(touch.offset + at,
-                  touch.uses == RESOURCE_STORES ? ANY_BARRIER : GL_SHADER_STORAGE_BARRIER_BIT, atomic, reads);
+                  touch.uses == RESOURCE_STORES ? ANY_BARRIER : GL_SHADER_STORAGE_BARRIER_BIT, atomic,
+                  reads || atomic);
+        byte->undefined &= reads;
         if (!reads)
             byte->stored[model.current][atomic] = byte->changed[model.current][atomic] = model.now;
     }
@@ -95,9 +98,14 @@ static void draw(void)
 {
     uint32_t stride = 4 * (1 + random_below(6)), offset = 4 * random_below(SIZE / 8),
              count = 1 + random_below(8);
-    for (size_t at = 0; at < (size_t)count * stride; at++)
-        if (at % stride < sizeof(float))
-            model_use(offset + at, GL_VERTEX_ATTRIB_ARRAY_BARRIER_BIT, false, true);
+    for (size_t vertex = offset; vertex < offset + (size_t)count * stride; vertex += stride) {
+        bool whole = true; /* only an attribute of which nothing was written counts */
+        for (size_t at = vertex; at < vertex + sizeof(float); at++) {
+            model_use(at, GL_VERTEX_ATTRIB_ARRAY_BARRIER_BIT, false, false);
+            whole &= model.bytes[at].undefined;
+        }
+        model.lacks_contents |= whole;
+    }
     gl_array(SLOT_POSITION, RING, 1, stride, offset);
     gl_draw((struct draw){.count = count}, SITE(1));
 }
@@ -136,7 +144,8 @@ static void invalidate(void)
 
 static void barrier(void)
 {
-    GLbitfield bits = (1U << random_below(BITS)) | (random_below(1U << BITS) & random_below(1U << BITS));
+    GLbitfield bits = random_below(1U << BITS);
+    bits &= random_below(1U << BITS);
     FOR_EACH_BIT (bit, bits)
         model.barriers[model.current][bit] = model.now;
     TRACK(context_barrier(context, bits, false));

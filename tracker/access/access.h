@@ -38,9 +38,9 @@ struct access {
     struct buffer *buffer;
     struct origin origin;
     struct piece piece;
-    bool bound;             /* the piece only encloses the bytes that are used */
-    bool copied;            /* a shader read them as part of a struct, and may have had no use for them */
-    bool reported;          /* it has its finding */
+    bool bound;    /* the piece only encloses the bytes that are used */
+    bool copied;   /* a shader may have had no use for them: it read a whole struct, or exchanged them */
+    bool reported; /* it has its finding */
     uint8_t stages, uses;   /* of a shader's access: GL_VERTEX_SHADER_BIT, RESOURCE_READS and their kin */
     uint64_t source_offset; /* of vertex 0 */
     struct buffer *index_buffer; /* of an indexed piece; NULL where index_offset is the program's pointer */

@@ -38,7 +38,7 @@ static struct range next_stretch(struct footprint footprint, uint64_t offset, bo
             offset, offset < all.end ? place.element_begin + place.field->offset + place.field->size : 0};
     }
     uint64_t stride = footprint.shape->stride, count = piece_elements(piece, footprint.shape),
-             first = (offset - all.begin + stride - 1) / stride, end = count;
+             first = (offset - all.begin + stride - 1) / stride, end;
     while (piece->mask && first < count && !(piece->mask[first / 8] >> first % 8 & 1))
         first++;
     for (end = piece->mask ? first : count; end < count && piece->mask[end / 8] >> end % 8 & 1;)

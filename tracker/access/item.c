@@ -19,6 +19,7 @@ bool item_at(struct command *command, uint32_t index, struct item *item)
         const struct origin *origin = &access->origin;
         *item = (struct item){.access = access,
                               .check_states = &access->buffer->check_states,
+                              .suspected = &access->buffer->suspected,
                               .piece = &access->piece,
                               .shape = origin->shape,
                               .expression = origin->expression,
@@ -29,7 +30,7 @@ bool item_at(struct command *command, uint32_t index, struct item *item)
                               .knowledge = origin->knowledge,
                               .slot = origin->slot,
                               .writes = origin->flags & ACCESS_WRITES,
-                              .likely = access->bound || access->copied || origin->flags & ACCESS_LIKELY};
+                              .likely = access->bound || origin->flags & ACCESS_LIKELY};
         return true;
     }
     if (index - command->count >= command->image_count)
@@ -37,6 +38,7 @@ bool item_at(struct command *command, uint32_t index, struct item *item)
     const struct image_access *access = &command->images[index - command->count];
     *item = (struct item){.texture = access->texture,
                           .check_states = &access->texture->check_states,
+                          .suspected = &access->texture->suspected,
                           .piece = &item->images,
                           .images = piece_of_images(access->images),
                           .expression = access->expression,

@@ -12,6 +12,7 @@ struct item {
     struct access *access;   /* NULL for a texture */
     struct texture *texture; /* NULL for a buffer */
     void ***check_states;
+    uint8_t *suspected;
     struct piece *piece, images;
     const struct shape *shape;
     const char *expression;

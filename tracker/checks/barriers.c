@@ -171,7 +171,7 @@ static void judge(struct command *command, const struct item *item, uint32_t ind
             continue;
         if (!certain) {
             bool judged = group_find_interned(group, &pair, sizeof pair);
-            uint8_t *suspected = item->access ? &item->access->buffer->suspected : &item->texture->suspected;
+            uint8_t *suspected = item->suspected;
             if (site_allows(&group->sites, command->call, SITE_DOUBTS, judged ? 0 : SUSPECT_WATCHES))
                 *suspected = greater(*suspected, judged ? SUSPECT_WATCHES / 32 : SUSPECT_WATCHES);
             if (judged)
@@ -217,13 +217,12 @@ static OUT_OF_LINE void follow(struct command *command)
 {
     struct verdict_on_command verdict = {0};
     struct item item;
-    FOR_EACH_ITEM(item, command)
-    if (item.piece->length && stores_of(&item))
-        judge(command, &item, item_index, stores_of(&item), &verdict);
+    FOR_EACH_ITEM (item, command)
+        if (item.piece->length && stores_of(&item))
+            judge(command, &item, item_index, stores_of(&item), &verdict);
     if (verdict.hazard.change)
         report(command, &verdict);
-    FOR_EACH_ITEM(item, command)
-    {
+    FOR_EACH_ITEM (item, command) {
         if (!item.piece->length)
             continue;
         if (!item_is_in_shader(&item)) {

@@ -10,7 +10,8 @@ static void report(struct command *command, const struct item *item, const struc
         return;
     SAY(finding->detail, " was changed by another context, which %s",
         hazard->author->key.timeline->flushed >= hazard->change->command
-            ? "has flushed since; but a flush does not wait, and this context has not waited either"
+            ? "has flushed since; but a flush does not wait, and this context has waited for no fence placed "
+              "after the change"
             : "has not even flushed since");
     finding_end(finding);
 }
@@ -46,15 +47,15 @@ static OUT_OF_LINE void follow(struct command *command)
 {
     struct item item;
     bool shared = false;
-    FOR_EACH_ITEM(item, command)
-    if (item.piece->length && *item.check_states && (*item.check_states)[CHECK_contexts] &&
-        judge(command, &item, (*item.check_states)[CHECK_contexts], &shared))
-        break;
+    FOR_EACH_ITEM (item, command)
+        if (item.piece->length && *item.check_states && (*item.check_states)[CHECK_contexts] &&
+            judge(command, &item, (*item.check_states)[CHECK_contexts], &shared))
+            break;
     if (shared)
         totals_add(&command->context->totals->shared_uses);
-    FOR_EACH_ITEM(item, command)
-    if (item.piece->length && item.writes && !item.likely && item.role != ROLE_MAP)
-        note(command, &item);
+    FOR_EACH_ITEM (item, command)
+        if (item.piece->length && item.writes && !item.likely && item.role != ROLE_MAP)
+            note(command, &item);
 }
 
 static bool is_shared(const struct group *group)

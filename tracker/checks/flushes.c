@@ -12,6 +12,9 @@
  * again. */
 struct unflushed {
     struct range_set bytes;
+    struct range flushed; /* by the latest flush, which may be the one that fell short */
+    const struct stack *stack;
+    uint32_t frame;
 };
 
 static bool has_client_barrier(const struct group *group)
@@ -35,6 +38,15 @@ static void report(struct command *command, struct access *access, enum rule rul
                                                 "storage but not on the map, whose flag decides"
                                               : "these bytes were not flushed, and since OpenGL 4.5 a "
                                                 "client-mapped barrier does not publish CPU writes");
+    const struct unflushed *unflushed = check_state(buffer, CHECK_flushes);
+    if (unflushed && unflushed->stack) {
+        SAY(finding->related, "last flushed in frame %u, for bytes %llu..%llu of the buffer",
+            unflushed->frame, (unsigned long long)unflushed->flushed.begin,
+            (unsigned long long)unflushed->flushed.end - 1);
+        finding_set_stack(finding, STACK_RELATED, unflushed->stack);
+        SAY(finding->fix, "flush all that was written before the command; the offset and length are in "
+                          "bytes, from the start of the mapping");
+    }
     describe_events(finding, buffer, command->timeline, command->timeline->now, piece_range(&access->piece));
     describe_damage(finding, buffer, access->origin.role, access_footprint(access), range);
     finding_end(finding);
@@ -77,7 +89,7 @@ static void on_access(struct command *command, struct access *access)
 {
     const struct view *view = access->buffer->view;
     struct unflushed *unflushed = check_state(access->buffer, CHECK_flushes);
-    if (UNLIKELY(unflushed))
+    if (UNLIKELY(unflushed) && unflushed->bytes.count)
         check_ended(command, access, unflushed);
     if (view && UNLIKELY(view_needs_flush(view)) && !access->bound && !(access->origin.flags & ACCESS_WRITES))
         check_live(command, access);
@@ -112,7 +124,7 @@ static void on_unmap(struct buffer *buffer)
     }
 }
 
-static void on_publish(struct command *command, struct buffer *buffer, struct range range)
+static void on_discard(struct command *command, struct buffer *buffer, struct range range)
 {
     struct unflushed *unflushed = check_state(buffer, CHECK_flushes);
     (void)command;
@@ -120,11 +132,21 @@ static void on_publish(struct command *command, struct buffer *buffer, struct ra
         range_set_remove(&unflushed->bytes, range);
 }
 
+static void on_publish(struct command *command, struct buffer *buffer, struct range range)
+{
+    on_discard(command, buffer, range);
+    if (!(buffer->map_access & GL_MAP_FLUSH_EXPLICIT_BIT))
+        return;
+    struct unflushed *unflushed = check_obtain_state(buffer, CHECK_flushes, sizeof *unflushed);
+    unflushed->flushed = range;
+    unflushed->stack = command_stack(command);
+    unflushed->frame = command->timeline->now.frame;
+}
+
 static void on_map(struct command *command, struct buffer *buffer)
 {
-    (void)command;
     if (buffer->map_access & GL_MAP_PERSISTENT_BIT)
-        on_publish(NULL, buffer, buffer->mapped);
+        on_discard(command, buffer, buffer->mapped);
 }
 
 static void on_release(void *state)
@@ -137,5 +159,5 @@ const struct check flushes_check = {.access = on_access,
                                     .map = on_map,
                                     .unmap = on_unmap,
                                     .publish = on_publish,
-                                    .discard = on_publish,
+                                    .discard = on_discard,
                                     .release = on_release};

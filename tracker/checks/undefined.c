@@ -203,6 +203,27 @@ static void report(struct command *command, struct access *access, struct undefi
     finding_end(finding);
 }
 
+/* Whether the command is certain to make use of undefined bytes in this field. */
+static bool consumes(const struct command *command, const struct access *access,
+                     const struct undefined *undefined, const struct place *place)
+{
+    const struct field *field = place->field;
+    if (!field)
+        return true;
+    uint64_t begin = place->element_begin + field->offset, stride = access->origin.shape->stride;
+    if (access->copied) { /* a struct may have members that nobody writes, but not only such */
+        struct range before = {begin - lesser(begin, stride), begin + 1};
+        return range_set_contains(&undefined->bytes, buffer_range(access->buffer)) ||
+               (stride > field->size &&
+                (range_set_contains(&undefined->bytes, (struct range){begin, begin + stride}) ||
+                 (begin >= stride && range_set_contains(&undefined->bytes, before))));
+    }
+    /* A shader need not use every component of an attribute. */
+    return field->location != GUARDED && command_fetches(command, field) &&
+           (access->origin.role > ROLE_INSTANCE ||
+            range_set_contains(&undefined->bytes, (struct range){begin, begin + field->size}));
+}
+
 static OUT_OF_LINE void check_read(struct command *command, struct access *access,
                                    struct undefined *undefined)
 {
@@ -211,7 +232,7 @@ static OUT_OF_LINE void check_read(struct command *command, struct access *acces
     if (undefined->poisoned && view_access(access->buffer) & GL_MAP_PERSISTENT_BIT)
         take_written(access->buffer, undefined, rest);
     if (access->origin.role == ROLE_COPY_SOURCE || access->origin.role >= ROLE_DOWNLOAD ||
-        access->origin.flags || access->bound || access->copied)
+        access->origin.flags & ~ACCESS_WRITES || access->bound)
         return;
     /* An image may have margins that nobody samples. */
     if (access->origin.role == ROLE_UNPACK && !range_set_contains(&undefined->bytes, rest))
@@ -219,7 +240,7 @@ static OUT_OF_LINE void check_read(struct command *command, struct access *acces
     for (; !range_empty(run = range_set_first(&undefined->bytes, rest));
          rest.begin = greater(rest.begin, run.begin)) {
         run.begin = footprint_next_byte(contents_resolve_access(access), run.begin, &place);
-        if (run.begin < run.end && command_fetches(command, place.field)) {
+        if (run.begin < run.end && consumes(command, access, undefined, &place)) {
             report(command, access, undefined, run, &place);
             return;
         }
@@ -233,6 +254,8 @@ static void on_access(struct command *command, struct access *access)
     struct undefined *undefined = check_state(access->buffer, CHECK_undefined);
     bool has_undefined = undefined && undefined->bytes.count;
     if (UNLIKELY(access->origin.flags & ACCESS_WRITES)) {
+        if (has_undefined && access->uses == RESOURCE_ATOMICS && !access->copied)
+            check_read(command, access, undefined);
         if (has_undefined)
             range_set_remove(&undefined->bytes, piece_range(&access->piece));
         if (access->origin.role == ROLE_COPY_TARGET)

@@ -2,6 +2,7 @@
 #include "tracker/access/plan.h"
 #include "tracker/command/command.h"
 #include "tracker/command/resources.h"
+#include "tracker/findings/finding.h"
 #include "tracker/memory/contents.h"
 #include "tracker/state/client_state.h"
 #include "tracker/state/gap.h"
@@ -45,11 +46,11 @@ static const struct program *vertex_program(const struct context *context)
 void draw_unfollowed(const struct context *context, enum unchecked reason, struct call call)
 {
     const struct vertex_array *array = context->vertex_array;
-    const struct buffer *mapped = array->elements;
-    for (uint32_t i = 0; i < array->slot_count && !(mapped && mapped->watched); i++)
-        mapped = array->slots[i].buffer;
-    if (mapped && mapped->watched)
-        gap_in(mapped, reason, call);
+    const struct buffer *buffer = array->elements;
+    FOR_EACH_BIT (slot, array->enabled)
+        buffer = array->slots[array->slots[slot].binding].buffer ?: buffer;
+    if (buffer)
+        gap_in(buffer, reason, call);
 }
 
 ALWAYS_INLINE const struct plan *draw_begin(struct context *context, GLenum mode, GLenum index_type,
@@ -142,6 +143,12 @@ static ALWAYS_INLINE bool add_elements(struct command *command, const struct pla
     struct buffer *elements = context->vertex_array->elements;
     struct range range = {lesser(draw->indices, INT64_MAX),
                           lesser(draw->indices, INT64_MAX) + draw->count * format.size};
+    if (UNLIKELY(!elements && draw->indices < host_page_size))
+        finding_invalid(command->context, RULE_NO_BUFFER, command->call, NULL,
+                        "the vertex array has no element buffer, so the offset %u is taken for a pointer; "
+                        "deleting a buffer "
+                        "also takes it from the bound vertex array",
+                        (unsigned)draw->indices);
     if (!elements && (draw->indices < host_page_size || context->traits.core))
         return false;
     if (elements)

@@ -101,6 +101,7 @@ static ALWAYS_INLINE void add_resource(struct command *command, const struct res
     access->origin.slot = resource->binding;
     access->origin.knowledge = resource->needs_watch ? WATCHABLE : AS_CALLED;
     access->bound = !shape;
+    access->copied = resource->exchanges;
     access->stages = resource->stages;
     access->uses = resource->uses;
     if (UNLIKELY(writes(command->context, resource, resource->uses))) {

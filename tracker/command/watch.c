@@ -120,7 +120,7 @@ static void add_touch(struct context *context, const struct touch *touch, void *
         (touch->uses & RESOURCE_READS ? 0 : ACCESS_WRITES) | (touch->exact ? 0 : ACCESS_LIKELY);
     access->stages = resource->stages;
     access->uses = touch->uses;
-    access->copied = touch->copied;
+    access->copied = touch->uses == RESOURCE_ATOMICS ? resource->exchanges : touch->copied;
     if (piece_range(piece).end > binding->buffer->size) /* another context has made it smaller */
         piece->length = 0;
     else if (touch->mask && (piece->mask = host_try_alloc(piece_mask_size(piece, shape))))

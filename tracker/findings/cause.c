@@ -10,16 +10,19 @@ static bool ran_on(const struct use *use, struct range range)
     if (range_empty(before) || range.begin >= use->range.begin + NEAR ||
         range.end + greater(NEAR, shape_stride(use->origin.shape)) > use->range.end)
         return false;
+    if (mirror_first_change(buffer, (struct range){range.end + NEAR, use->range.end}) != UINT64_MAX)
+        return false;
     FOR_EACH_USE (other, buffer, before)
         return other->moment.step > use->moment.step;
     return range_contains(buffer->view->range, before) && mirror_first_change(buffer, before) != UINT64_MAX;
 }
 
-enum cause cause_refine(enum cause cause, const struct use *use, struct range range,
+enum cause cause_refine(struct explanation why, const struct use *use, struct range range,
                         const struct witness *witness)
 {
     const GLbitfield discard = GL_MAP_INVALIDATE_RANGE_BIT | GL_MAP_UNSYNCHRONIZED_BIT;
     const struct timeline *timeline = use->timeline;
+    enum cause cause = why.cause;
     uint32_t age = timeline->now.frame - use->moment.frame;
     if (cause == CAUSE_SERVER_WAIT || cause == CAUSE_TIMED_OUT || (witness && witness->kind != ACCESS_STORE))
         return cause;
@@ -31,6 +34,9 @@ enum cause cause_refine(enum cause cause, const struct use *use, struct range ra
     if ((view_access(use->buffer) & discard) == discard &&
         (cause == CAUSE_NO_FENCE || (timeline->swaps && age <= 1)))
         return CAUSE_RANGE_NOT_RENEWED;
+    if (cause == CAUSE_OLDER_FENCE && use->repeats &&
+        timeline->now.step - use->moment.step < use->moment.step - why.waited->moment.step)
+        return CAUSE_SAME_REGION;
     return !witness && cause != CAUSE_NO_FENCE && cause != CAUSE_FENCE_BEFORE_COMMAND && ran_on(use, range)
                ? CAUSE_RAN_ON
                : cause;

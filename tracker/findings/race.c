@@ -119,9 +119,9 @@ void race_report(struct use *use, enum rule rule, struct range range, const stru
         describe_damage(finding, buffer, use->origin.role, use_footprint(use), range);
         changed = true;
     }
-    if (finding->cause == known->cause && (changed || (witness && !finding->access_exact)) &&
+    if (finding->cause == why.cause && (changed || (witness && !finding->access_exact)) &&
         rule != RULE_READ_BEFORE_COMPLETE && rule != RULE_READ_MAYBE_BEFORE_COMPLETE)
-        finding->cause = cause_refine(finding->cause, use, range, witness);
+        finding->cause = cause_refine(why, use, range, witness);
     if (!finding->access_exact) {
         changed |= finding_improve_witness(finding, witness ? witness : hunt_suspect(buffer, range));
         if (finding->access_exact || host_checks.no_traps)

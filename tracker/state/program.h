@@ -25,6 +25,7 @@ struct resource {
     /* Only running the shaders tells which bytes they use, or whether they store (watch.h). Where this and
      * RESOURCE_ASSUMED are clear, `uses` and `shape` are the truth. */
     bool needs_watch;
+    bool exchanges;  /* an atomic may only overwrite it */
     uint32_t number; /* by which the compiler knows it */
 };
 

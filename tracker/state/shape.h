@@ -31,12 +31,14 @@ enum role {
     ROLE_COUNT
 };
 
+enum { GUARDED = UINT16_MAX };
+
 /* One attribute, uniform member or command field inside an element. No padding: shapes are interned. */
 struct field {
     const char *name; /* interned, or NULL */
     uint32_t offset, size;
-    uint16_t type; /* GLenum of one component */
-    uint16_t location;
+    uint16_t type;     /* GLenum of one component */
+    uint16_t location; /* of an attribute; GUARDED for a member that is used only in a branch or loop */
     uint32_t components;
 };
 

@@ -329,3 +329,18 @@ TWIN(by_region_covers_only_fragments, NO_BARRIER)
     use_shader(bug ? GL_VERTEX_SHADER : GL_FRAGMENT_SHADER, ITEMS, "items[first]");
     draw_screen();
 }
+
+TWIN(whole_structs_ping_pong, NO_BARRIER)
+{
+    items_new();
+    use_shader(GL_COMPUTE_SHADER,
+               "layout(location = 0) uniform uint from; struct Item { uvec4 a, b; };"
+               "layout(binding = 0) buffer Items { Item items[]; };"
+               "uvec4 move() { Item item = items[from]; items[1u - from] = item; return item.a; }",
+               "move()");
+    for (GLuint frame = 0; frame < FRAMES; frame++) {
+        glUniform1ui(0, frame % 2);
+        glDispatchCompute(1, 1, 1);
+        glMemoryBarrier(bug ? GL_UNIFORM_BARRIER_BIT : GL_SHADER_STORAGE_BARRIER_BIT);
+    }
+}

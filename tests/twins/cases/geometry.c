@@ -305,3 +305,55 @@ TWIN(offset_that_other_drivers_refuse, .rule = "nonportable-alignment", .options
     need_software_driver();
     glBindBufferRange(GL_UNIFORM_BUFFER, 0, buffer_with(GL_UNIFORM_BUFFER, PAGE, NULL), bug ? 128 : 256, 16);
 }
+
+TWIN(components_that_no_shader_reads, UNDEFINED)
+{
+    vertices_from(unwritten(GL_ARRAY_BUFFER, 2 * VERTEX));
+    glBufferSubData(GL_ARRAY_BUFFER, 0, VERTEX / 2, zeros);
+    use_shader(GL_VERTEX_SHADER, "layout(location = 0) in uvec2 position;", "position.xyxy");
+    glDrawArrays(GL_POINTS, 0, 1 + bug);
+}
+
+TWIN(uniform_of_a_feature_that_is_off, UNDEFINED)
+{
+    expect("why", ".*colour.*");
+    glBindBufferBase(GL_UNIFORM_BUFFER, 0, unwritten(GL_UNIFORM_BUFFER, 48));
+    glBufferSubData(GL_UNIFORM_BUFFER, 0, 16, zeros);
+    use_shader(GL_VERTEX_SHADER,
+               "uniform Fog { uvec4 on, density, colour; };"
+               "uvec4 fog() { if (on.x == 0u) return on; return density; }"
+               "uvec4 tint() { uvec4 v = fog(); if (on.y != 0u) v += colour; return v; }",
+               bug ? "tint() + colour" : "tint()");
+    glDrawArrays(GL_POINTS, 0, 1);
+}
+
+TWIN(struct_with_a_member_that_nobody_writes, UNDEFINED)
+{
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, unwritten(GL_SHADER_STORAGE_BUFFER, 96));
+    glBufferSubData(GL_SHADER_STORAGE_BUFFER, 0, 16, zeros);
+    glBufferSubData(GL_SHADER_STORAGE_BUFFER, 32, 16, zeros);
+    use_shader(GL_VERTEX_SHADER,
+               "struct Item { uvec4 used, spare; }; layout(binding = 0) buffer Items { Item items[]; };"
+               "uvec4 get() { Item item = items[gl_VertexID]; return item.used; }",
+               "get()");
+    glDrawArrays(GL_POINTS, 0, bug ? 3 : 1);
+}
+
+TWIN(counter_that_was_never_cleared, UNDEFINED)
+{
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, unwritten(GL_SHADER_STORAGE_BUFFER, 4));
+    use_shader(GL_COMPUTE_SHADER, "layout(binding = 0) buffer Counter { uint count; };",
+               bug ? "uvec4(atomicAdd(count, 1u) & 0u)" : "uvec4(atomicExchange(count, 1u) & 0u)");
+    glDispatchCompute(1, 1, 1);
+}
+
+TWIN(element_buffer_was_deleted, .rule = "no-buffer")
+{
+    plain_vertices(PAGE);
+    GLuint elements = buffer_with(GL_ELEMENT_ARRAY_BUFFER, 2, zeros);
+    if (bug)
+        glDeleteBuffers(1, &elements);
+    glDrawElements(bug ? GL_PATCHES : GL_POINTS, 1, GL_UNSIGNED_SHORT,
+                   NULL); /* which GL refuses, rather than crash */
+    require_gl_error(bug ? GL_INVALID_OPERATION : GL_NO_ERROR);
+}

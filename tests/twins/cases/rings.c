@@ -100,6 +100,20 @@ TWIN(store_runs_on_into_the_next_slot, TRAPPED_RACE)
     }
 }
 
+TWIN(ring_that_stays_in_its_first_slot, TRAPPED_RACE)
+{
+    expect("cause", "same-region");
+    struct mapped ring = map_vertices(SLOTS * REGION);
+    GLsync fences[SLOTS] = {0};
+    for (int frame = 0; frame < FRAMES; frame++) {
+        int slot = bug ? 0 : frame % SLOTS;
+        wait_and_delete(&fences[frame % SLOTS]);
+        scribble(ring.bytes + (size_t)slot * REGION, REGION);
+        draw_slot(slot);
+        fences[frame % SLOTS] = fence();
+    }
+}
+
 static void *write_region(void *bytes)
 {
     scribble(bytes, REGION);

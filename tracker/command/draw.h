@@ -31,7 +31,7 @@ void draw_multi(struct context *context, GLenum mode, const struct multi_draw *m
 void draw_unknown(struct context *context, GLenum mode, struct call call);
 /* A command that runs these stages without fetching vertices. */
 void draw_shaders(struct context *context, unsigned stages, struct call call);
-/* The driver itself fetches from the vertex arrays: lists `reason` if one of them is mapped. */
+/* The driver itself fetches from the vertex arrays: lists `reason` if one of them is in a buffer. */
 void draw_unfollowed(const struct context *context, enum unchecked reason, struct call call);
 
 /* The steps of a draw, for indirect.c. The first begins the context's command, and returns NULL where there

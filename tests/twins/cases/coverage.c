@@ -72,7 +72,7 @@ TWIN(display_list, .lists = "display-list", .context = COMPAT)
     GLuint list = glGenLists(1);
     struct mapped vertices = map_vertices(REGION);
     if (!bug)
-        plain_vertices(REGION);
+        glDisableVertexAttribArray(0);
     glNewList(list, GL_COMPILE);
     glDrawArrays(GL_POINTS, 0, 4);
     glEndList();

@@ -5,6 +5,9 @@ LIBRARY_CFLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -U
 # Joining two fresh 8-byte stores into one 16-byte load stalls the processor, on every draw.
 LIBRARY_CFLAGS += -fno-tree-slp-vectorize
 LIBRARY_LDFLAGS := -shared -Wl,-z,now,-z,defs,-z,nodelete,--as-needed,--version-script=shim/exports.map
+# An unwinder of its own knows no generated code. The shared one sorts that under a lock and with malloc, which
+# deadlocks in a signal handler.
+LIBRARY_LDFLAGS += -static-libgcc
 # Inlining across files is what keeps a draw cheap.
 LIBRARY_LTO := $(if $(findstring clang,$(shell $(CC) --version)),,-flto=auto)
 

@@ -1,8 +1,6 @@
 #include "shim/runtime/stacks.h"
-#include "shim/loader/entries.h"
 #include "shim/loader/modules.h"
 #include "tracker/base/lock.h"
-#include <dlfcn.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -18,11 +16,6 @@ struct known_stack {
 static struct lock lock;
 static struct known_stack *known_stacks;
 
-/* The unwinder that backtrace() loads too. Only its own interface lets a walk stop early. */
-static _Unwind_Reason_Code (*unwind)(_Unwind_Trace_Fn, void *);
-static _Unwind_Ptr (*frame_pc)(struct _Unwind_Context *);
-static _Unwind_Word (*frame_base)(struct _Unwind_Context *);
-
 struct walk {
     const void *first;
     void **pcs;
@@ -34,11 +27,11 @@ struct walk {
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *data)
 {
     struct walk *walk = data;
-    void *pc = (void *)frame_pc(frame);
+    void *pc = (void *)_Unwind_GetIP(frame);
     if (!walk->count && pc != walk->first)
         return _URC_NO_REASON;
     if (walk->places) /* on x86, a call leaves its return address just below the caller's part of the stack */
-        walk->places[walk->count] = (const void *const *)frame_base(frame) - 1;
+        walk->places[walk->count] = (const void *const *)_Unwind_GetCFA(frame) - 1;
     if (pc)
         walk->pcs[walk->count++] = pc;
     const struct module *module = module_at(pc);
@@ -51,19 +44,13 @@ size_t stacks_walk(const void *first, void **pcs, const void *const **places)
 {
     struct walk walk = {first, pcs, places, 0};
     modules_refresh();
-    if (__atomic_load_n(&unwind, __ATOMIC_ACQUIRE))
-        unwind(add_frame, &walk);
+    _Unwind_Backtrace(add_frame, &walk);
     return walk.count;
 }
 
 void stacks_warm(void)
 {
-    void *library = unwind ? NULL : dlopen("libgcc_s.so.1", RTLD_NOW), *pcs[RAW_FRAMES];
-    if (library) {
-        frame_pc = real_dlsym(library, "_Unwind_GetIP");
-        frame_base = real_dlsym(library, "_Unwind_GetCFA");
-        __atomic_store_n(&unwind, real_dlsym(library, "_Unwind_Backtrace"), __ATOMIC_RELEASE);
-    }
+    void *pcs[RAW_FRAMES];
     stacks_walk(__builtin_return_address(0), pcs, NULL);
 }
 

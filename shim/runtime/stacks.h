@@ -6,7 +6,7 @@
 
 enum { RAW_FRAMES = 64 };
 
-/* Loads the unwinder, which a signal handler must not do. */
+/* Sets up the unwinder, which a signal handler must not do. */
 void stacks_warm(void);
 /* Fills `pcs` with this thread's stack from the frame `first` on, and returns the count; 0 if it is not
  * there. `places`, unless NULL, gets where each may lie on the stack. */

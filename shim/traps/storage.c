@@ -1,6 +1,7 @@
 #include "shim/traps/storage.h"
 #include "shim/loader/hook.h"
 #include "shim/loader/modules.h"
+#include "shim/traps/masks.h"
 
 #define THREAD_LOCAL static __thread __attribute__((tls_model("initial-exec")))
 
@@ -11,6 +12,8 @@ struct supply {
     UT_hash_handle hh;
 };
 
+/* The driver's calls take it with no group's lock, which a signal handler may then want: signals must wait.
+ */
 static struct lock lock;
 static struct supply *supplies;
 THREAD_LOCAL size_t wanted;
@@ -43,10 +46,12 @@ static void *supply_pages(void)
         return NULL;
     struct supply *supply = host_alloc(sizeof *supply);
     *supply = (struct supply){.pages = first + host_guard_size, .size = size, .owners = 2};
+    uint64_t mask = masks_block_all();
     if (lock_take(&lock)) {
         HASH_ADD_PTR(supplies, pages, supply);
         lock_drop(&lock);
     }
+    masks_restore(mask);
     if (supply->hh.tbl)
         return supply->pages;
     free_supply(supply);
@@ -57,8 +62,11 @@ static void *supply_pages(void)
 static OUT_OF_LINE bool release(void *pages, bool by_driver)
 {
     struct supply *supply;
-    if (!lock_take(&lock))
+    uint64_t mask = masks_block_all();
+    if (!lock_take(&lock)) {
+        masks_restore(mask);
         return false;
+    }
     HASH_FIND_PTR(supplies, &pages, supply);
     bool last = supply && !--supply->owners;
     if (last)
@@ -66,6 +74,7 @@ static OUT_OF_LINE bool release(void *pages, bool by_driver)
     else if (supply && by_driver)
         host_discard(pages, supply->size);
     lock_drop(&lock);
+    masks_restore(mask);
     if (last)
         free_supply(supply);
     return supply != NULL;

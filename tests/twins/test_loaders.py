@@ -9,7 +9,7 @@ import support
 from judge import FOLDER
 
 PLUGIN = FOLDER / "libscenario.so"
-WAYS = {"libgl": ["glx", "egl", "glx wait-gl"], "libopengl": ["glx", "egl", "glx leave", "egl leave"],
+WAYS = {"libgl": ["glx", "egl"], "libopengl": ["glx", "egl", "glx leave", "egl leave"],
         "gles": ["egl"], "glew": ["glx", "egl"],
         "epoxy": ["glx", "egl"], "sdl": ["glx", "egl"], "glfw": ["glx", "egl"], "plugin": ["glx", "egl"],
         "dynamic": ["glx", "egl", "glx proc-address", "egl proc-address", "egl reopen", "egl reopen proc-address"]}
@@ -42,6 +42,10 @@ class Loaders(unittest.TestCase):
             compiled = support.run("javac", "-d", classes, Path(__file__).parent / "loaders/Scenario.java")
             self.assertEqual(compiled.returncode, 0, compiled.stderr)
             self.check_pair("java", "-cp", classes, "Scenario", PLUGIN, writer=None)
+
+    def test_glx_wait_gl_leaves_a_warning(self):
+        result = support.glsan(FOLDER / "loader_libgl", "glx wait-gl", "ok")
+        self.assertEqual((result.returncode, result.rules), (0, ["write-maybe-in-flight"]), result.stderr)
 
     def test_through_a_script(self):
         self.check_pair("sh", "-c", '"$0" egl "$1"; exit $?', FOLDER / "loader_libopengl")

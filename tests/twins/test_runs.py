@@ -37,7 +37,7 @@ class Halting(unittest.TestCase):
                 self.assertEqual([(each["rule"], each["count"]) for each in result.findings], [(CASES[name].rule, 1)])
 
     def test_goes_on_without_an_error(self):
-        for name, twin in (("ring_never_waits", "ok"), ("shader_indexed_ring", "bug")):
+        for name, twin in (("ring_never_waits", "ok"), ("egl_wait_client", "bug")):
             result = CASES[name].checked(twin, "--halt-on-error")
             self.assertEqual(result.returncode, 0, result.stderr)
             self.assertIn("checksum", result.stdout)

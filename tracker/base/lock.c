@@ -49,5 +49,10 @@ bool lock_take(struct lock *lock)
 bool lock_take_soon(struct lock *lock)
 {
     enum { ATTEMPTS = 10000 };
-    return wait_and_take(lock, ATTEMPTS);
+    /* Under a rain of signals, a thread that waited again each time would never get back to what it holds. */
+    static __thread bool gave_up __attribute__((tls_model("initial-exec")));
+    if (lock_is_mine(lock))
+        return false;
+    gave_up = !wait_and_take(lock, gave_up ? 1 : ATTEMPTS);
+    return !gave_up;
 }

@@ -109,6 +109,7 @@ TWIN(address_space_runs_out, .variant = 2048)
     race_once(false);
     vertices_from(buffer_new(GL_ARRAY_BUFFER));
     glBufferStorage(GL_ARRAY_BUFFER, SIZE, NULL, COHERENT);
+    glClearBufferSubData(GL_ARRAY_BUFFER, GL_R8, 0, COUNT * twin->variant, GL_RED, GL_UNSIGNED_BYTE, NULL);
     glVertexAttribIPointer(0, 4, GL_UNSIGNED_INT, twin->variant, NULL);
     glDrawArrays(GL_POINTS, 0, COUNT);
     glFinish();

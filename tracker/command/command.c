@@ -72,8 +72,8 @@ void command_submit(struct command *command)
     uint64_t output = command->output;
     for (const struct access *access = first; access < end; access++) {
         const struct buffer *buffer = access->buffer;
-        unusual |= buffer_is_mapped_without_persistent(buffer) | buffer->unknown |
-                   (piece_range(&access->piece).end > buffer->size);
+        unusual |= buffer_is_mapped_without_persistent(buffer) || buffer->unknown ||
+                   piece_range(&access->piece).end > buffer->size;
         mapped |= buffer->watched;
         if (is_output(access))
             output =

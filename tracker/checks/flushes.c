@@ -14,13 +14,16 @@ struct unflushed {
     struct range_set bytes;
     struct range flushed; /* by the latest flush, which may be the one that fell short */
     const struct stack *stack;
-    uint32_t frame;
+    struct moment moment;
 };
 
-static bool has_client_barrier(const struct group *group)
+/* A program that has flushed the buffer since its last such barrier does not count on barriers. */
+static bool relies_on_barrier(const struct buffer *buffer)
 {
-    for (const struct timeline *timeline = group->timelines; timeline; timeline = timeline->next)
-        if (barriers_last(timeline, GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT))
+    const struct unflushed *unflushed = check_state(buffer, CHECK_flushes);
+    for (const struct timeline *timeline = buffer->group->timelines; timeline; timeline = timeline->next)
+        if (barriers_last(timeline, GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT) >
+            (unflushed ? unflushed->moment.command : 0))
             return true;
     return false;
 }
@@ -41,7 +44,7 @@ static void report(struct command *command, struct access *access, enum rule rul
     const struct unflushed *unflushed = check_state(buffer, CHECK_flushes);
     if (unflushed && unflushed->stack) {
         SAY(finding->related, "last flushed in frame %u, for bytes %llu..%llu of the buffer",
-            unflushed->frame, (unsigned long long)unflushed->flushed.begin,
+            unflushed->moment.frame, (unsigned long long)unflushed->flushed.begin,
             (unsigned long long)unflushed->flushed.end - 1);
         finding_set_stack(finding, STACK_RELATED, unflushed->stack);
         SAY(finding->fix, "flush all that was written before the command; the offset and length are in "
@@ -64,7 +67,7 @@ static OUT_OF_LINE void check_live(struct command *command, struct access *acces
                                   range, &doubt);
     if (range_empty(range))
         return;
-    bool tolerated = buffer->flags & GL_MAP_COHERENT_BIT || has_client_barrier(buffer->group);
+    bool tolerated = buffer->flags & GL_MAP_COHERENT_BIT || relies_on_barrier(buffer);
     report(command, access, tolerated ? RULE_NONPORTABLE_FLUSH : RULE_MISSING_FLUSH, range);
     mirror_refresh(buffer, range);
 }
@@ -140,7 +143,7 @@ static void on_publish(struct command *command, struct buffer *buffer, struct ra
     struct unflushed *unflushed = check_obtain_state(buffer, CHECK_flushes, sizeof *unflushed);
     unflushed->flushed = range;
     unflushed->stack = command_stack(command);
-    unflushed->frame = command->timeline->now.frame;
+    unflushed->moment = command->timeline->now;
 }
 
 static void on_map(struct command *command, struct buffer *buffer)

@@ -5,6 +5,7 @@
 #include "tracker/memory/compare.h"
 #include "tracker/memory/contents.h"
 #include "tracker/memory/guard.h"
+#include "tracker/memory/infer.h"
 #include "tracker/memory/mirror.h"
 #include "tracker/memory/stand_in.h"
 #include "tracker/memory/store.h"
@@ -26,6 +27,17 @@ static bool is_suspected(const struct command *command)
     return false;
 }
 
+/* Writing ahead of the flushes is legal, so a call site that keeps doing it is watched ever more rarely. */
+static bool may_lack_flush(const struct command *command)
+{
+    for (const struct access *access = command->accesses; access < command->accesses + command->count;
+         access++)
+        if (access->origin.knowledge == WATCHABLE &&
+            infer_finds_unflushed(command->timeline, access->buffer, piece_range(&access->piece)))
+            return site_allows(&command->context->group->sites, command->call, SITE_DOUBTS, FIRST_WATCHED);
+    return false;
+}
+
 static bool is_due(struct command *command, unsigned stages)
 {
     const struct context *context = command->context;
@@ -42,7 +54,8 @@ void watch_consider(struct command *command, unsigned stages)
 {
     struct context *context = command->context;
     totals_add(&context->totals->indexed_commands);
-    if (!host_checks.thorough && !is_due(command, stages) && !is_suspected(command))
+    if (!host_checks.thorough && !is_due(command, stages) && !is_suspected(command) &&
+        !may_lack_flush(command))
         return;
     if (command->unwatchable || timeline_may_stall(command->timeline)) {
         gap_note(context->group, UNCHECKED_UNWATCHED_SHADER, NULL, command->call);

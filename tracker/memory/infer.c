@@ -29,6 +29,7 @@ struct inference {
     uint64_t partial;  /* the end of the last step that had no whole look */
     uint64_t cursor, sweep, starts[STARTS];
     unsigned next_start;
+    uint32_t doubted;  /* the last step in which the starts were searched for unflushed changes */
     bool had_baseline; /* the mapping had one from the start */
     bool shared;       /* more than one context has bound it */
     uint64_t *looked;  /* for each block, the first command that its last look did not cover; 0 before any */
@@ -346,6 +347,25 @@ void infer_flush(struct context *context, struct buffer *buffer, struct range ra
     timeline_advance(context->timeline); /* the bytes are meant for the next command */
     inference->moment = context->timeline->now;
     look(buffer, range, inference->moment.command);
+}
+
+bool infer_finds_unflushed(const struct timeline *timeline, struct buffer *buffer, struct range range)
+{
+    struct inference *inference = buffer->view ? buffer->view->inference : NULL;
+    if (!inference || !view_needs_flush(buffer->view))
+        return false;
+    range = range_clip(range, buffer->view->range);
+    uint64_t from =
+        range_size(range) <= ALWAYS_AT_DRAW ? range.begin : greater(inference->cursor, range.begin);
+    bool found = from < range.end &&
+                 change_within(buffer, (struct range){from, range.end}, ALWAYS_AT_DRAW) != UINT64_MAX;
+    for (size_t i = 0; !found && inference->doubted != timeline->now.step && i < STARTS; i++) {
+        struct range block =
+            range_clip(range, (struct range){inference->starts[i], inference->starts[i] + BLOCK});
+        found = !range_empty(block) && mirror_first_change(buffer, block) != UINT64_MAX;
+    }
+    inference->doubted = timeline->now.step;
+    return found;
 }
 
 static void look_from(struct buffer *buffer, uint64_t offset, uint64_t reach, uint64_t next)

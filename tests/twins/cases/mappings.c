@@ -314,3 +314,27 @@ TWIN(flushed_ring_still_races, RACE, .writer = "fill")
     stream_ring(ring, flush_and_draw, bug);
 }
 VARIANT(gles_flushed_ring, flushed_ring_still_races, RACE, .writer = "fill", .context = GLES);
+
+/* The frame is long past those whose shaders are always watched. The variant's flush is left out altogether.
+ */
+TWIN(late_short_flush_in_a_storage_ring, .rule = "missing-flush")
+{
+    enum { SLOT = 256 * REGION, LATE = 100 };
+    struct mapped ring =
+        map_new(GL_SHADER_STORAGE_BUFFER, SLOTS * SLOT, PERSISTENT, PERSISTENT | GL_MAP_FLUSH_EXPLICIT_BIT);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, ring.id);
+    use_shader(GL_VERTEX_SHADER, "layout(binding = 0) buffer Ring { uvec4 items[]; };", "items[gl_VertexID]");
+    for (int frame = 0; frame <= LATE; frame++) {
+        size_t offset = (size_t)(frame % SLOTS) * SLOT, flushed = !bug || frame < LATE ? PAGE
+                                                                  : twin->variant      ? 0
+                                                                                       : PAGE / 2;
+        fill(ring.bytes + offset, PAGE);
+        glFlushMappedNamedBufferRange(ring.id, offset, flushed);
+        glDrawArrays(GL_POINTS, offset / VERTEX, PAGE / VERTEX);
+        if (!twin->variant) /* this is not how the program publishes */
+            glMemoryBarrier(GL_ALL_BARRIER_BITS);
+        glFinish();
+    }
+}
+VARIANT(late_missing_flush_in_a_storage_ring, late_short_flush_in_a_storage_ring, .rule = "missing-flush",
+        .variant = 1);

@@ -241,13 +241,17 @@ def reports_table(bench: Bench) -> Iterator[Row]:
 
 
 def programs_table(bench: Bench) -> Iterator[Row]:
-    yield ["Real program, whole run on llvmpipe", "bare", "glsan", "glsan / bare", "target", "apitrace / bare",
-           "`--thorough` / bare", "target"]
+    yield ["Real program, whole run on llvmpipe", "bare", "glsan", "glsan / bare", "target", "apitrace / bare"]
     for program in bench.programs():
-        figures = bench.interleave([*bench.modes(), "thorough"], lambda mode: bench.program(program, mode, noop=False))
-        thorough = figures["thorough"]["ratio"]
-        yield [program.script, *comparison(figures, cases.PROGRAM_LIMIT), f"{thorough:.2f}",
-               against(thorough, cases.THOROUGH_PROGRAM_LIMIT)]
+        figures = bench.interleave(bench.modes(), lambda mode: bench.program(program, mode, noop=False))
+        yield [program.script, *comparison(figures, cases.PROGRAM_LIMIT)]
+
+
+def thorough_table(bench: Bench) -> Iterator[Row]:
+    yield ["Real program with `--thorough`", "bare", "glsan", "glsan / bare", "target"]
+    for program in bench.programs():
+        figures = bench.interleave(["bare", "thorough"], lambda mode: bench.program(program, mode, noop=False))
+        yield [program.script, *comparison(figures | {"glsan": figures["thorough"]}, cases.THOROUGH_PROGRAM_LIMIT)[:4]]
 
 
 def noop_table(bench: Bench) -> Iterator[Row]:
@@ -278,7 +282,7 @@ def irregular_table(bench: Bench) -> Iterator[Row]:
 
 TABLES = {"programs": programs_table, "noop": noop_table, "irregular": irregular_table, "frames": frames_table,
           "mixes": mixes_table, "races": races_table, "scaling": scaling_table, "calls": calls_table,
-          "startup": startup_table, "reports": reports_table}
+          "thorough": thorough_table, "startup": startup_table, "reports": reports_table}
 
 
 def print_table(rows: Iterator[Row]) -> None:

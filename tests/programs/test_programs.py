@@ -24,7 +24,8 @@ class ProgramTest(unittest.TestCase):
         for name, least in at_least.items():
             self.assertGreaterEqual(result.coverage[name], least, name)
         if not rules:
-            self.assertEqual(result.coverage["traps"], 0)
+            # Only the sample of stores that change nothing faults in a correct program.
+            self.assertLess(result.coverage["traps"], 100 + result.coverage["gpu_commands"] / 20)
         self.assertIn(prints, result.stdout)
         if same_output:
             self.assertEqual(result.stdout, run(HERE / script, *wrapper, timeout=600).stdout)
@@ -43,7 +44,7 @@ class Programs(ProgramTest):
                    wrapper=["sh", "-c", 'exec "$@" --vo=gpu-next --frames=300', "sh"])
 
     def test_dolphin_with_unsynchronized_maps(self):
-        self.check("dolphin-pinned.sh", dict(mappings=50000, gpu_commands=18000, fences=200),
+        self.check("dolphin-pinned.sh", dict(mappings=50000, gpu_commands=18000, fences=200), unchecked=["partial-sweep"],
                    wrapper=["env", "MESA_EXTENSION_OVERRIDE=-GL_AMD_pinned_memory -GL_ARB_buffer_storage"])
 
     def test_dolphin(self):

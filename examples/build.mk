@@ -2,7 +2,7 @@ EXAMPLE := $(BUILD)/examples/particles
 
 $(EXAMPLE): $(wildcard examples/*.[ch])
 	@mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) -Og -g -o $@ $(filter %.c,$^) -lGLEW -lGL -lglfw -lm
+	$(CC) $(BASE_CFLAGS) -O0 -g -o $@ $(filter %.c,$^) -lGLEW -lGL -lglfw -lm
 
 .PHONY: demo test-build
 demo: all $(EXAMPLE)

@@ -46,7 +46,7 @@ static OUT_OF_LINE void bind_range(struct call call, PFNGLBINDBUFFERRANGEPROC fo
                                    GLuint index, GLuint buffer, GLintptr offset, GLsizeiptr size)
 {
     TRACK(buffer_bind_range(context, target, index, buffer, offset, size, call));
-    forward(target, index, buffer, offset, size);
+    forward(target, index, buffer, offset, bind_is_refused(current_context(), target, offset) ? 0 : size);
 }
 
 HOOK(void, (glBindBufferRange, glBindBufferRangeEXT, glBindBufferRangeNV), (GLenum, target), (GLuint, index),
@@ -78,7 +78,15 @@ HOOK(void, (glBindBuffersRange), (GLenum, target), (GLuint, first), (GLsizei, co
      (const GLuint *, buffers), (const GLintptr *, offsets), (const GLsizeiptr *, sizes))
 {
     TRACK(buffers_bind_ranges(context, target, first, count, buffers, offsets, sizes, call));
-    forward(target, first, count, buffers, offsets, sizes);
+    GLsizei done = 0;
+    for (GLsizei i = 0; UNLIKELY(host_checks.thorough) && buffers && offsets && sizes && i < count; i++) {
+        if (!bind_is_refused(current_context(), target, offsets[i]))
+            continue;
+        forward(target, first + done, i - done, buffers + done, offsets + done, sizes + done);
+        forward(target, first + i, 1, buffers + i, offsets + i, &(GLsizeiptr){0});
+        done = i + 1;
+    }
+    forward(target, first + done, count - done, buffers + done, offsets + done, sizes + done);
 }
 
 static void immutable(struct call call, void (*forward)(GLuint, GLsizeiptr, const void *, GLbitfield),

@@ -1,6 +1,7 @@
 /* The rest of the state that decides which bytes a command uses, and the labels that findings quote. */
 #include "shim/driver/driver.h"
 #include "shim/loader/hook.h"
+#include "tracker/command/bind.h"
 #include "tracker/command/draw.h"
 #include "tracker/state/client_state.h"
 #include "tracker/state/debug_group.h"
@@ -93,21 +94,14 @@ HOOK(void, (glPopAttrib))
     forward();
 }
 
-/* With --thorough, a program that asks gets the harshest answer that GL allows. */
-#define GET_ALIGNED(names, type)                                                                       \
-    HOOK(void, names, (GLenum, what), (type *, value))                                                 \
-    {                                                                                                  \
-        forward(what, value);                                                                          \
-        if (UNLIKELY(host_checks.thorough) && is_alignment(what) && current_context() && *value > 0 && \
-            *value < PORTABLE_ALIGNMENT)                                                               \
-            *value = PORTABLE_ALIGNMENT;                                                               \
+#define GET_ALIGNED(names, type)                                                                            \
+    HOOK(void, names, (GLenum, what), (type *, value))                                                      \
+    {                                                                                                       \
+        forward(what, value);                                                                               \
+        if (UNLIKELY(host_checks.thorough) && bind_tell_alignment(current_context(), what) && *value > 0 && \
+            *value < PORTABLE_ALIGNMENT)                                                                    \
+            *value = PORTABLE_ALIGNMENT;                                                                    \
     }
-
-static bool is_alignment(GLenum what)
-{
-    return what == GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT || what == GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT ||
-           what == GL_TEXTURE_BUFFER_OFFSET_ALIGNMENT;
-}
 
 GET_ALIGNED((glGetIntegerv), GLint)
 GET_ALIGNED((glGetInteger64v, glGetInteger64vAPPLE, glGetInteger64vEXT), GLint64)

@@ -78,6 +78,7 @@ HOOK(void, (glDeleteTextures, glDeleteTexturesEXT), (GLsizei, count), (const GLu
 #define ON_UNIT(unit) texture_on_unit(context, unit, target)
 #define EXISTING texture_named(context, name)
 #define NEW_OR_EXISTING texture_obtain(context, target, name)
+#define SIZE (bind_is_refused(current_context(), GL_TEXTURE_BUFFER, offset) ? 0 : size)
 #define SOURCE (GLenum, format), (GLuint, buffer)
 #define RANGE SOURCE, (GLintptr, offset), (GLsizeiptr, size)
 
@@ -85,11 +86,11 @@ HOOK(void, (glDeleteTextures, glDeleteTexturesEXT), (GLsizei, count), (const GLu
 ATTACH((glTexBuffer, glTexBufferARB, glTexBufferEXT, glTexBufferOES), ON_UNIT(context->units->active), 0, WHOLE_BUFFER,
        (target, format, buffer), (GLenum, target), SOURCE)
 ATTACH((glTexBufferRange, glTexBufferRangeEXT, glTexBufferRangeOES), ON_UNIT(context->units->active), offset, given_size(size),
-       (target, format, buffer, offset, size), (GLenum, target), RANGE)
+       (target, format, buffer, offset, SIZE), (GLenum, target), RANGE)
 ATTACH((glTextureBuffer), EXISTING, 0, WHOLE_BUFFER, (name, format, buffer), (GLuint, name), SOURCE)
-ATTACH((glTextureBufferRange), EXISTING, offset, given_size(size), (name, format, buffer, offset, size), (GLuint, name), RANGE)
+ATTACH((glTextureBufferRange), EXISTING, offset, given_size(size), (name, format, buffer, offset, SIZE), (GLuint, name), RANGE)
 ATTACH((glTextureBufferEXT), NEW_OR_EXISTING, 0, WHOLE_BUFFER, (name, target, format, buffer), (GLuint, name), (GLenum, target), SOURCE)
-ATTACH((glTextureBufferRangeEXT), NEW_OR_EXISTING, offset, given_size(size), (name, target, format, buffer, offset, size),
+ATTACH((glTextureBufferRangeEXT), NEW_OR_EXISTING, offset, given_size(size), (name, target, format, buffer, offset, SIZE),
        (GLuint, name), (GLenum, target), RANGE)
 ATTACH((glMultiTexBufferEXT), ON_UNIT(unit - GL_TEXTURE0), 0, WHOLE_BUFFER, (unit, target, format, buffer), (GLenum, unit), (GLenum, target), SOURCE)
 // clang-format on

@@ -11,13 +11,45 @@ static struct binding *feedback_binding(struct feedback *feedback, GLuint index)
     return index < MAX_FEEDBACK_BUFFERS && !feedback->active ? &feedback->bindings[index] : NULL;
 }
 
-static void check_portable(struct context *context, const struct buffer *buffer, int64_t offset,
-                           struct call call)
+static unsigned alignment_bit(GLenum target)
 {
-    if (UNLIKELY(host_checks.thorough) && buffer && offset % PORTABLE_ALIGNMENT)
-        finding_invalid(context, RULE_NONPORTABLE_ALIGNMENT, call, buffer,
-                        "offset %lld suits this driver, but others ask for a multiple of up to %d",
-                        (long long)offset, PORTABLE_ALIGNMENT);
+    return (target == GL_UNIFORM_BUFFER) | (target == GL_SHADER_STORAGE_BUFFER) << 1 |
+           (target == GL_TEXTURE_BUFFER) << 2;
+}
+
+bool bind_tell_alignment(struct context *context, GLenum query)
+{
+    unsigned bit =
+        alignment_bit(query == GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT          ? GL_UNIFORM_BUFFER
+                      : query == GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT ? GL_SHADER_STORAGE_BUFFER
+                      : query == GL_TEXTURE_BUFFER_OFFSET_ALIGNMENT        ? GL_TEXTURE_BUFFER
+                                                                           : 0);
+    if (context)
+        context->told_alignments |= bit;
+    return context && bit;
+}
+
+bool bind_is_refused(const struct context *context, GLenum target, int64_t offset)
+{
+    return context && UNLIKELY(context->told_alignments) &&
+           context->told_alignments & alignment_bit(target) && offset % PORTABLE_ALIGNMENT &&
+           !context->traits.no_error;
+}
+
+/* False if the call is refused. */
+static bool check_portable(struct context *context, GLenum target, const struct buffer *buffer,
+                           int64_t offset, struct call call)
+{
+    if (LIKELY(!host_checks.thorough) || !buffer || !alignment_bit(target) ||
+        offset % PORTABLE_ALIGNMENT == 0)
+        return true;
+    bool accepted = !bind_is_refused(context, target, offset);
+    finding_invalid(context, RULE_NONPORTABLE_ALIGNMENT, call, buffer,
+                    accepted
+                        ? "offset %lld suits this driver, but others ask for a multiple of up to %d"
+                        : "offset %lld was refused: the program had asked for the alignment, and was told %d",
+                    (long long)offset, PORTABLE_ALIGNMENT);
+    return accepted;
 }
 
 void buffer_bind(struct context *context, GLenum target, GLuint name, struct call call)
@@ -68,8 +100,8 @@ static struct binding *bind_indexed(struct context *context, GLenum target, GLui
             (long long)offset, (long long)size, alignment);
         return NULL;
     }
-    if (target == GL_UNIFORM_BUFFER || target == GL_SHADER_STORAGE_BUFFER)
-        check_portable(context, buffer, offset, call);
+    if (!check_portable(context, target, buffer, offset, call))
+        return NULL;
     binding_set(binding, buffer, offset, size);
     return binding;
 }
@@ -110,9 +142,9 @@ void texture_attach(struct context *context, struct texture *texture, GLenum for
     struct buffer *buffer;
     if (!texture || texture->target != GL_TEXTURE_BUFFER ||
         !buffer_to_attach(context, name, true, call, &buffer) ||
-        (buffer && size != WHOLE_BUFFER && !validate_range(context, buffer, offset, size, call)))
+        (buffer && size != WHOLE_BUFFER && !validate_range(context, buffer, offset, size, call)) ||
+        !check_portable(context, GL_TEXTURE_BUFFER, buffer, offset, call))
         return;
-    check_portable(context, buffer, offset, call);
     binding_set(&texture->source, buffer, offset, size);
     texture->texel_size = format_texel_size(format);
 }

@@ -28,7 +28,8 @@ struct context {
     bool lists_draw;        /* a list may run the shaders */
     bool in_primitive;      /* between glBegin and glEnd */
     bool assembly_vertex_program;
-    bool afterwork; /* command_forwarded has something to do */
+    uint8_t told_alignments; /* bind.c */
+    bool afterwork;          /* command_forwarded has something to do */
 
     struct bindings *bindings;         /* bindings.c */
     struct vertex_array *vertex_array; /* vertex_array.c */

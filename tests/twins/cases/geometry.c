@@ -306,6 +306,35 @@ TWIN(offset_that_other_drivers_refuse, .rule = "nonportable-alignment", .options
     glBindBufferRange(GL_UNIFORM_BUFFER, 0, buffer_with(GL_UNIFORM_BUFFER, PAGE, NULL), bug ? 128 : 256, 16);
 }
 
+TWIN(offset_that_breaks_the_answer, .rule = "nonportable-alignment", .options = "--thorough")
+{
+    GLuint buffer = buffer_with(GL_UNIFORM_BUFFER, PAGE, NULL), texture;
+    GLintptr offset = bug ? 128 : 256;
+    GLint alignment, bound;
+    need_software_driver();
+    expect("why", ".*refused.*");
+    glGetIntegerv(twin->variant == 2 ? GL_TEXTURE_BUFFER_OFFSET_ALIGNMENT
+                                     : GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT,
+                  &alignment);
+    glCreateTextures(GL_TEXTURE_BUFFER, 1, &texture);
+    if (twin->variant == 2)
+        glTextureBufferRange(texture, GL_R8, buffer, offset, 16);
+    else if (twin->variant == 1)
+        glBindBuffersRange(GL_UNIFORM_BUFFER, 0, 3, (GLuint[]){buffer, buffer, buffer},
+                           (GLintptr[]){0, offset, 0}, (GLsizeiptr[]){16, 16, 16});
+    else
+        glBindBufferRange(GL_UNIFORM_BUFFER, 1, buffer, offset, 16);
+    require_gl_error(offset % alignment ? GL_INVALID_VALUE : GL_NO_ERROR);
+    for (GLuint i = 0; twin->variant == 1 && i < 3; i++) {
+        glGetIntegeri_v(GL_UNIFORM_BUFFER_BINDING, i, &bound);
+        require(!bound == (i == 1 && offset % alignment));
+    }
+}
+VARIANT(one_of_three_offsets_breaks_the_answer, offset_that_breaks_the_answer,
+        .rule = "nonportable-alignment", .options = "--thorough", .variant = 1);
+VARIANT(texture_offset_that_breaks_the_answer, offset_that_breaks_the_answer, .rule = "nonportable-alignment",
+        .options = "--thorough", .variant = 2);
+
 TWIN(components_that_no_shader_reads, UNDEFINED)
 {
     vertices_from(unwritten(GL_ARRAY_BUFFER, 2 * VERTEX));

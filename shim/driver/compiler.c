@@ -1,5 +1,6 @@
 #include "shim/driver/compiler.h"
 #include "shim/runtime/sandbox.h"
+#include "shim/traps/masks.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -117,14 +118,13 @@ static int start_orphan(void *data)
 
 static bool run_starter(struct start *start)
 {
-    uint64_t all = UINT64_MAX, mask;
     int status = -1;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
+    uint64_t mask = masks_block_all();
     pid_t pid =
         __clone(start_orphan, start->stacks[0] + sizeof *start->stacks, CLONE_VM | CLONE_VFORK, start);
     if (pid > 0)
         syscall(SYS_wait4, pid, &status, __WCLONE, NULL);
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    masks_restore(mask);
     return !status && !start->failed;
 }
 

@@ -42,6 +42,7 @@
     X(void, GetTextureLevelParameterivEXT, GLuint, GLenum, GLint, GLenum, GLint *)                     \
     X(void, GetMultiTexLevelParameterivEXT, GLenum, GLenum, GLint, GLenum, GLint *)                    \
     X(void, GetQueryObjectuiv, GLuint, GLenum, GLuint *)                                               \
+    X(void, GetQueryiv, GLenum, GLenum, GLint *)                                                       \
     X(GLboolean, IsShader, GLuint)                                                                     \
     X(void, GetObjectLabel, GLenum, GLuint, GLsizei, GLsizei *, GLchar *)                              \
     X(GLuint, CreateShader, GLenum)                                                                    \
@@ -92,7 +93,7 @@ struct driver {
     void (*set_matrix[2][3][3])(GLuint, GLint, GLsizei, GLboolean, const void *);
     /* What may be asked without an error. */
     bool has_programs, has_uniform_blocks, has_copies, has_interfaces, has_storage_blocks, has_atomics,
-        has_barriers, has_binaries, has_debug, can_watch;
+        has_barriers, has_binaries, has_debug, has_statistics, can_watch;
     unsigned stages; /* GL_VERTEX_SHADER_BIT and its kin */
 };
 

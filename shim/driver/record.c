@@ -111,6 +111,30 @@ static struct blob *limit_slots(const struct context *context, const struct repl
     return slots;
 }
 
+/* Of what is bound to GL_SHADER_STORAGE_BUFFER. */
+static bool read_back(const struct driver *driver, void *out, size_t size)
+{
+    const void *bytes = driver->MapBufferRange(GL_SHADER_STORAGE_BUFFER, 0, size, GL_MAP_READ_BIT);
+    if (bytes)
+        memcpy(out, bytes, size);
+    return bytes && driver->UnmapBuffer(GL_SHADER_STORAGE_BUFFER);
+}
+
+bool record_is_possible(const struct driver *driver)
+{
+    const uint64_t mark = UINT64_C(0x676c73616e3f2121), sent[2] = {0, mark};
+    uint64_t copied = 0;
+    GLuint buffer;
+    driver->GenBuffers(1, &buffer);
+    driver->BindBuffer(GL_SHADER_STORAGE_BUFFER, buffer);
+    driver->BufferData(GL_SHADER_STORAGE_BUFFER, sizeof sent, sent, GL_STREAM_READ);
+    driver->CopyBufferSubData(GL_SHADER_STORAGE_BUFFER, GL_SHADER_STORAGE_BUFFER, sizeof mark, 0,
+                              sizeof mark);
+    read_back(driver, &copied, sizeof copied);
+    driver->DeleteBuffers(1, &buffer);
+    return copied == mark;
+}
+
 bool record_bind(const struct context *context, const struct replica *replica,
                  const struct resource *resources, uint32_t count, struct record *record)
 {
@@ -137,21 +161,18 @@ bool record_bind(const struct context *context, const struct replica *replica,
     return record->words;
 }
 
-void record_fetch(const struct driver *driver, const struct replica *replica, struct record *record)
+bool record_fetch(const struct driver *driver, const struct replica *replica, struct record *record)
 {
     driver->MemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
     driver->BindBuffer(GL_SHADER_STORAGE_BUFFER, record->buffer);
-    const void *bytes = driver->MapBufferRange(GL_SHADER_STORAGE_BUFFER, 0, record->size, GL_MAP_READ_BIT);
-    if (bytes) {
-        memcpy(record->words, bytes, record->size);
-        driver->UnmapBuffer(GL_SHADER_STORAGE_BUFFER);
-    }
+    bool read = read_back(driver, record->words, record->size);
     if (record->displaced && record->displaced_size)
         driver->BindBufferRange(GL_SHADER_STORAGE_BUFFER, replica->record_binding, record->displaced,
                                 record->displaced_start, record->displaced_size);
     else
         driver->BindBufferBase(GL_SHADER_STORAGE_BUFFER, replica->record_binding, record->displaced);
     driver->DeleteBuffers(1, &record->buffer);
+    return read;
 }
 
 struct report {
@@ -160,11 +181,23 @@ struct report {
     const struct blob *slots;
 };
 
+/* A command mostly touches a small part of a large binding. */
+enum { STRETCH = 256 };
+
+static bool is_empty_stretch(const uint32_t *words)
+{
+    return !*words && !memcmp(words, words + 1, (STRETCH - 1) * sizeof *words);
+}
+
 /* The touched elements of a slot, with the mask cut down to whole bytes round them. False if none. */
 static bool read_bitmap(const uint32_t *words, const struct slot_record *slot, uint64_t *first,
                         struct touch *touch)
 {
     const uint32_t *low = words + slot->bitmap, *high = low + bitmap_words(slot);
+    while (high - low >= STRETCH && is_empty_stretch(low))
+        low += STRETCH;
+    while (high - low >= STRETCH && is_empty_stretch(high - STRETCH))
+        high -= STRETCH;
     while (low < high && !*low)
         low++;
     if (low == high)

@@ -162,6 +162,23 @@ static bool can_swap(const struct driver *driver, struct swap *swap)
     return true;
 }
 
+/* A shader that records has side effects, so the driver may run it where it would have skipped it. */
+static bool counts_invocations(const struct driver *driver, struct swap *swap)
+{
+    static const GLenum targets[] = {GL_VERTEX_SHADER_INVOCATIONS, GL_FRAGMENT_SHADER_INVOCATIONS,
+                                     GL_GEOMETRY_SHADER_INVOCATIONS, GL_TESS_CONTROL_SHADER_PATCHES,
+                                     GL_TESS_EVALUATION_SHADER_INVOCATIONS};
+    unsigned recording = 0;
+    for (EACH_PART(part, swap))
+        for (uint32_t i = 0; driver->has_statistics && i < part->resource_count; i++)
+            recording |= part->resources[i].needs_watch ? part->resources[i].stages & part->stages : 0;
+    GLint query = 0;
+    FOR_EACH_BIT (stage, recording & DRAW_STAGES)
+        if (!query)
+            driver->GetQueryiv(targets[stage], GL_CURRENT_QUERY, &query);
+    return query;
+}
+
 /* By a storage block of any of the command's programs, or by the record of another. */
 static bool is_taken(struct swap *swap, const struct part *asker, uint32_t binding)
 {
@@ -191,11 +208,13 @@ static bool prepare_replica(const struct context *context, struct swap *swap, st
     return !part->refused;
 }
 
-static void fetch_records(const struct driver *driver, struct swap *swap)
+static bool fetch_records(const struct driver *driver, struct swap *swap)
 {
+    bool read = true;
     for (EACH_PART(part, swap))
         if (part->record.words)
-            record_fetch(driver, &part->replica, &part->record);
+            read &= record_fetch(driver, &part->replica, &part->record);
+    return read || give_up(swap, "its record could not be read");
 }
 
 static void use_replicas(const struct driver *driver, struct swap *swap)
@@ -211,11 +230,17 @@ static void use_replicas(const struct driver *driver, struct swap *swap)
     driver->BindProgramPipeline(swap->own_pipeline);
 }
 
-static bool swap_in(const struct context *context, struct swap *swap)
+static bool swap_in(struct context *context, struct swap *swap)
 {
     const struct driver *driver = context->driver;
+    if (!context->runs_commands)
+        context->runs_commands = record_is_possible(driver) ? 1 : -1;
+    if (context->runs_commands < 0)
+        return give_up(swap, "the driver runs no commands");
     if (!can_swap(driver, swap))
         return false;
+    if (counts_invocations(driver, swap))
+        return give_up(swap, "a query was counting its invocations");
     for (EACH_PART(part, swap))
         if (part->watched && !prepare_replica(context, swap, part))
             return false;
@@ -232,7 +257,7 @@ static bool swap_in(const struct context *context, struct swap *swap)
     return true;
 }
 
-static bool swap_out(const struct context *context, struct swap *swap)
+static bool swap_out(struct context *context, struct swap *swap)
 {
     const struct driver *driver = context->driver;
     if (swap->separate) {
@@ -241,14 +266,13 @@ static bool swap_out(const struct context *context, struct swap *swap)
     } else {
         driver->UseProgram(swap->parts[0].name);
     }
-    fetch_records(driver, swap);
-    return true;
+    return fetch_records(driver, swap);
 }
 
 /* Runs `step` without the lock, unheard by the program's debug output, and with its storage buffer put back.
  */
 static bool unnoticed(struct context *context, struct swap *swap,
-                      bool (*step)(const struct context *, struct swap *))
+                      bool (*step)(struct context *, struct swap *))
 {
     const struct driver *driver = context->driver;
     lock_drop(&context->group->lock);
@@ -300,11 +324,11 @@ void host_watch_end(struct context *context, void (*touched)(struct context *, c
     int saved = errno;
     struct swap *swap = thread_swap;
     thread_swap = NULL;
-    unnoticed(context, swap, swap_out);
+    bool read = unnoticed(context, swap, swap_out);
     for (EACH_PART(part, swap))
-        if (part->watched && part->program->version == part->version)
+        if (read && part->watched && part->program->version == part->version)
             record_report(&part->record, &part->replica, part->program, pass_on,
                           &(struct listener){context, touched, data});
-    conclude(context, swap, false);
+    conclude(context, swap, !read);
     errno = saved;
 }

@@ -22,7 +22,7 @@ class Program:
 
 
 # What a correct workload may list as unchecked. Anything else means that glsan checked less.
-EXPECTED_GAPS = {"partial-sweep", "persistent-overrun", "readback", "gpu-write"}
+EXPECTED_GAPS = {"partial-sweep", "persistent-overrun", "readback", "gpu-write", "unwatched-shader"}
 
 FRAMES = [
     Case("5,000 draws, each appending 96 vertex bytes and binding 64 fresh uniform bytes", "append", 1.8, copies=True),

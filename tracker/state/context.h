@@ -29,6 +29,7 @@ struct context {
     bool in_primitive;      /* between glBegin and glEnd */
     bool assembly_vertex_program;
     uint8_t told_alignments; /* bind.c */
+    int8_t runs_commands;    /* driver/watch.c: 1 or -1, once the driver has been tried */
     bool afterwork;          /* command_forwarded has something to do */
 
     struct bindings *bindings;         /* bindings.c */

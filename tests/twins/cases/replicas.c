@@ -244,6 +244,9 @@ TWIN(capturing_is_not_watched, UNWATCHED)
     program_link(program);
     glUseProgram(program);
     glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, buffer_with(GL_TRANSFORM_FEEDBACK_BUFFER, PAGE, NULL));
+    GLuint query, written;
+    glGenQueries(1, &query);
+    glBeginQuery(GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN, query);
     glBeginTransformFeedback(GL_POINTS);
     glPauseTransformFeedback();
     DRAW_POINTS(2);
@@ -251,6 +254,9 @@ TWIN(capturing_is_not_watched, UNWATCHED)
     if (bug)
         DRAW_POINTS(2);
     glEndTransformFeedback();
+    glEndQuery(GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN);
+    glGetQueryObjectuiv(query, GL_QUERY_RESULT, &written);
+    require(written == (bug ? 2 : 0));
     glGetBufferSubData(GL_TRANSFORM_FEEDBACK_BUFFER, 0, sizeof words, words);
     checksum_bytes(words, sizeof words);
 }
@@ -286,4 +292,83 @@ TWIN(bindless_shader_is_not_watched, UNWATCHED)
         bug ? "#version 450\n#extension GL_ARB_bindless_texture : enable\n" ITEMS SUM_OF("items[gl_VertexID]")
             : "#version 450\n" ITEMS SUM_OF("items[gl_VertexID]")));
     DRAW_POINTS(2);
+}
+
+/* Both stages record, and a near wall hides the left half of the second draw. The variant is a query's
+ * target. */
+TWIN(samples_are_the_same, WATCHED, .variant = GL_SAMPLES_PASSED)
+{
+    struct mapped buffer = bound_everywhere();
+    GLuint query, depth, count;
+    need_extension("GL_ARB_pipeline_statistics_query");
+    USE_SHADERS(
+        source_shader(GL_VERTEX_SHADER,
+                      "#version 450\n" ITEMS
+                      "void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3 : "
+                      "-1, 0, min(items[gl_VertexID / 3].x, 1u)); }"),
+        source_shader(GL_FRAGMENT_SHADER,
+                      "#version 450\n" ITEMS
+                      "out vec4 colour; void main() { colour = vec4(items[int(gl_FragCoord.x) & 1]); }"));
+    render_target_new();
+    glCreateRenderbuffers(1, &depth);
+    glNamedRenderbufferStorage(depth, GL_DEPTH_COMPONENT24, SIDE, SIDE);
+    glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_RENDERBUFFER, depth);
+    glClearBufferfv(GL_DEPTH, 0, &(GLfloat){1});
+    glEnable(GL_SCISSOR_TEST);
+    glScissor(0, 0, SIDE / 2, SIDE);
+    glClearBufferfv(GL_DEPTH, 0, &(GLfloat){0});
+    glDisable(GL_SCISSOR_TEST);
+    glEnable(GL_DEPTH_TEST);
+    glDepthFunc(GL_LEQUAL);
+    glGenQueries(1, &query);
+    glBeginQuery(twin->variant, query);
+    draw_screen();
+    glEndQuery(twin->variant);
+    glGetQueryObjectuiv(query, GL_QUERY_RESULT, &count);
+    require(count);
+    printf("counted %u\n", count);
+    expect("coverage.watched_commands", twin->gaps ? "1" : "2");
+    glFinish();
+    draw_screen();
+    PROVOKE(buffer, BYTES(0, 32));
+}
+#define SAME_COUNT(id, target, ...) VARIANT(id, samples_are_the_same, WATCHED, .variant = target, __VA_ARGS__)
+SAME_COUNT(primitives_are_the_same, GL_PRIMITIVES_GENERATED, );
+SAME_COUNT(submitted_vertices_are_the_same, GL_VERTICES_SUBMITTED, );
+SAME_COUNT(clipped_primitives_are_the_same, GL_CLIPPING_OUTPUT_PRIMITIVES, );
+SAME_COUNT(vertex_invocations_are_the_same, GL_VERTEX_SHADER_INVOCATIONS, .gaps = "unwatched-shader");
+SAME_COUNT(fragment_invocations_are_the_same, GL_FRAGMENT_SHADER_INVOCATIONS, .gaps = "unwatched-shader");
+
+/* The names that it takes are the ones that the driver would give out next. */
+TWIN(names_of_the_programs_own_choice, WATCHED, .context = COMPAT)
+{
+    struct mapped buffer = bound_everywhere();
+    use_items();
+    for (GLuint name = buffer.id + 1; name < buffer.id + 9; name++) {
+        GLint size;
+        DRAW_POINTS(1);
+        require(!glIsBuffer(name));
+        glBindBuffer(GL_COPY_READ_BUFFER, name);
+        glGetBufferParameteriv(GL_COPY_READ_BUFFER, GL_BUFFER_SIZE, &size);
+        require(!size);
+        glBufferData(GL_COPY_READ_BUFFER, sizeof name, &name, GL_STATIC_DRAW);
+    }
+    for (GLuint name = buffer.id + 1, stored; name < buffer.id + 9; name++) {
+        glGetNamedBufferSubData(name, 0, sizeof stored, &stored);
+        require(stored == name);
+    }
+    glFinish();
+    race_on_first_item(buffer, bug);
+}
+
+/* No shader runs there, so a record would be empty whatever they read. */
+TWIN(idle_driver_clears_no_race, MAYBE_RACE, .options = "GALLIUM_NOOP=1", .gaps = "unwatched-shader")
+{
+    struct mapped ring = map_filled(GL_SHADER_STORAGE_BUFFER, SLOTS * REGION);
+    if (strcmp((const char *)glGetString(GL_RENDERER), "NOOP") != 0)
+        skip("GALLIUM_NOOP");
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, ring.id);
+    use_items();
+    expect("coverage.watched_commands", "0");
+    stream_ring(ring, draw_slot, bug);
 }

@@ -226,3 +226,11 @@ struct text glsl_compile_functions(const char *functions)
         refuse("the recording functions do not compile: %s", error);
     return module;
 }
+
+void glsl_prepare(const char *version_line)
+{
+    glslang_input_t input = input_of(STAGE_VERTEX, version_line);
+    glslang_shader_t *unit = glslang_shader_create(&input);
+    glslang_shader_preprocess(unit, &input);
+    glslang_shader_delete(unit);
+}

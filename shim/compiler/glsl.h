@@ -9,5 +9,7 @@
 struct text glsl_compile(struct job *job, unsigned stage);
 /* A module with all these functions, called or not. */
 struct text glsl_compile_functions(const char *functions);
+/* glslang takes tens of milliseconds to learn the built-in functions of a version, the first time. */
+void glsl_prepare(const char *version_line);
 
 #endif

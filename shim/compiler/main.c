@@ -102,6 +102,12 @@ int main(void)
         setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = CPU_SECONDS}, NULL);
         if (!request || !receive(request, size))
             _exit(EXIT_FAILURE);
+        const struct item *first = request;
+        if (size >= sizeof *first && first->kind == ITEM_PREPARE) {
+            glsl_prepare(item_text(first));
+            free(request);
+            continue;
+        }
         struct text reply = reply_to(answer, request, size);
         if (!transmit(&(uint32_t){reply.length}, sizeof(uint32_t)) || !transmit(reply.bytes, reply.length))
             _exit(EXIT_FAILURE);

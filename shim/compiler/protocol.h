@@ -17,6 +17,7 @@ enum item_kind {
     ITEM_RESOURCE,  /* .resource and its name */
     ITEM_VARIABLE,  /* .variable and its name: a member of a block as the driver laid it out */
     ITEM_WATCH,     /* .watch: asks for shaders that record, instead of for usages */
+    ITEM_PREPARE,   /* a #version line that is likely to be asked about. It comes alone, and gets no reply. */
     /* A reply */
     ITEM_REFUSAL, /* the reason; nothing else comes with it */
     ITEM_USAGE,   /* .usage and a name, then a field for each member of its shape */

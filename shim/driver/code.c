@@ -82,6 +82,10 @@ static void keep_program(struct context *context, GLuint name, unsigned stages, 
         old = take_replica(program);
         lock_drop(&context->group->lock);
     }
+    if (code)
+        for (EACH_ITEM_OF(item, code))
+            if (item->kind == ITEM_GLSL)
+                compiler_prepare(item_text(item));
     blob_refer(&code, NULL);
     replica_delete(context->driver, &old);
 }

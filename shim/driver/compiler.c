@@ -184,12 +184,30 @@ static bool transfer(short direction, const void *bytes, size_t size)
     return true;
 }
 
+static void take_channel(void)
+{
+    for (pid_t self = getpid(); __atomic_exchange_n(&channel.asker, self, __ATOMIC_ACQUIRE) == self;)
+        usleep(1000);
+}
+
+static void drop_channel(bool works)
+{
+    if (!works)
+        hang_up();
+    __atomic_store_n(&channel.asker, 0, __ATOMIC_RELEASE);
+}
+
+static bool send_size(const struct blob *request)
+{
+    return (channel.owner == getpid() && is_still_open() &&
+            transfer(POLLOUT, &request->size, sizeof request->size)) ||
+           (start_compiler() && transfer(POLLOUT, &request->size, sizeof request->size));
+}
+
 static struct blob *exchange(const struct blob *request, const char **failure)
 {
-    bool ready = channel.owner == getpid() && is_still_open() &&
-                 transfer(POLLOUT, &request->size, sizeof request->size);
     *failure = "glsan-compiler could not be started";
-    if (!ready && !(start_compiler() && transfer(POLLOUT, &request->size, sizeof request->size)))
+    if (!send_size(request))
         return NULL;
     *failure = "glsan-compiler crashed or took too long";
     uint32_t size = 0;
@@ -208,11 +226,9 @@ struct blob *compiler_ask(const struct blob *request, char why[WHY_SIZE])
         request ? "the program has a sandbox, so no compiler was started" : "memory ran out";
     struct blob *reply = NULL;
     if (request && !sandbox_is_announced()) {
-        for (pid_t self = getpid(); __atomic_exchange_n(&channel.asker, self, __ATOMIC_ACQUIRE) == self;)
-            usleep(1000);
-        if (!(reply = exchange(request, &failure)))
-            hang_up();
-        __atomic_store_n(&channel.asker, 0, __ATOMIC_RELEASE);
+        take_channel();
+        reply = exchange(request, &failure);
+        drop_channel(reply);
     }
     const struct item *first = reply && reply->size ? (const void *)reply->bytes : NULL;
     bool refused = first && first->kind == ITEM_REFUSAL;
@@ -220,4 +236,40 @@ struct blob *compiler_ask(const struct blob *request, char why[WHY_SIZE])
     if (refused)
         blob_refer(&reply, NULL);
     return reply;
+}
+
+/* A guess, which only decides when the compiler starts. */
+static bool seems_to_need_compiler(const char *source)
+{
+    static const char *const qualifiers[] = {"uniform ", "buffer "}, *const signs[] = {"{", "Buffer ",
+                                                                                       "image",
+                                                                                       "atomic_uint"};
+    for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
+        for (const char *at = source; (at = strstr(at, qualifiers[i])); at++)
+            for (size_t j = 0; j < COUNT_OF(signs); j++)
+                if (memmem(at, strcspn(at, ";)"), signs[j], strlen(signs[j])))
+                    return true;
+    return false;
+}
+
+void compiler_prepare(const char *source)
+{
+    static uint64_t prepared; /* a bit for each version */
+    const char *line = strstr(source, "#version");
+    if (!line)
+        return;
+    uint64_t bit = UINT64_C(1) << strtoul(line + strlen("#version"), NULL, 10) / 10 % 64;
+    if (__atomic_load_n(&prepared, __ATOMIC_RELAXED) & bit || sandbox_is_announced() ||
+        !seems_to_need_compiler(source))
+        return;
+    __atomic_or_fetch(&prepared, bit, __ATOMIC_RELAXED);
+    struct item item = {.kind = ITEM_PREPARE, .length = strcspn(line, "\n")};
+    struct blob *request = blob_new();
+    char *room = blob_add_item(&request, item);
+    if (room) {
+        memcpy(room, line, item.length);
+        take_channel();
+        drop_channel(send_size(request) && transfer(POLLOUT, request->bytes, request->size));
+    }
+    blob_refer(&request, NULL);
 }

@@ -25,5 +25,7 @@ void blob_add_text(struct blob **blob, struct item item, const char *text);
 /* The reply, or NULL with the reason in `why`. */
 enum { WHY_SIZE = 200 };
 struct blob *compiler_ask(const struct blob *request, char why[WHY_SIZE]);
+/* Lets the compiler get ready for this GLSL while the program goes on. */
+void compiler_prepare(const char *source);
 
 #endif

@@ -352,19 +352,26 @@ static void inspect_inputs(const struct context *context, GLuint name, struct pr
     }
 }
 
-void host_inspect_program(struct context *context, GLuint name, struct program *program)
+bool host_is_linked(struct context *context, GLuint program)
 {
     const struct driver *driver = context->driver;
+    int saved = errno;
+    lock_drop(&context->group->lock);
+    bool linked = driver->has_programs && driver->IsProgram(program) &&
+                  driver_program_integer(driver, program, GL_LINK_STATUS);
+    lock_take(&context->group->lock);
+    errno = saved;
+    return linked;
+}
+
+void host_inspect_program(struct context *context, GLuint name, struct program *program)
+{
     struct blob *code = NULL;
     int saved = errno;
     blob_refer(&code, program->source->code);
     lock_drop(&context->group->lock);
-    program->usable = driver->has_programs && driver->IsProgram(name) &&
-                      driver_program_integer(driver, name, GL_LINK_STATUS);
-    if (program->usable) {
-        inspect_inputs(context, name, program);
-        inspect_resources(context, name, program, code);
-    }
+    inspect_inputs(context, name, program);
+    inspect_resources(context, name, program, code);
     blob_refer(&code, NULL);
     lock_take(&context->group->lock);
     errno = saved;

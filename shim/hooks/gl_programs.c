@@ -36,11 +36,15 @@ HOOK(void, (glDeleteProgramPipelines, glDeleteProgramPipelinesEXT), (GLsizei, co
 }
 
 /* SPIR-V has no names, so its resources are recognized by their bindings before any is changed. */
-static struct program *program_to_change(struct context *context, GLuint name)
+static void inspect_if_spirv(struct context *context, struct program *program)
 {
-    struct program *program = names_find(&context->group->programs, name);
     if (UNLIKELY(program && program->stale && code_is_spirv(program->code)))
         program_inspect(context, program);
+}
+
+static struct program *program_to_change(struct context *context, GLuint name)
+{
+    inspect_if_spirv(context, names_find(&context->group->programs, name));
     return names_find(&context->group->programs, name);
 }
 
@@ -65,8 +69,8 @@ static inline void set_current_units(GLint location, GLsizei count, const GLint 
                               : current->program  ? current->program
                               : current->pipeline ? current->pipeline->active
                                                   : NULL;
-    if (UNLIKELY(program && program->has_units))
-        TRACK(program_set_units(program, location, count, units));
+    if (UNLIKELY(program && (program->has_units | program->stale)))
+        TRACK(inspect_if_spirv(context, program); program_set_units(program, location, count, units));
 }
 
 HOOK(void, (glUniform1i, glUniform1iARB), (GLint, location), (GLint, value))

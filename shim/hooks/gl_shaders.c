@@ -53,6 +53,7 @@ HOOK(void, (glDeleteShader), (GLuint, shader))
 
 HOOK(void, (glLinkProgram, glLinkProgramARB), (GLuint, program))
 {
+    TRACK(program_keep_in_use(context, program));
     NOTE(code_link, program);
     forward(program);
 }
@@ -75,12 +76,14 @@ HOOK(void, (glGetProgramBinary, glGetProgramBinaryOES), (GLuint, program), (GLsi
 HOOK(void, (glProgramBinary, glProgramBinaryOES), (GLuint, program), (GLenum, format), (const void *, binary),
      (GLsizei, size))
 {
+    TRACK(program_keep_in_use(context, program));
     forward(program, format, binary, size);
     NOTE(code_link_binary, program, binary, size);
 }
 
 HOOK(void, (glDeleteProgram, glDeleteObjectARB), (GLuint, program))
 {
+    TRACK(program_keep_in_use(context, program));
     NOTE(code_delete_program, program);
     forward(program);
 }

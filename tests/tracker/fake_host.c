@@ -392,12 +392,17 @@ void host_finish(struct context *context, bool barrier)
     lock_take(&context->group->lock);
 }
 
+bool host_is_linked(struct context *context, GLuint program)
+{
+    (void)context;
+    return program && fake.inspect;
+}
+
 void host_inspect_program(struct context *context, GLuint name, struct program *program)
 {
-    program->usable = name && fake.inspect;
+    (void)name;
     program->stages = GL_VERTEX_SHADER_BIT | GL_FRAGMENT_SHADER_BIT;
-    if (program->usable)
-        fake.inspect(context->group, program);
+    fake.inspect(context->group, program);
 }
 
 bool host_watch_begin(struct context *context, unsigned stages)

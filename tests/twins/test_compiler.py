@@ -75,6 +75,12 @@ class Compiler(unittest.TestCase):
         self.assertEqual((result.returncode, result.unchecked), (0, []), result.stderr)
         self.assertFalse((self.folder / "started").exists())
 
+    def test_starts_at_the_link_and_is_not_waited_for_before_a_command(self):
+        self.replace_compiler(f"cat > '{self.folder}/asked'")
+        result = self.run_copy("program_that_never_runs")
+        self.assertEqual((result.returncode, result.unchecked), (0, []), result.stderr)
+        self.assertRegex((self.folder / "asked").read_bytes(), rb"#version 450\0+$")
+
     def test_ends_with_the_program(self):
         result = support.glsan(judge.TWINS, CASE, "ok")
         self.assertEqual((result.returncode, result.unchecked), (0, []), result.stderr)

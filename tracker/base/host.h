@@ -111,6 +111,7 @@ bool host_is_mapped(const void *bytes, size_t size);
 /* These call the driver, and drop the lock meanwhile. Not for the fault handler. */
 void host_finish(struct context *context, bool barrier);
 bool host_read_buffer(struct context *context, const struct buffer *buffer, struct range range, void *out);
+bool host_is_linked(struct context *context, GLuint program);
 void host_inspect_program(struct context *context, GLuint name, struct program *program);
 
 #define uthash_malloc(size) host_try_alloc(size)

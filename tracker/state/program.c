@@ -69,10 +69,9 @@ void program_inspect(struct context *context, struct program *program)
 {
     struct program *held = NULL, fresh = {.source = program};
     program_refer(&held, program);
-    host_inspect_program(context, program->name, &fresh);
-    program->stale = false;
-    program->usable = fresh.usable;
-    if (fresh.usable) { /* after a failed link, the old code stays in use */
+    program->usable = host_is_linked(context, program->name);
+    if (program->usable) { /* after a failed link, the old code stays in use */
+        host_inspect_program(context, program->name, &fresh);
         ARRAY_FREE(program->resources, program->resource_capacity);
         program->key = inputs_key(context->group, &fresh);
         program->has_units = fresh.has_units;
@@ -84,18 +83,26 @@ void program_inspect(struct context *context, struct program *program)
         program->inputs = fresh.inputs;
         memcpy((void *)program->input_names, (void *)fresh.input_names, sizeof fresh.input_names);
     }
+    program->stale = false;
     program_refer(&held, NULL);
+}
+
+void program_keep_in_use(struct context *context, GLuint name)
+{
+    struct program *program = names_find(&context->group->programs, name);
+    if (program && program->stale && program->references > 1)
+        program_inspect(context, program);
 }
 
 /* False when GL refuses to use the program. */
 static bool find_usable(struct context *context, GLuint name, struct program **program)
 {
     *program = name ? program_obtain(context, name) : NULL;
-    if (*program && (*program)->stale) {
-        program_inspect(context, *program);
-        *program = names_find(&context->group->programs, name);
-    }
-    return !*program || (*program)->usable;
+    if (LIKELY(!*program || !(*program)->stale))
+        return !*program || (*program)->usable;
+    bool linked = host_is_linked(context, name);
+    *program = names_find(&context->group->programs, name);
+    return linked;
 }
 
 void program_use(struct context *context, GLuint name)

@@ -1,5 +1,5 @@
 /* Programs and pipelines: which attributes and bindings a command really uses. The driver is asked once
- * after each link, when the program is first used. */
+ * after each link, when a command first runs the program. */
 #ifndef TRACKER_STATE_PROGRAM_H
 #define TRACKER_STATE_PROGRAM_H
 
@@ -76,8 +76,10 @@ struct program *program_linked(struct context *context, GLuint name, unsigned st
 /* Shaders and programs share their names. A shader has an entry only to hold `code` that GL cannot return. */
 struct program *program_obtain(struct context *context, GLuint name);
 void program_delete(struct context *context, GLuint name);
-/* These two may drop the lock. */
+/* These three may drop the lock. */
 void program_inspect(struct context *context, struct program *program);
+/* Call before a link or deletion, after which the driver may not tell of the code that stays in use. */
+void program_keep_in_use(struct context *context, GLuint name);
 void program_use(struct context *context, GLuint name);
 /* A block has a new binding point, or samplers and images from this location on have new units. */
 void program_rebind(struct program *program, enum role role, GLuint index, GLuint binding);

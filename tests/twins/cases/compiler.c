@@ -122,3 +122,21 @@ TWIN(program_without_blocks, )
                               "void main() { gl_Position = textureLod(plain, vec2(0), 0.0); }"));
     DRAW_POINTS(1);
 }
+
+/* No command has run the program yet, and afterwards the driver tells nothing of the code that stays in use.
+ */
+TWIN(first_draw_after_a_link_that_failed, RACE)
+{
+    struct mapped buffer = bound_everywhere();
+    use_block();
+    glAttachShader(program_in_use(), source_shader(GL_VERTEX_SHADER, "#version 450\nvoid main() {}"));
+    glLinkProgram(program_in_use());
+    DRAW_POINTS(1);
+    PROVOKE(buffer, BYTES(16, 16));
+}
+
+/* For test_compiler.py. */
+TWIN(program_that_never_runs, )
+{
+    use_block();
+}

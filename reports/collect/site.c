@@ -223,6 +223,14 @@ static bool cause_is_general(const char *cause)
     return false;
 }
 
+/* Which of these a mistake is given depends on how soon it is seen, and on whether its store is caught. */
+static bool causes_may_swap(const char *a, const char *b)
+{
+    return (strcmp(a, "skipped-wait") == 0 || strcmp(a, "late-wait") == 0) &&
+           (strcmp(b, "never-waited") == 0 || strcmp(b, "skipped-wait") == 0 || strcmp(b, "late-wait") == 0 ||
+            strcmp(b, "older-fence") == 0);
+}
+
 static bool condition_holds(const struct site *site, const struct traits *traits, enum trait trait)
 {
     const char *glob = site->globs[trait], *value = traits->values[trait];
@@ -233,7 +241,8 @@ static bool condition_holds(const struct site *site, const struct traits *traits
     if ((site->literal[trait] ? strcmp(glob, value) : fnmatch(glob, value, 0)) == 0)
         return true;
     if (trait == TRAIT_CAUSE)
-        return !site->globs[TRAIT_CALLERS] && *value && cause_is_general(glob) && !cause_is_general(value);
+        return causes_may_swap(glob, value) || causes_may_swap(value, glob) ||
+               (!site->globs[TRAIT_CALLERS] && *value && cause_is_general(glob) && !cause_is_general(value));
     for (size_t i = 0; trait == TRAIT_ACCESS && i < traits->system_accesses.count; i++)
         if (fnmatch(glob, traits->system_accesses.items[i], 0) == 0)
             return true;

@@ -49,8 +49,8 @@ class Sample:
         self.source = folder / (name or source)
         self.source.write_text(self.text)
         self.path = folder / Path(source).stem
-        subprocess.run([compiler, "-g", "-Wl,--build-id", *flags, self.source.name, "-o", self.path], cwd=folder,
-                       check=True)
+        subprocess.run([compiler, "-g", "-Wl,--build-id", f"-I{HERE}/samples", *flags, self.source.name,
+                        "-o", self.path], cwd=folder, check=True)
         self.build_id = re.search(r"Build ID: (\w+)", output("readelf", "-n", self.path))[1]
         self.marks = {mark: number for number, line in enumerate(self.text.splitlines(), 1)
                       for mark in re.findall(r"@(\w+)", line)}
@@ -63,6 +63,11 @@ class Sample:
 
     def __getitem__(self, mark: str) -> Frame:
         return Frame(str(self.path), self.build_id, self.addresses[self.marks[mark]])
+
+
+def gl_sample(folder: Path, source: str, *flags, **arguments) -> Sample:
+    """A sample that is run, on the real driver."""
+    return Sample(folder, source, ["-O1", *flags, "-Wl,--no-as-needed", "-lEGL", "-lGL"], **arguments)
 
 
 def encode(value):

@@ -97,7 +97,8 @@ class Suppressions(ReportTest):
         for cause in set(table("causes.def")) - {"older-fence"}:
             statuses = [self.suppress(f"*:site:cause=older-fence{more}", self.journal().race(cause=cause)).returncode
                         for more in ("", ";callers=")]
-            self.assertEqual(statuses, [66 if cause in general else 0, 66], cause)
+            seen_otherwise = cause in ("skipped-wait", "late-wait")  # the same mistake, in another run
+            self.assertEqual(statuses, [66 if cause in general else 0, 0 if seen_otherwise else 66], cause)
 
     def test_access_may_name_a_frame_that_is_folded(self):
         journal = self.journal().race(access=[Sample(self.folder / "libsanitizer")["fill_other"], "fill"])

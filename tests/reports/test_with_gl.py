@@ -4,7 +4,7 @@ import os
 import shutil
 import unittest
 
-from journals import HERE, HOSTILE, ReportTest, Sample
+from journals import HERE, HOSTILE, ReportTest, gl_sample
 from support import LIBRARY, functions, glsan, run
 
 
@@ -12,11 +12,7 @@ class WithGL(ReportTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        cls.game = cls.build(cls.home / "game")
-
-    @staticmethod
-    def build(folder, *flags, **arguments) -> Sample:
-        return Sample(folder, "streamer.c", ["-O1", *flags, "-Wl,--no-as-needed", "-lEGL", "-lGL"], **arguments)
+        cls.game = gl_sample(cls.home / "game", "streamer.c")
 
     def test_sarif_points_past_memset_at_the_store(self):
         glsan(self.game.path, "race", options=["--sarif", self.folder / "out"], cwd=self.home)
@@ -37,7 +33,7 @@ class WithGL(ReportTest):
     def test_fingerprints_and_generated_suppressions_survive_a_rebuild(self):
         known = self.folder / "known"
         first = glsan(self.game.path, "race", "invalid", options=["--gen-suppressions", known])
-        rebuilt = self.build(self.folder, "-O0", edit=lambda text: text.replace("{\n", "{\n\n"))
+        rebuilt = gl_sample(self.folder, "streamer.c", "-O0", edit=lambda text: text.replace("{\n", "{\n\n"))
         for options in [], ["--no-traps"], ["--halt-on-error"]:
             second = glsan(rebuilt.path, "invalid", "race", options=["--suppressions", known, *options])
             self.assertEqual((second.returncode, second.findings), (0, []), options)
@@ -66,7 +62,7 @@ class WithGL(ReportTest):
             self.assertRegex(result.stdout, rf"(?s){stop}.*streamer\.c:{line}\n")
 
     def test_unloaded_library_resolves(self):
-        plugin = self.build(self.folder, "-shared", "-fPIC", name="plugin.c")
+        plugin = gl_sample(self.folder, "streamer.c", "-shared", "-fPIC", name="plugin.c")
         [finding] = glsan(self.game.path, "./streamer", cwd=self.folder).findings
         self.assertEqual(functions(finding, "gpu_use")[0], "draw")
         self.assertEqual(finding["stacks"]["gpu_use"][0]["file"], plugin.source.name)

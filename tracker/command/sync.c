@@ -127,13 +127,13 @@ void sync_wait_end(struct context *context, const struct wait *wait, bool signal
         timeline->polled_at = timeline->now.command;
         timeline->polled_ns = clock_ns() - blocked_ns;
     }
+    fences_note_wait(timeline, wait->command, host_callers(wait->call.pc),
+                     signalled ? CAUSE_NONE : CAUSE_TIMED_OUT);
     if (signalled) {
         timeline->polled_at = 0;
         timeline_prove(timeline, wait->command);
         proof_retire(timeline->group, blocked_ns);
     }
-    fences_note_wait(timeline, wait->command, host_callers(wait->call.pc),
-                     signalled ? CAUSE_NONE : CAUSE_TIMED_OUT);
     if (context && signalled)
         hunt_rearm(context);
 }

@@ -1,19 +1,70 @@
 #include "tracker/findings/cause.h"
 #include "tracker/memory/mirror.h"
 
-/* Only the start of the use has changed, and so have the bytes just before it. */
+/* The latest fence before a command, if the program waited on it after the command. */
+static const struct fence_record *older_proof(const struct timeline *timeline, uint64_t age,
+                                              struct moment moment)
+{
+    for (const struct fence_record *fence; (fence = fences_at(timeline, age)); age++)
+        if (fence->wait_stack && fence->failure == CAUSE_NONE)
+            return fence->waited.command >= moment.command ? fence : NULL;
+    return NULL;
+}
+
+/* A fence that directly precedes the command was meant for it, unless it closed other work. A ring's first
+ * lap has no waits to show that, so the latest fence from the same place counts too. */
+static bool is_early(const struct timeline *timeline, const struct fence_record *fence, struct moment moment,
+                     const struct fence_record *needed)
+{
+    const struct fence_record *latest = fences_at(timeline, 0);
+    for (uint64_t age = 1; latest->stack != fence->stack; age++)
+        latest = fences_at(timeline, age);
+    return fence->moment.step + 1 == moment.step && fence->moment.frame == moment.frame &&
+           (fence->idle || latest->idle || !needed || needed->moment.frame > moment.frame);
+}
+
+struct explanation cause_explain(const struct timeline *timeline, struct moment moment)
+{
+    uint64_t covering = fences_covering(timeline, moment.command);
+    const struct fence_record *needed = fences_at(timeline, covering - 1), *late = NULL,
+                              *older = older_proof(timeline, covering, moment);
+    for (uint64_t age = covering; age-- && !late;) {
+        const struct fence_record *fence = fences_at(timeline, age);
+        if (fence->failure != CAUSE_NONE)
+            return (struct explanation){fence->failure, needed, fence};
+        late = fence->wait_stack ? fence : NULL;
+    }
+    if (older && is_early(timeline, older, moment, needed))
+        return (struct explanation){CAUSE_FENCE_BEFORE_COMMAND, needed, older};
+    if (late && (late == needed || late->stack != needed->stack))
+        return (struct explanation){CAUSE_LATE_WAIT, needed, late};
+    if (!older || !needed)
+        return (struct explanation){needed ? CAUSE_NEVER_WAITED : CAUSE_NO_FENCE, needed, NULL};
+    /* The program waits so many steps after a fence. If the command is that old, its wait was due. */
+    bool due = timeline->now.step - moment.step >= older->waited.step - older->moment.step;
+    return (struct explanation){due ? CAUSE_SKIPPED_WAIT : CAUSE_OLDER_FENCE, needed, older};
+}
+
+static bool is_proven(const struct use *use)
+{
+    return use->moment.command <= use->timeline->proven;
+}
+
+/* Only the start of the use has changed, and so have the bytes just before it. Where those are in use, it is
+ * too late to tell; a later command then stands for the change, unless these bytes are used again too. */
 static bool ran_on(const struct use *use, struct range range)
 {
     enum { NEAR = 16 };
     const struct buffer *buffer = use->buffer;
     struct range before = {use->range.begin - lesser(use->range.begin, NEAR), use->range.begin};
-    if (range_empty(before) || range.begin >= use->range.begin + NEAR ||
+    uint64_t unchanged = range.begin - use->range.begin;
+    if (range_empty(before) || unchanged >= lesser(NEAR, greater(sizeof(float), range_size(range))) ||
         range.end + greater(NEAR, shape_stride(use->origin.shape)) > use->range.end)
         return false;
     if (mirror_first_change(buffer, (struct range){range.end + NEAR, use->range.end}) != UINT64_MAX)
         return false;
     FOR_EACH_USE (other, buffer, before)
-        return other->moment.step > use->moment.step;
+        return other->moment.step > use->moment.step && is_proven(use);
     return range_contains(buffer->view->range, before) && mirror_first_change(buffer, before) != UINT64_MAX;
 }
 
@@ -25,7 +76,7 @@ enum cause cause_refine(struct explanation why, const struct use *use, struct ra
     enum cause cause = why.cause;
     uint32_t age = timeline->now.frame - use->moment.frame;
     if (cause == CAUSE_SERVER_WAIT || cause == CAUSE_TIMED_OUT || (witness && witness->kind != ACCESS_STORE))
-        return cause;
+        return CAUSE_NONE;
     if (use->origin.role == ROLE_UNPACK && !use->range.begin && !strstr(use->origin.call.name, "Sub"))
         return CAUSE_NULL_PIXELS;
     if (witness && witness->thread.id != timeline->thread && timeline->thread &&
@@ -37,9 +88,10 @@ enum cause cause_refine(struct explanation why, const struct use *use, struct ra
     if (cause == CAUSE_OLDER_FENCE && use->repeats &&
         timeline->now.step - use->moment.step < use->moment.step - why.waited->moment.step)
         return CAUSE_SAME_REGION;
-    return !witness && cause != CAUSE_NO_FENCE && cause != CAUSE_FENCE_BEFORE_COMMAND && ran_on(use, range)
-               ? CAUSE_RAN_ON
-               : cause;
+    /* Where the wait is missing altogether, it may simply be that only the first bytes differ. */
+    bool waits = cause == CAUSE_OLDER_FENCE || cause == CAUSE_LATE_WAIT ||
+                 (cause == CAUSE_NEVER_WAITED && is_proven(use));
+    return !witness && waits && ran_on(use, range) ? CAUSE_RAN_ON : CAUSE_NONE;
 }
 
 const char *cause_range_advice(const char *call)

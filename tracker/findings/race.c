@@ -4,7 +4,6 @@
 #include "tracker/findings/finding.h"
 #include "tracker/findings/suspicion.h"
 #include "tracker/memory/hunt.h"
-#include "tracker/order/fences.h"
 
 enum { EXPLAINED_AGAIN = 8 };
 
@@ -20,23 +19,20 @@ static bool is_same_writer(const struct stack *a, const struct stack *b)
     return have_same_frames(a, 1, b, 1) || have_same_frames(a, 2, b, 1) || have_same_frames(a, 1, b, 2);
 }
 
-/* A ring's first lap has no waits yet, so those causes go with any other. */
-static bool is_specific(enum cause cause)
-{
-    return cause > CAUSE_NEVER_WAITED;
-}
-
-/* In both of these, the wait was on too early a fence. */
+/* The mistake that a cause points to. A ring's first lap has no waits yet, and a change that only the wait
+ * brings to light may have come at any time, so those causes go with any other. */
 static enum cause family_of(enum cause cause)
 {
-    return cause == CAUSE_FENCE_BEFORE_COMMAND ? CAUSE_OLDER_FENCE : cause;
+    return cause <= CAUSE_NEVER_WAITED || cause == CAUSE_LATE_WAIT ? CAUSE_NONE
+           : cause <= CAUSE_FENCE_BEFORE_COMMAND                   ? CAUSE_OLDER_FENCE
+                                                                   : cause;
 }
 
 static bool is_same_mistake(const struct known_finding *known, enum cause cause,
                             const struct witness *witness)
 {
     const struct finding *finding = known->record;
-    if (is_specific(cause) && is_specific(known->cause) && family_of(cause) != family_of(known->cause))
+    if (family_of(cause) && family_of(known->cause) && family_of(cause) != family_of(known->cause))
         return false;
     return !witness || !finding->access_exact ||
            is_same_writer(witness->stack, &finding->stacks[STACK_ACCESS]);
@@ -84,7 +80,7 @@ void race_report(struct use *use, enum rule rule, struct range range, const stru
     }
     if (use->origin.knowledge == WATCHED)
         return;
-    struct explanation why = fences_explain(use->timeline, moment);
+    struct explanation why = cause_explain(use->timeline, moment);
     /* A trap proves one byte. The comparison that follows is the same occurrence, and gives its extent. */
     struct known_finding *known =
         !witness && use->trapped ? use->trapped : obtain(use, rule, why.cause, witness);
@@ -94,16 +90,15 @@ void race_report(struct use *use, enum rule rule, struct range range, const stru
     bool follows_trap = use->trapped == known, changed = false;
     use->rewritten = true;
     use->trapped = witness && witness->kind == ACCESS_STORE ? known : NULL;
-    if (!follows_trap && finding_count(known)) {
+    bool first = !follows_trap && finding_count(known), is_coarse = finding->cause == known->cause;
+    if (first) {
         finding->access_kind = ACCESS_STORE;
         if (guessed)
             suspicion_hold(buffer->group, finding, buffer, use->origin.call.pc);
-        finding_set_use(finding, use, moment, range);
-        set_cause(known, why);
-        changed = true;
-    } else if (finding->cause == CAUSE_NEVER_WAITED && is_specific(why.cause) &&
-               finding->access_kind == ACCESS_STORE && known->count <= EXPLAINED_AGAIN) {
-        /* The texts, the damage and the picture all come from the occurrence that shows the cause. */
+    }
+    /* The texts, the damage and the picture all come from the occurrence that tells the cause best. */
+    if (first || (is_coarse && known->cause != CAUSE_NO_FENCE && why.cause > known->cause &&
+                  finding->access_kind == ACCESS_STORE && known->count <= EXPLAINED_AGAIN)) {
         finding->event_count = 0;
         finding->damage[0] = '\0';
         finding_set_use(finding, use, moment, range);
@@ -119,9 +114,9 @@ void race_report(struct use *use, enum rule rule, struct range range, const stru
         describe_damage(finding, buffer, use->origin.role, use_footprint(use), range);
         changed = true;
     }
-    if (finding->cause == why.cause && (changed || (witness && !finding->access_exact)) &&
-        rule != RULE_READ_BEFORE_COMPLETE && rule != RULE_READ_MAYBE_BEFORE_COMPLETE)
-        finding->cause = cause_refine(why, use, range, witness);
+    if (is_coarse && (changed || (witness && !finding->access_exact)) && rule != RULE_READ_BEFORE_COMPLETE &&
+        rule != RULE_READ_MAYBE_BEFORE_COMPLETE)
+        finding->cause = cause_refine(why, use, range, witness) ?: finding->cause;
     if (!finding->access_exact) {
         changed |= finding_improve_witness(finding, witness ? witness : hunt_suspect(buffer, range));
         if (finding->access_exact || host_checks.no_traps)

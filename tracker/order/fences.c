@@ -4,7 +4,7 @@ enum { HISTORY = 256 };
 
 struct fences {
     uint64_t count;
-    struct fence_record last_proof, records[HISTORY];
+    struct fence_record records[HISTORY];
 };
 
 static struct fence_record *record_at(const struct timeline *timeline, uint64_t age)
@@ -20,8 +20,7 @@ const struct fence_record *fences_at(const struct timeline *timeline, uint64_t a
     return record_at(timeline, age);
 }
 
-/* How many of the remembered fences cover a command. */
-static uint64_t count_covering(const struct timeline *timeline, uint64_t command)
+uint64_t fences_covering(const struct timeline *timeline, uint64_t command)
 {
     uint64_t low = 0, high = timeline->fences ? lesser(timeline->fences->count, HISTORY) : 0;
     while (low < high) {
@@ -48,15 +47,13 @@ uint64_t fences_add(struct timeline *timeline, const struct stack *stack)
 void fences_note_wait(struct timeline *timeline, uint64_t command, const struct stack *stack,
                       enum cause failure)
 {
-    struct fence_record *fence = record_at(timeline, count_covering(timeline, command) - 1);
+    struct fence_record *fence = record_at(timeline, fences_covering(timeline, command) - 1);
     timeline->busy = false;
     if (!fence || fence->moment.command != command)
         return;
     fence->wait_stack = stack;
     fence->waited = timeline->now;
     fence->failure = failure;
-    if (failure == CAUSE_NONE)
-        timeline->fences->last_proof = *fence;
 }
 
 void fences_forget(struct timeline *timeline)
@@ -86,30 +83,8 @@ bool fences_left_to_swaps(const struct timeline *timeline, struct moment moment)
 {
     if (fences_swaps_since(timeline, moment) < UNFENCED_FRAMES)
         return false;
-    uint64_t covering = count_covering(timeline, moment.command);
+    uint64_t covering = fences_covering(timeline, moment.command);
     return !covering ||
            (covering < HISTORY &&
             swaps_between(timeline, moment, record_at(timeline, covering - 1)->moment) >= UNFENCED_FRAMES);
-}
-
-struct explanation fences_explain(const struct timeline *timeline, struct moment moment)
-{
-    uint64_t covering = count_covering(timeline, moment.command);
-    const struct fence_record *needed = record_at(timeline, covering - 1);
-    for (uint64_t age = covering; age--;) {
-        const struct fence_record *fence = record_at(timeline, age);
-        if (fence->failure != CAUSE_NONE)
-            return (struct explanation){fence->failure, needed, fence};
-    }
-    const struct fence_record *proof = timeline->fences ? &timeline->fences->last_proof : NULL;
-    if (proof && proof->wait_stack && proof->waited.command >= moment.command &&
-        proof->moment.command < moment.command) {
-        /* A fence that directly precedes the command was meant for it, unless it closed other work. */
-        bool adjacent = proof->moment.step + 1 == moment.step && proof->moment.frame == moment.frame;
-        if (adjacent && (proof->idle || !needed || needed->moment.frame > moment.frame))
-            return (struct explanation){CAUSE_FENCE_BEFORE_COMMAND, needed, proof};
-        if (needed)
-            return (struct explanation){CAUSE_OLDER_FENCE, needed, proof};
-    }
-    return (struct explanation){needed ? CAUSE_NEVER_WAITED : CAUSE_NO_FENCE, needed, NULL};
 }

@@ -25,17 +25,12 @@ void fences_forget(struct timeline *timeline);
 
 /* The remembered fence `age` fences back, or NULL. */
 const struct fence_record *fences_at(const struct timeline *timeline, uint64_t age);
+/* How many of them cover a command. */
+uint64_t fences_covering(const struct timeline *timeline, uint64_t command);
 bool fences_cover(const struct timeline *timeline, uint64_t command);
 /* How often the context itself has swapped since `moment`. */
 uint32_t fences_swaps_since(const struct timeline *timeline, struct moment moment);
 /* Whether the program leans on the driver's frame limit for a command issued at `moment`. */
 bool fences_left_to_swaps(const struct timeline *timeline, struct moment moment);
-
-/* Why a command is not proven. Either fence may be NULL. */
-struct explanation {
-    enum cause cause;
-    const struct fence_record *needed, *waited;
-};
-struct explanation fences_explain(const struct timeline *timeline, struct moment moment);
 
 #endif

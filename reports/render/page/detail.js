@@ -44,7 +44,7 @@ function siteCards(finding) {
     related: finding.related ? capital(finding.related) : "An earlier call",
     deletion: "The buffer was deleted",
     fence: `The fence that was needed${named(finding.fence)}`,
-    wait: "The wait that did not prove enough",
+    wait: finding.cause === "late-wait" ? "The wait that came too late" : "The wait that did not prove enough",
     waited_fence: `The fence that was waited on${named(finding.waited_fence)}`,
     map: "Mapped",
     creation: "Created",

@@ -1,29 +1,19 @@
 /* Real GL for the tests of reports. Each argument is a mistake to make, "pause", or the path of this same
  * file built as a library, whose race is run and then unloaded. */
-#define GL_GLEXT_PROTOTYPES
-#include <EGL/egl.h>
-#include <EGL/eglext.h>
-#include <GL/gl.h>
+#include "context.h"
 #include <dlfcn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#define APART __attribute__((noinline))
 
 enum { VERTICES = 4096, SIZE = VERTICES * 16, FRAMES = 6 };
 
 APART static char *create_ring(const char *label)
 {
-    const GLbitfield flags = GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
     GLuint buffer;
     glGenBuffers(1, &buffer);
     glBindBuffer(GL_ARRAY_BUFFER, buffer);
     glObjectLabel(GL_BUFFER, buffer, -1, label);
-    glBufferStorage(GL_ARRAY_BUFFER, SIZE, NULL, flags);
-    glEnableClientState(GL_VERTEX_ARRAY);
+    glBufferStorage(GL_ARRAY_BUFFER, SIZE, NULL, COHERENT);
     glVertexPointer(4, GL_FLOAT, 0, NULL);
-    return glMapBufferRange(GL_ARRAY_BUFFER, 0, SIZE, flags);
+    return glMapBufferRange(GL_ARRAY_BUFFER, 0, SIZE, COHERENT);
 }
 
 APART static void fill(char *ring, int value)
@@ -62,17 +52,7 @@ static void plugin_run(const char *path)
 
 int main(int count, char **arguments)
 {
-    EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, NULL);
-    EGLConfig config;
-    EGLint found;
-    if (!eglInitialize(display, NULL, NULL) || !eglBindAPI(EGL_OPENGL_API) ||
-        !eglChooseConfig(display, (EGLint[]){EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_NONE}, &config, 1,
-                         &found))
-        return 1;
-    EGLSurface surface =
-        eglCreatePbufferSurface(display, config, (EGLint[]){EGL_WIDTH, 8, EGL_HEIGHT, 8, EGL_NONE});
-    if (!eglMakeCurrent(display, surface, surface, eglCreateContext(display, config, EGL_NO_CONTEXT, NULL)))
-        return 1;
+    context_start(count, arguments);
     setvbuf(stdout, NULL, _IOLBF, 0);
     for (int i = 1; i < count; i++) {
         if (strcmp(arguments[i], "race") == 0)

@@ -199,11 +199,64 @@ START_TEST(contexts_may_wait_for_each_other_without_end)
     gl_destroy(both[0]);
 }
 
+/* Another context waits on the server for each of many draws; the CPU waits for one of its fences. */
+START_TEST(each_of_many_server_waits_proves_its_own_fence)
+{
+    enum { WAITS = MAX_DEPENDENCIES + 8 };
+    const bool shares = _i & 1, early = _i & 2;
+    const size_t awaited = 20;
+    struct context *drawer = context, *waiter = context_create(shares ? context->group : NULL);
+    uintptr_t fences[WAITS];
+    for (size_t i = 0; i < WAITS; i++) {
+        context = drawer;
+        gl_draw_bytes(i * VERTEX, VERTEX);
+        const struct sync *sync = names_find(&drawer->group->syncs, gl_fence(HERE));
+        TRACK(sync_server_wait(waiter, sync, HERE));
+        context = waiter;
+        fences[i] = gl_fence(HERE);
+    }
+    gl_wait(fences[awaited], true, HERE);
+    context = drawer;
+    gl_stores[RING][(awaited + early) * VERTEX] ^= 1;
+    gl_finish();
+    ck_assert_uint_eq(fake.finding_count, early);
+    ck_assert_uint_gt(fake.unchecked[UNCHECKED_OVERFLOW], 0);
+    gl_destroy(waiter);
+}
+
+START_TEST(contexts_that_come_and_go_leave_few_timelines)
+{
+    struct context *first = context;
+    for (int i = 0; i < 4 * MAX_ABANDONED; i++) {
+        context = context_create(first->group);
+        gl_array(SLOT_POSITION, RING, 4, VERTEX, 0);
+        gl_draw_bytes(0, VERTEX);
+        gl_finish();
+        gl_destroy(context);
+    }
+    struct timeline *timeline;
+    int count;
+    LL_COUNT(first->group->timelines, timeline, count);
+    ck_assert_int_le(count, MAX_ABANDONED + 1);
+
+    /* A context that has taken over a timeline is judged like any other. */
+    context = context_create(first->group);
+    gl_array(SLOT_POSITION, RING, 4, VERTEX, 0);
+    gl_draw_bytes(0, VERTEX);
+    gl_stores[RING][0] ^= 1;
+    gl_finish();
+    ck_assert_uint_eq(fake.finding_count, 1);
+    ck_assert_int_eq(fake.findings[0].rule, RULE_WRITE_IN_FLIGHT);
+    gl_destroy(first);
+}
+
 void add_timeline_tests(Suite *suite)
 {
     TCase *tests = gl_test_case(suite, "timelines");
     tcase_add_checked_fixture(tests, begin, NULL);
     tcase_add_test(tests, no_fence);
+    tcase_add_loop_test(tests, each_of_many_server_waits_proves_its_own_fence, 0, 4);
+    tcase_add_test(tests, contexts_that_come_and_go_leave_few_timelines);
     tcase_add_test(tests, deleting_a_fence_is_no_wait);
     tcase_add_test(tests, timed_out);
     tcase_add_test(tests, server_wait);

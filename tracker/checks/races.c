@@ -37,8 +37,7 @@ static enum rule rule_for(const struct use *use, struct moment moment, enum acce
 
 static bool is_proven_elsewhere(const struct use *use)
 {
-    return use->timeline->foreign_wait_count && use->moment.command > use->timeline->proven &&
-           timeline_is_proven(use->timeline, use->moment.command);
+    return use->moment.command <= timeline_proven_elsewhere(use->timeline);
 }
 
 static bool rewrites_whole(const struct use *use, struct range changed)

@@ -91,6 +91,17 @@ void vertex_arrays_delete(struct context *context, GLsizei count, const GLuint *
     release_unreferenced(context->group);
 }
 
+static struct timeline *obtain_timeline(struct group *group)
+{
+    struct timeline *expired = timeline_expire(group);
+    if (!expired)
+        return timeline_create(group);
+    proof_retire(group, 0);
+    fences_forget(expired);
+    barriers_forget(expired);
+    return timeline_reuse(expired);
+}
+
 struct context *context_create(struct group *group)
 {
     struct context *context = host_alloc(sizeof *context);
@@ -115,7 +126,7 @@ struct context *context_create(struct group *group)
         group->findings = host_alloc(sizeof *group->findings);
         memory_create(group, (struct cpu_observer){checks_changed, checks_touched});
     }
-    context->timeline = timeline_create(group);
+    context->timeline = obtain_timeline(group);
     *context->command = (struct command){.context = context, .timeline = context->timeline};
     if (locked)
         lock_drop(&group->lock);
@@ -157,7 +168,7 @@ void context_destroy(struct context *context)
     free_parts(context);
     host_free(context, sizeof *context);
     release_unreferenced(group);
-    if (!timeline->uses) /* the timeline lasts as long as the group, but has no race left to explain */
+    if (!timeline->uses) /* the timeline lasts, but has no race left to explain */
         fences_forget(timeline);
     group_release(group);
     lock_drop(&group->lock);

@@ -24,7 +24,13 @@ struct dependency {
     struct timeline *other;
 };
 
-enum { MAX_DEPENDENCIES = 64, FOREIGN_WAITS = 8 };
+/* Oldest first. */
+struct dependencies {
+    struct dependency *items;
+    uint32_t count, capacity;
+};
+
+enum { MAX_DEPENDENCIES = 64, MAX_ABANDONED = 16 };
 
 struct timeline {
     struct group *group;
@@ -39,12 +45,11 @@ struct timeline {
     bool busy;      /* a command came since the last wait */
     bool abandoned; /* its context is gone */
     bool lost;      /* to a reset, after which every fence reads as signalled */
-    bool kept;      /* another group refers to it, so it is never freed */
+    uint32_t holds; /* by its group, and by the foreign waits of others, whose locks differ */
 
-    struct dependency *dependencies;
-    uint32_t dependency_count, dependency_capacity;
-    struct dependency foreign_waits[FOREIGN_WAITS]; /* on this timeline, by contexts of other groups */
-    uint32_t foreign_wait_count;
+    struct dependencies waits;
+    struct dependencies
+        foreign_waits; /* on this timeline, by contexts of other groups; `other` is the waiter */
     struct timeline *next;
 
     struct fences *fences;     /* fences.c */
@@ -53,6 +58,10 @@ struct timeline {
 };
 
 struct timeline *timeline_create(struct group *group);
+/* The timeline of a context that was destroyed long ago, now proven complete; or NULL. Much may still refer
+ * to it, so it is not freed. Once its uses have retired, a new context can carry on where it ended. */
+struct timeline *timeline_expire(struct group *group);
+struct timeline *timeline_reuse(struct timeline *timeline);
 void timeline_free(struct timeline *timeline);
 
 /* Each of these returns the latest number. */
@@ -82,7 +91,9 @@ void timeline_prove(struct timeline *timeline, uint64_t command);
 void timeline_depend(struct timeline *waiter, struct timeline *other, uint64_t other_command);
 /* How far another timeline's commands are proven, or a proof for `waiter` would now cover them. */
 uint64_t timeline_known(const struct timeline *waiter, const struct timeline *other);
-/* By its own proofs, or by those of another group. Uses of the second kind stay in the log. */
+/* How far the proofs of other groups cover it. Those leave its uses in the log. */
+uint64_t timeline_proven_elsewhere(const struct timeline *timeline);
+/* By a proof of either kind. */
 bool timeline_is_proven(const struct timeline *timeline, uint64_t command);
 /* Whether finishing this context could block on a fence that another has not flushed. */
 bool timeline_may_stall(const struct timeline *timeline);

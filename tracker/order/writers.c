@@ -1,15 +1,17 @@
 #include "tracker/order/writers.h"
+#include "tracker/state/gap.h"
 
-enum { MAX_WRITERS = 8 };
+enum { MAX_WRITERS = 32 };
 
 /* Oldest first. */
 struct writers {
-    uint32_t count;
+    uint32_t count, capacity;
+    uint64_t merged; /* the command of one that also stands for earlier ones */
     struct writer {
         struct timeline *timeline;
         uint64_t command;
         struct range range;
-    } items[MAX_WRITERS];
+    } * items;
 };
 
 void writers_note(struct buffer *buffer, struct timeline *timeline, struct range range)
@@ -17,31 +19,37 @@ void writers_note(struct buffer *buffer, struct timeline *timeline, struct range
     struct writers *writers = buffer->writers ?: (buffer->writers = host_alloc(sizeof *writers));
     struct writer *items = writers->items;
     uint32_t count = 0;
-    for (const struct writer *old = items; old < items + writers->count; old++)
-        if (old->command > old->timeline->proven &&
-            !(old->timeline == timeline && range_contains(range, old->range)))
-            items[count++] = *old;
-    if (count ==
-        MAX_WRITERS) { /* the later of two stands for both: it proves too much, and so accuses no one */
+    for (uint32_t i = 0; i < writers->count; i++)
+        if (items[i].command > items[i].timeline->proven &&
+            !(items[i].timeline == timeline && range_contains(range, items[i].range)))
+            items[count++] = items[i];
+    if (count == MAX_WRITERS) { /* that proves too much, and so accuses no one */
         items[1].range = range_hull(items[0].range, items[1].range);
+        writers->merged = items[1].command;
         memmove(items, items + 1, --count * sizeof *items);
     }
-    items[count] = (struct writer){timeline, timeline->now.command, range};
-    writers->count = count + 1;
+    if (ARRAY_RESERVE(writers->items, writers->capacity, count + 1))
+        writers->items[count++] = (struct writer){timeline, timeline->now.command, range};
+    writers->count = count;
 }
 
 void writers_prove(const struct buffer *buffer, struct timeline *reader, struct range range)
 {
-    for (uint32_t i = 0; buffer->writers && i < buffer->writers->count; i++) {
+    for (uint32_t i = buffer->writers ? buffer->writers->count : 0; i--;) {
         const struct writer *writer = &buffer->writers->items[i];
-        if (range_overlaps(range, writer->range) &&
-            (writer->timeline == reader || timeline_known(reader, writer->timeline) >= writer->command))
-            timeline_prove(writer->timeline, writer->command);
+        if (writer->command <= writer->timeline->proven || !range_overlaps(range, writer->range) ||
+            (writer->timeline != reader && timeline_known(reader, writer->timeline) < writer->command))
+            continue;
+        if (writer->command == buffer->writers->merged && writer->timeline->uses)
+            gap_in(buffer, UNCHECKED_OVERFLOW, NO_CALL);
+        timeline_prove(writer->timeline, writer->command);
     }
 }
 
 void writers_forget(struct buffer *buffer)
 {
+    if (buffer->writers)
+        ARRAY_FREE(buffer->writers->items, buffer->writers->capacity);
     host_free(buffer->writers, sizeof *buffer->writers);
     buffer->writers = NULL;
 }

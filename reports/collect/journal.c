@@ -85,8 +85,8 @@ static bool finding_make_safe(struct finding *finding)
     TERMINATE(finding->shader);
     TERMINATE(finding->fix);
     TERMINATE(finding->mark);
-    if (finding->id >= MAX_FINDINGS || finding->rule >= RULE_COUNT || finding->cause >= CAUSE_COUNT ||
-        finding->access_kind > ACCESS_LOAD || finding->event_count > MAX_EVENTS)
+    if (finding->rule >= RULE_COUNT || finding->cause >= CAUSE_COUNT || finding->access_kind > ACCESS_LOAD ||
+        finding->event_count > MAX_EVENTS)
         return false;
     for (size_t i = 0; i < STACK_COUNT; i++)
         if (finding->stacks[i].depth > MAX_FRAMES)
@@ -109,7 +109,7 @@ static bool journal_add_finding(struct journal *journal, int fd, struct report *
     strings_add(&sighting->commands, occurrence.command);
     uint8_t verdict = sighting->entry->suppressed ? VERDICT_SUPPRESSED : VERDICT_ACTIVE;
     if (report->options->suppressions &&
-        pwrite(fd, &verdict, 1, (off_t)(offsetof(struct tally, verdicts) + finding->id)) != 1)
+        pwrite(fd, &verdict, 1, (off_t)(offsetof(struct tally, verdicts) + finding_slot(finding->id))) != 1)
         report_fail(report, "cannot answer the journal %s: %s", journal->name, strerror(errno));
     return true;
 }
@@ -248,12 +248,12 @@ static void journal_read_counts(const struct journal *journal, int fd, struct ta
 {
     size_t size = 0;
     for (const struct sighting *seen = journal->process->sightings; seen; seen = seen->hh.next)
-        if ((seen->id + 1) * sizeof *tally->counts > size)
+        if (seen->id < COUNTED_FINDINGS && (seen->id + 1) * sizeof *tally->counts > size)
             size = (seen->id + 1) * sizeof *tally->counts;
     if (!size || pread(fd, tally->counts, size, offsetof(struct tally, counts)) != (ssize_t)size)
         return;
     for (struct sighting *seen = journal->process->sightings; seen; seen = seen->hh.next)
-        seen->count = tally->counts[seen->id];
+        seen->count = seen->id < COUNTED_FINDINGS ? tally->counts[seen->id] : 1;
 }
 
 bool journal_read(struct journal *journal, int fd, struct report *report)

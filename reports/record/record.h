@@ -19,7 +19,14 @@
 #define CONTROL_FILE "control"
 #define JOURNAL_SUFFIX ".journal"
 
-enum { RECORD_VERSION = 0x676c7302, MAX_FINDINGS = 16384, MAX_FRAMES = 24, MAX_EVENTS = 96 };
+enum { RECORD_VERSION = 0x676c7302, MAX_FRAMES = 24, MAX_EVENTS = 96 };
+
+/* A process's later findings are all recorded, but share one count and one verdict. */
+enum { COUNTED_FINDINGS = 16384 };
+static inline uint32_t finding_slot(uint32_t id)
+{
+    return id < COUNTED_FINDINGS ? id : COUNTED_FINDINGS;
+}
 
 /* The options that act inside the checked process; each is 0 or 1. */
 struct checks {
@@ -65,9 +72,10 @@ struct tally {
     uint32_t reserved[9];
     struct totals totals[TALLY_SLOTS];
     uint64_t unchecked[UNCHECKED_COUNT];
-    uint64_t counts[MAX_FINDINGS];  /* occurrences, by finding id */
-    uint8_t verdicts[MAX_FINDINGS]; /* enum verdict, by finding id; only the launcher writes these */
-    uint8_t spill[SPILL_SIZE];      /* a ring */
+    uint64_t counts[COUNTED_FINDINGS + 8]; /* occurrences, by finding_slot */
+    uint8_t
+        verdicts[COUNTED_FINDINGS + 8]; /* enum verdict, by finding_slot; only the launcher writes these */
+    uint8_t spill[SPILL_SIZE];          /* a ring */
 };
 
 enum record_type {

@@ -3,7 +3,7 @@
  * stack. */
 #include "shim/runtime/stacks.h"
 
-enum { BUCKETS = 1024, MOST_IN_BUCKET = 256, MOST_WALKS = 16384, CALLS_PER_WALK = 64 };
+enum { BUCKETS = 1024, MOST_IN_BUCKET = 256, MOST_WALKS = 65536, CALLS_PER_WALK = 64 };
 
 struct walked {
     const void *pc;
@@ -26,6 +26,7 @@ static OUT_OF_LINE const struct stack *walk_and_remember(const void *pc, const c
     static uint32_t refused;
     if (tried >= MOST_IN_BUCKET || __atomic_add_fetch(&walks, 1, __ATOMIC_RELAXED) > MOST_WALKS) {
         __atomic_store_n(&walks, lesser(walks, MOST_WALKS), __ATOMIC_RELAXED);
+        stacks_were_cut = true;
         return host_stack(pc, __atomic_add_fetch(&refused, 1, __ATOMIC_RELAXED) % CALLS_PER_WALK == 0);
     }
     void *pcs[RAW_FRAMES] = {(void *)pc};

@@ -1,5 +1,6 @@
 #include "shim/runtime/findings.h"
 #include "shim/runtime/journal.h"
+#include "shim/runtime/stacks.h"
 #include "shim/traps/signals.h"
 
 static enum fail_level halt_level;
@@ -8,7 +9,7 @@ static uint32_t finding_count, mark_number;
 static struct known {
     uint32_t mark_number; /* of its last occurrence */
     bool reported, is_error;
-} known[MAX_FINDINGS];
+} known[COUNTED_FINDINGS + 1];
 
 void findings_configure(struct checks checks, enum fail_level fail_on, const char *mark)
 {
@@ -27,15 +28,15 @@ void findings_mark(const char *name)
     __atomic_fetch_add(&mark_number, 1, __ATOMIC_RELAXED);
 }
 
-static uint32_t ids_in_use(void)
+static uint32_t slots_in_use(void)
 {
-    return lesser(__atomic_load_n(&finding_count, __ATOMIC_RELAXED), MAX_FINDINGS);
+    return lesser(__atomic_load_n(&finding_count, __ATOMIC_RELAXED), COUNT_OF(known));
 }
 
 uint64_t findings_count_errors(void)
 {
     uint64_t count = 0;
-    for (uint32_t id = 0; id < ids_in_use(); id++)
+    for (uint32_t id = 0; id < slots_in_use(); id++)
         if (__atomic_load_n(&known[id].is_error, __ATOMIC_ACQUIRE) && !journal_suppresses(id))
             count += greater(__atomic_load_n(&journal_tally->counts[id], __ATOMIC_RELAXED), 1);
     return count;
@@ -43,37 +44,40 @@ uint64_t findings_count_errors(void)
 
 void findings_forget(void)
 {
-    memset(known, 0, ids_in_use() * sizeof *known);
+    memset(known, 0, slots_in_use() * sizeof *known);
     finding_count = 0;
 }
 
-bool host_finding_id(uint32_t *id)
+uint32_t host_finding_id(void)
 {
-    if (ids_in_use() < MAX_FINDINGS &&
-        (*id = __atomic_fetch_add(&finding_count, 1, __ATOMIC_RELAXED)) < MAX_FINDINGS)
-        return true;
-    host_unchecked(UNCHECKED_TOO_MANY_FINDINGS);
-    return false;
+    uint32_t id = __atomic_fetch_add(&finding_count, 1, __ATOMIC_RELAXED);
+    if (id >= COUNTED_FINDINGS || stacks_were_cut)
+        host_unchecked(UNCHECKED_TOO_MANY_FINDINGS);
+    return id;
 }
 
 void host_count(uint32_t id)
 {
-    uint32_t now = __atomic_load_n(&mark_number, __ATOMIC_RELAXED);
-    journal_tally->counts[id]++;
-    if (LIKELY(known[id].mark_number == now))
+    uint32_t now = __atomic_load_n(&mark_number, __ATOMIC_RELAXED), slot = finding_slot(id);
+    journal_tally->counts[slot]++;
+    if (LIKELY(known[slot].mark_number == now))
         return;
-    known[id].mark_number = now;
-    if (known[id].reported)
+    known[slot].mark_number = now;
+    if (known[slot].reported && slot == id)
         journal_add_mark(id);
 }
 
 void host_report(const struct finding *finding)
 {
     enum severity severity = rules[finding->rule].severity;
+    uint32_t slot = finding_slot(finding->id);
+    if (slot == COUNTED_FINDINGS)
+        __atomic_store_n(&journal_tally->verdicts[slot], VERDICT_PENDING, __ATOMIC_RELAXED);
     journal_add_finding(finding);
-    known[finding->id].reported = true;
-    __atomic_store_n(&known[finding->id].is_error, severity == SEVERITY_ERROR, __ATOMIC_RELEASE);
-    if (!severity_fails(severity, halt_level) || journal_suppresses(finding->id))
+    known[slot].reported = true;
+    if (severity == SEVERITY_ERROR)
+        __atomic_store_n(&known[slot].is_error, true, __ATOMIC_RELEASE);
+    if (!severity_fails(severity, halt_level) || journal_suppresses(slot))
         return;
     journal_announce_halt();
     if (journal_halting == HALT_AT_ONCE)

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 static char log_path[PATH_MAX], complaint[512], bytes[32768];
-static enum { UNPRINTED, PRINTED, PRINTED_WITH_WRITER } __attribute__((packed)) printed[MAX_FINDINGS];
+static enum { UNPRINTED, PRINTED, PRINTED_WITH_WRITER } __attribute__((packed)) printed[COUNTED_FINDINGS];
 static uint64_t finding_counts[SEVERITY_ERROR + 1];
 
 static struct noted_gap {
@@ -81,7 +81,7 @@ void plain_report(const struct finding *finding)
     for (size_t kind = 0; kind < STACK_COUNT; kind++)
         stacks[kind] = locate(finding->stacks[kind].frames, finding->stacks[kind].depth, locations[kind]);
     struct text text = begin_text();
-    if (printed[finding->id] == UNPRINTED) {
+    if (finding->id >= COUNTED_FINDINGS || printed[finding->id] == UNPRINTED) {
         finding_counts[rules[finding->rule].severity]++;
         text_finding(&text, &located, 1);
     } else if (printed[finding->id] == PRINTED && finding->access_exact) {
@@ -89,7 +89,8 @@ void plain_report(const struct finding *finding)
                     finding->buffer_name);
         text_access(&text, &located);
     }
-    printed[finding->id] = finding->access_exact ? PRINTED_WITH_WRITER : PRINTED;
+    if (finding->id < COUNTED_FINDINGS)
+        printed[finding->id] = finding->access_exact ? PRINTED_WITH_WRITER : PRINTED;
     emit(&text);
 }
 

@@ -6,13 +6,14 @@
 #include <unistd.h>
 #include <unwind.h>
 
-enum { MAX_WHOLE_STACKS = 8192 };
+enum { MAX_WHOLE_STACKS = 65536 };
 
 struct known_stack {
     struct stack stack;
     UT_hash_handle hh;
 };
 
+bool stacks_were_cut;
 static struct lock lock;
 static struct known_stack *known_stacks;
 
@@ -70,6 +71,7 @@ const struct stack *stacks_intern(void *const *pcs, size_t count, bool faulted)
     struct known_stack *known;
     HASH_FIND(hh, known_stacks, stack.frames, stack.depth * sizeof *stack.frames, known);
     if (!known && HASH_COUNT(known_stacks) >= MAX_WHOLE_STACKS) {
+        stacks_were_cut |= stack.depth > 1;
         stack.depth = lesser(stack.depth, 1);
         HASH_FIND(hh, known_stacks, stack.frames, stack.depth * sizeof *stack.frames, known);
     }

@@ -13,6 +13,8 @@ void stacks_warm(void);
 size_t stacks_walk(const void *first, void **pcs, const void *const **places);
 /* `faulted` says that pcs[0] is the instruction itself and not a return address. */
 const struct stack *stacks_intern(void *const *pcs, size_t count, bool faulted);
+/* There were too many to keep, so some stacks lack their callers. */
+extern bool stacks_were_cut;
 void stacks_after_fork(void);
 
 #endif

@@ -327,3 +327,17 @@ TWIN(frames_end_in_the_front_buffer, RACE)
     }
     race_once(bug);
 }
+
+/* Digits in a label tell no findings apart, so these are spelled with letters. */
+TWIN(more_findings_than_are_counted)
+{
+    plain_vertices(VERTEX);
+    for (int i = 0; i < 16500; i++) {
+        char label[] = {(char)('a' + i % 26), (char)('a' + i / 26 % 26), (char)('a' + i / 676), 0};
+        GLuint buffer = buffer_with(GL_ARRAY_BUFFER, VERTEX, NULL);
+        glVertexAttribIPointer(0, 4, GL_UNSIGNED_INT, VERTEX, NULL);
+        glObjectLabel(GL_BUFFER, buffer, -1, label);
+        glDrawArrays(GL_POINTS, 0, 1 + bug);
+        glDeleteBuffers(1, &buffer);
+    }
+}

@@ -17,6 +17,13 @@ class UnknownFunctions(judge.TwinTest):
         self.assertNotIn("glNeverCalled", result.stderr)
 
 
+class ManyFindings(judge.TwinTest):
+    def test_none_is_dropped(self):
+        result = CASES["more_findings_than_are_counted"].checked("bug")
+        self.assertEqual(len({finding["buffer"]["label"] for finding in result.findings}), 16500)
+        self.assertIn("too-many-findings", result.unchecked)
+
+
 class OutOfMemory(judge.TwinTest):
     def check_survives(self, name):
         result = CASES[name].checked("ok")

@@ -151,7 +151,7 @@ static void finding_write(json_t *argument)
                                                                .other_step = number_at(item, 3),
                                                                .offset = number_at(item, 4),
                                                                .length = number_at(item, 5)};
-    if (finding.id < MAX_FINDINGS)
+    if (finding.id < COUNTED_FINDINGS)
         tally->counts[finding.id] = number_of(argument, "count");
     record_write(RECORD_FINDING, &finding, sizeof finding);
 }

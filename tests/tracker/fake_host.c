@@ -118,11 +118,11 @@ void host_report_gap(const struct gap_record *record)
     REQUIRE(fake.unchecked[record->reason], "a gap was named and not counted");
 }
 
-bool host_finding_id(uint32_t *id)
+uint32_t host_finding_id(void)
 {
-    *id = ADD(fake.finding_count, 1) - 1;
-    REQUIRE(*id < MAX_FAKE_FINDINGS, "too many distinct findings");
-    return true;
+    uint32_t id = ADD(fake.finding_count, 1) - 1;
+    REQUIRE(id < MAX_FAKE_FINDINGS, "too many distinct findings");
+    return id;
 }
 
 void host_count(uint32_t id)

@@ -40,8 +40,7 @@ const struct stack *host_stack(const void *pc, bool whole);
 /* All of this thread's stack from `pc` on, cheaply where it was seen before. Not for the fault handler. */
 const struct stack *host_callers(const void *pc);
 
-/* Returns false when no more findings can be recorded. */
-bool host_finding_id(uint32_t *id);
+uint32_t host_finding_id(void);
 void host_count(uint32_t id);
 void host_report(const struct finding *finding);
 void host_report_stream(const struct stream_record *record);

@@ -34,8 +34,6 @@ static void report(struct view *view, enum rule rule, int64_t offset, uint64_t s
     struct known_finding *known =
         finding_obtain(view->buffer->group, finding_key(rule, view->stack, view->buffer));
     view->accused = true;
-    if (!known)
-        return;
     struct finding *finding = known->record;
     /* Comparing later finds the bytes that a trap has counted already. */
     bool first = (witness || !finding->access_exact) && finding_count(known);

@@ -17,7 +17,7 @@ static void report_leak(struct group *group, const struct site *site)
 {
     struct finding_key key = finding_key(RULE_FENCE_LEAK, site->sample, NULL);
     const struct known_finding *known = finding_obtain(group, key);
-    struct finding *finding = known && !known->count ? finding_begin_earlier(group, site->call, key) : NULL;
+    struct finding *finding = !known->count ? finding_begin_earlier(group, site->call, key) : NULL;
     if (!finding)
         return;
     SAY(finding->detail, "%llu of the %llu fences made here were not deleted",

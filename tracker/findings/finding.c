@@ -19,12 +19,10 @@ struct finding_key finding_key(enum rule rule, const struct stack *stack, const 
 
 static struct known_finding *create(struct group *group, struct finding_key key)
 {
-    uint32_t id;
-    if (!host_finding_id(&id))
-        return NULL;
     struct known_finding *known = host_alloc(sizeof *known);
-    *known = (struct known_finding){key, id, HUNT_BUDGET, .record = host_alloc(sizeof *known->record)};
-    known->record->id = id;
+    *known = (struct known_finding){key, host_finding_id(), HUNT_BUDGET,
+                                    .record = host_alloc(sizeof *known->record)};
+    known->record->id = known->id;
     known->record->rule = key.rule;
     known->record->frame = group->frame;
     LL_PREPEND(group->findings->all, known);
@@ -38,8 +36,10 @@ struct known_finding *finding_obtain(struct group *group, struct finding_key key
     if (!known || memcmp(&known->key, &key, sizeof key) != 0)
         // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it cannot read a pointer's bytes
         HASH_FIND(hh, findings->table, &key, sizeof key, known);
-    if (!known && (known = create(group, key)))
+    if (!known) {
+        known = create(group, key);
         HASH_ADD(hh, findings->table, key, sizeof key, known);
+    }
     return findings->recent = known;
 }
 
@@ -124,7 +124,7 @@ struct finding *finding_begin_earlier(struct group *group, struct call call, str
     if (host_calls_unseen && rules[key.rule].severity == SEVERITY_ERROR && !needs_no_state(key.rule))
         return NULL;
     struct known_finding *known = finding_obtain(group, key);
-    if (!known || !finding_count(known))
+    if (!finding_count(known))
         return NULL;
     struct finding *finding = known->record;
     known->record = NULL;

@@ -33,7 +33,7 @@ struct findings {
 
 /* `buffer` may be NULL. */
 struct finding_key finding_key(enum rule rule, const struct stack *stack, const struct buffer *buffer);
-/* These two return NULL when there is no room for another. A new one has an empty record. */
+/* A new one has an empty record. */
 struct known_finding *finding_obtain(struct group *group, struct finding_key key);
 struct known_finding *finding_add_variant(struct group *group, struct known_finding *last);
 /* Returns whether this is the first occurrence. */

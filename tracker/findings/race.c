@@ -43,7 +43,7 @@ static struct known_finding *obtain(const struct use *use, enum rule rule, enum 
 {
     struct group *group = use->buffer->group;
     struct known_finding *known = finding_obtain(group, finding_key(rule, use->stack, use->buffer));
-    while (known && !is_same_mistake(known, cause, witness))
+    while (!is_same_mistake(known, cause, witness))
         known = known->variant ?: finding_add_variant(group, known);
     return known;
 }
@@ -84,8 +84,6 @@ void race_report(struct use *use, enum rule rule, struct range range, const stru
     /* A trap proves one byte. The comparison that follows is the same occurrence, and gives its extent. */
     struct known_finding *known =
         !witness && use->trapped ? use->trapped : obtain(use, rule, why.cause, witness);
-    if (!known)
-        return;
     struct finding *finding = known->record;
     bool follows_trap = use->trapped == known, changed = false;
     use->rewritten = true;

@@ -1,3 +1,4 @@
+#include "reports/collect/groups.h"
 #include "reports/collect/report.h"
 #include <inttypes.h>
 
@@ -205,32 +206,6 @@ static void entries_set_fingerprints(struct entry **entries, size_t count)
     }
 }
 
-/* Returns how many groups there are. */
-static size_t entries_group(struct entry **entries, size_t count)
-{
-    struct group {
-        struct entry *last;
-        UT_hash_handle hh;
-    } *groups = memory_zeroed((count + 1) * sizeof *groups), *table = NULL;
-    size_t used = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct entry *entry = entries[i];
-        struct group *group;
-        HASH_FIND(hh, table, &entry->identity.group, sizeof(uint64_t), group);
-        if (group) {
-            group->last->follower = entry;
-            entry->leader = group->last->leader;
-        } else {
-            group = &groups[used++];
-            HASH_ADD_KEYPTR(hh, table, &entry->identity.group, sizeof(uint64_t), group);
-        }
-        group->last = entry;
-    }
-    HASH_CLEAR(hh, table);
-    free(groups);
-    return used;
-}
-
 static size_t entries_list(struct report *report, size_t count, bool suppressed)
 {
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
@@ -263,7 +238,7 @@ void entries_total(struct report *report)
     entries_set_fingerprints(report->listed, entries_list(report, entries_list(report, 0, false), true));
     report->active_count = entries_list(report, 0, false);
     report->summary.suppressed = entries_list(report, report->active_count, true) - report->active_count;
-    report->summary.groups = entries_group(report->listed, report->active_count);
+    report->summary.groups = groups_form(report->listed, report->active_count);
     for (size_t i = 0; i < report->active_count; i++)
         report->summary.findings[entry_severity(report->listed[i])]++;
 }

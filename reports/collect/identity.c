@@ -233,10 +233,54 @@ static uint64_t group_hash(const struct located *located)
     return hash;
 }
 
+static void key_add_places(struct key *key, const struct locations *stack)
+{
+    const struct location *frames[MAX_CHAIN];
+    for (size_t i = 0, count = identity_frames(stack, frames); i < count; i++)
+        key_add_place(key, frames[i]);
+    fputc('\n', key->stream);
+}
+
+/* These are mended where the bytes were stored or left out, for all the commands that come to use them. */
+static uint64_t source_hash(const struct located *located)
+{
+    const struct finding *finding = located->finding;
+    const struct locations *stacks = located->stacks;
+    enum rule rule =
+        finding->rule == RULE_MAYBE_MISSING_SHADER_BARRIER ? RULE_MISSING_SHADER_BARRIER : finding->rule;
+    bool by_store = rule == RULE_MISSING_SHADER_BARRIER || rule == RULE_UNSYNCHRONIZED_CONTEXTS;
+    bool by_deletion = finding->access_kind == ACCESS_CALL && stacks[STACK_DELETION].count &&
+                       (rule == RULE_STALE_ATTACHMENT || !finding->buffer_name);
+    bool by_buffer = rule == RULE_MISSING_FLUSH || rule == RULE_NONPORTABLE_FLUSH ||
+                     rule == RULE_USE_WHILE_MAPPED || rule == RULE_UNDEFINED_CONTENTS;
+    if (!by_store && !by_deletion && !by_buffer && rule != RULE_BINDING_TOO_SMALL)
+        return 0;
+    struct key key;
+    key_open(&key);
+    if (by_deletion) {
+        key_add_places(&key, &stacks[STACK_DELETION]);
+    } else if (by_store) {
+        fputs(rules[rule].id, key.stream);
+        key_add_places(&key, &stacks[STACK_RELATED]);
+    } else {
+        fprintf(key.stream, "%s %u %s\n", rules[rule].id, finding->buffer_name, finding->label);
+        key_add_places(&key, &stacks[STACK_CREATION]);
+        key_add_places(&key, &stacks[STACK_MAP]);
+        key_add_places(&key, &stacks[STACK_RELATED]);
+        if (rule == RULE_BINDING_TOO_SMALL)
+            fputs(located->why ? located->why : finding->detail, key.stream);
+        else if (rule == RULE_UNDEFINED_CONTENTS) /* one buffer may hold many meshes */
+            fprintf(key.stream, "%" PRIu64, finding->offset);
+    }
+    uint64_t hash = key_hash(&key, 0);
+    free(key_close(&key));
+    return hash;
+}
+
 struct identity identity_make(const struct located *located, unsigned variant)
 {
     const struct finding *finding = located->finding;
-    struct identity identity = {.group = group_hash(located)};
+    struct identity identity = {.group = group_hash(located), .source = source_hash(located)};
     struct key key;
     identity_set_kind(&identity, located);
     key_open(&key);

@@ -18,11 +18,12 @@ struct chain {
 };
 
 struct identity {
-    char *key;      /* everything; sorts by line */
-    char *kind;     /* the rule, the call, and the functions of the call and the creation */
-    char *lines;    /* where in those functions; sorts by line */
-    uint64_t base;  /* the rule, the call and its place, the label without its numbers, and the cause */
-    uint64_t group; /* equal for findings that one change would mend */
+    char *key;       /* everything; sorts by line */
+    char *kind;      /* the rule, the call, and the functions of the call and the creation */
+    char *lines;     /* where in those functions; sorts by line */
+    uint64_t base;   /* the rule, the call and its place, the label without its numbers, and the cause */
+    uint64_t group;  /* equal for findings that one change would mend */
+    uint64_t source; /* likewise, where that change is not at their commands; or 0 */
     struct chain chains[CHAIN_COUNT];
 };
 

@@ -1,4 +1,5 @@
 #include "reports/record/finding_text.h"
+#include <string.h>
 
 void text_buffer(struct text *text, uint32_t name, const char *label)
 {
@@ -154,7 +155,14 @@ static void text_site_field(struct text *text, const char *heading, const struct
     text_format(text, "\n");
 }
 
-void text_brief(struct text *text, const struct located *located)
+static void text_why_field(struct text *text, const char *heading, const struct located *located)
+{
+    text_heading(text, heading);
+    text_why(text, located);
+    text_format(text, "\n");
+}
+
+void text_brief(struct text *text, const struct located *located, const struct located *leader)
 {
     static const char *const accesses[] = {"  called", "  written", "  read"};
     const struct locations *stacks = located->stacks;
@@ -163,6 +171,17 @@ void text_brief(struct text *text, const struct located *located)
     text_site_field(text, "  used", &stacks[STACK_GPU_USE]);
     if (!*located->finding->label)
         text_site_field(text, "  created", &stacks[STACK_CREATION]);
+    if (!locations_coincide(&stacks[STACK_RELATED], &leader->stacks[STACK_RELATED]) &&
+        !locations_coincide(&stacks[STACK_RELATED], &stacks[STACK_CREATION]))
+        text_site_field(text, "  earlier", &stacks[STACK_RELATED]);
+    if (located->finding->cause != CAUSE_NONE)
+        return;
+    /* What follows from a call that GL refused needs no fix of its own. */
+    if (located->finding->rule != leader->finding->rule)
+        text_why_field(text, "  why", located);
+    if ((located->finding->rule == leader->finding->rule || leader->stacks[STACK_GPU_USE].count) &&
+        strcmp(located_fix(located), located_fix(leader)) != 0)
+        text_field(text, "  fix", located_fix(located));
 }
 
 void text_finding(struct text *text, const struct located *located, uint64_t count)
@@ -182,9 +201,7 @@ void text_finding(struct text *text, const struct located *located, uint64_t cou
     if (!stacks[STACK_MAP].count)
         text_site_field(text, "created", &stacks[STACK_CREATION]);
     text_field(text, "damage", finding->damage);
-    text_heading(text, "why");
-    text_why(text, located);
-    text_format(text, "\n");
+    text_why_field(text, "why", located);
     text_field(text, "fix", located_fix(located));
     text_field(text, "mark", finding->mark);
 }

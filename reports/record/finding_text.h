@@ -21,8 +21,9 @@ const char *located_fix(const struct located *located);
 void text_title(struct text *text, const struct finding *finding, uint64_t count);
 void text_access(struct text *text, const struct located *located);
 void text_field(struct text *text, const char *heading, const char *value);
-/* Where it happened, in a line for each stack, for a finding whose cause has been told already. */
-void text_brief(struct text *text, const struct located *located);
+/* Where it happened, in a line for each stack, for a finding whose cause has been told with `leader`; and
+ * what it adds to that. */
+void text_brief(struct text *text, const struct located *located, const struct located *leader);
 void text_finding(struct text *text, const struct located *located, uint64_t count);
 
 #endif

@@ -128,7 +128,8 @@ static void console_print_follower(struct console *console, struct report *repor
     struct text text = console_text(console);
     text_format(&text, "  same cause: ");
     text_title(&text, located.finding, entry->count);
-    text_brief(&text, &located);
+    struct located leader = occurrence_located(&entry->leader->shown);
+    text_brief(&text, &located, &leader);
     entry_text_marks(&text, "    ", entry);
     text_commands(&text, "    ", entry, report);
     entry_note_printed(entry);

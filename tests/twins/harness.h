@@ -56,8 +56,8 @@ extern bool low_edge;           /* `twins NAME bug-low`: see PROVOKE */
 #define EARLY_READ .rule = "read-before-complete"
 
 /* A field of each finding must match a regular expression: "offset", "buffer.label", "stacks.fence" (the
- * functions, joined by spaces). "findings" is their number and "occurrences" the sum of their counts.
- * "coverage.NAME" holds for both twins. */
+ * functions, joined by spaces). "findings" is their number, "groups" that of their causes, and "occurrences"
+ * the sum of their counts. "coverage.NAME" holds for both twins. */
 __attribute__((format(printf, 2, 3))) void expect(const char *field, const char *pattern, ...);
 void expect_bytes(size_t offset, size_t length);
 

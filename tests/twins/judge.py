@@ -110,7 +110,7 @@ class TwinTest(unittest.TestCase):
         self.check(finding["rule"] not in RACES or support.functions(finding, "gpu_use"),
                    "the command has no stack", result)
         for path, pattern in expectations(result).items():
-            if path not in ("edges", "findings", "occurrences") and not path.startswith("coverage."):
+            if path not in ("edges", "findings", "groups", "occurrences") and not path.startswith("coverage."):
                 value = field(finding, path)
                 self.check(re.fullmatch(pattern, value), f"{path} is {value!r}, expected {pattern!r}", result)
 
@@ -126,6 +126,8 @@ class TwinTest(unittest.TestCase):
         occurrences = str(sum(finding["count"] for finding in findings))
         self.check(expectations(result).get("occurrences", occurrences) == occurrences,
                    f"{twin}: counted {occurrences} times", result)
+        groups = str(len({finding["group"] for finding in findings}))
+        self.check(expectations(result).get("groups", groups) == groups, f"{twin}: {groups} groups", result)
         self.check(not case.lists or any(re.fullmatch(case.lists, reason) for reason in result.unchecked),
                    f"{twin}: lists {result.unchecked}, expected {case.lists}", result)
         for finding in findings:

@@ -66,11 +66,7 @@ static void describe_barriers(struct finding *finding, const struct timeline *ti
                               const struct hazard *hazard)
 {
     const struct change *store = hazard->change;
-    struct event *event = finding->events;
-    *event++ = (struct event){finding->offset, finding->length, timeline->now.command, 0,
-                              EVENT_COLLISION, finding->frame};
-    *event++ = (struct event){
-        store->range.begin, range_size(store->range), store->command, 0, EVENT_GUILTY_USE, store->frame};
+    struct event *event = finding->events + finding->event_count;
     GLbitfield whole = 0, by_region = 0;
     const struct barrier_record *record;
     for (uint64_t age = 0; (record = barriers_at(timeline, age)) && record->moment.command > store->command;

@@ -1,6 +1,7 @@
 /* fetch-out-of-bounds and binding-too-small: a command needs more bytes than it was given. */
 #include "tracker/checks/check.h"
 #include "tracker/memory/contents.h"
+#include "tracker/state/bindings.h"
 
 typedef unsigned long long number;
 
@@ -112,6 +113,8 @@ static void on_short_binding(struct command *command, const struct resource *res
         SAY(finding->detail, "no buffer");
         SAY(finding->fix,
             "bind a buffer there with glBindBufferBase, or give the block the binding point that was meant");
+        enum target target = TARGET_UNIFORM + resource->role - ROLE_UNIFORM;
+        finding_set_deletion(finding, indexed_binding(command->context, target, resource->binding)->deletion);
     }
     finding_end(finding);
 }

@@ -49,6 +49,10 @@ static void report(struct command *command, struct access *access, enum rule rul
         finding_set_stack(finding, STACK_RELATED, unflushed->stack);
         SAY(finding->fix, "flush all that was written before the command; the offset and length are in "
                           "bytes, from the start of the mapping");
+    } else if (rule == RULE_MISSING_FLUSH && buffer->view && view_needs_flush(buffer->view) &&
+               !(buffer->map_access & GL_MAP_FLUSH_EXPLICIT_BIT)) {
+        SAY(finding->fix, "add GL_MAP_COHERENT_BIT to the storage and the map, or map with "
+                          "GL_MAP_FLUSH_EXPLICIT_BIT and call glFlushMappedBufferRange before the command");
     }
     describe_events(finding, buffer, command->timeline, command->timeline->now, piece_range(&access->piece));
     describe_damage(finding, buffer, access->origin.role, access_footprint(access), range);

@@ -15,6 +15,11 @@ static void describe_overrun(struct finding *finding, const struct view *view, i
         SAY(finding->detail, "the store begins right at the end of");
     SAY(finding->detail, " the mapped range, which is bytes %llu..%llu",
         (unsigned long long)view->range.begin, (unsigned long long)view->range.end - 1);
+    if (before)
+        SAY(finding->fix, "check the offset of the store: the pointer stands for the first mapped byte");
+    else if (!view->range.begin) /* the rule's own advice is about the map's offset */
+        SAY(finding->fix,
+            "check that the data fits in what is left of the map before writing it, or map more");
 }
 
 static void describe_end(struct finding *finding, const struct view *view)
@@ -26,6 +31,9 @@ static void describe_end(struct finding *finding, const struct view *view)
     finding_set_stack(finding, STACK_RELATED, call ? view->end_stack : view->buffer->deletion);
     if (!call)
         finding->stacks[STACK_DELETION].depth = 0;
+    if (!call || !strstr(call, "Unmap"))
+        SAY(finding->fix,
+            "that call ended the map too: drop every copy of the pointer there, and map the new storage");
 }
 
 static void report(struct view *view, enum rule rule, int64_t offset, uint64_t size,

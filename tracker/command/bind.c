@@ -59,6 +59,8 @@ void buffer_bind(struct context *context, GLenum target, GLuint name, struct cal
         finding_invalid(context, RULE_NO_BUFFER, call, NULL, "0x%04X is not a buffer target", target);
     else if (buffer_to_attach(context, name, false, call, &buffer))
         buffer_refer(slot, buffer);
+    if (slot && !name)
+        *bindings_deletion(context, slot) = NULL;
 }
 
 static struct binding *binding_point(struct context *context, GLenum target, GLuint index,

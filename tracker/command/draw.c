@@ -144,11 +144,9 @@ static ALWAYS_INLINE bool add_elements(struct command *command, const struct pla
     struct range range = {lesser(draw->indices, INT64_MAX),
                           lesser(draw->indices, INT64_MAX) + draw->count * format.size};
     if (UNLIKELY(!elements && draw->indices < host_page_size))
-        finding_invalid(command->context, RULE_NO_BUFFER, command->call, NULL,
-                        "the vertex array has no element buffer, so the offset %u is taken for a pointer; "
-                        "deleting a buffer "
-                        "also takes it from the bound vertex array",
-                        (unsigned)draw->indices);
+        finding_no_buffer(command->context, command->call, context->vertex_array->elements_deletion,
+                          "the vertex array has no element buffer, so the offset %u is taken for a pointer",
+                          (unsigned)draw->indices);
     if (!elements && (draw->indices < host_page_size || context->traits.core))
         return false;
     if (elements)

@@ -36,11 +36,11 @@ static const struct shape dispatch_command = {
     12, 12, 3, true, false, 4, {WORD("num_groups_x", 0), WORD("num_groups_y", 1), WORD("num_groups_z", 2)}};
 
 /* Checks a buffer that a command must have. */
-static bool check_source(struct context *context, struct buffer *buffer, const char *target, int64_t offset,
+static bool check_source(struct context *context, struct buffer *buffer, GLenum target, int64_t offset,
                          uint64_t size, struct call call)
 {
     if (!buffer)
-        finding_invalid(context, RULE_NO_BUFFER, call, NULL, "no buffer is bound to %s", target);
+        finding_unbound(context, call, target);
     if (buffer && offset % 4)
         finding_invalid(context, RULE_MISALIGNED_OFFSET, call, buffer,
                         "the arguments lie at offset %lld, which is no multiple of 4, so GL refuses the call",
@@ -101,10 +101,10 @@ void indirect_draw(struct context *context, GLenum mode, const struct indirect_d
         !(plan = draw_begin(context, mode, indirect->index_type, call)))
         return;
     bool from_client = !buffer && !context->traits.core && !context->traits.es && !indirect->counted;
-    if ((!from_client && !check_source(context, buffer, "GL_DRAW_INDIRECT_BUFFER", (int64_t)indirect->offset,
+    if ((!from_client && !check_source(context, buffer, GL_DRAW_INDIRECT_BUFFER, (int64_t)indirect->offset,
                                        range_size(piece_range(&commands)), call)) ||
         (indirect->counted &&
-         !check_source(context, parameters, "GL_PARAMETER_BUFFER", indirect->count_offset, 4, call)))
+         !check_source(context, parameters, GL_PARAMETER_BUFFER, indirect->count_offset, 4, call)))
         return;
 
     struct command *command = context->command;
@@ -133,7 +133,7 @@ void indirect_draw(struct context *context, GLenum mode, const struct indirect_d
 void indirect_dispatch(struct context *context, int64_t offset, struct call call)
 {
     struct buffer *buffer = bound_buffer(context, TARGET_DISPATCH_INDIRECT);
-    if (!check_source(context, buffer, "GL_DISPATCH_INDIRECT_BUFFER", offset, dispatch_command.width, call))
+    if (!check_source(context, buffer, GL_DISPATCH_INDIRECT_BUFFER, offset, dispatch_command.width, call))
         return;
     resources_inspect(context);
     struct command *command = command_begin(context, call);

@@ -33,12 +33,12 @@ static void release_unreferenced(struct group *group)
     }
 }
 
-static void unname_buffer(void *object, void *deletion)
+static void unname_buffer(void *object, void *unused)
 {
+    (void)unused;
     struct buffer *buffer = object;
     mapping_drop(buffer);
     buffer->map_access = 0;
-    buffer->deletion = deletion;
     streaming_report(buffer);
     __atomic_store_n(&buffer->deleted, true, __ATOMIC_RELAXED);
     buffer_refer(&buffer, NULL);
@@ -50,10 +50,12 @@ void buffers_delete(struct context *context, GLsizei count, const GLuint *names,
         struct buffer *buffer = names_take(&context->group->buffers, names[i]);
         if (!buffer)
             continue;
+        buffer->deletion = host_callers(call.pc);
+        finding_note_deletion(buffer);
         vertex_array_detach(context->vertex_array, buffer);
         feedback_detach(context->feedback, buffer);
         bindings_detach(context, buffer);
-        unname_buffer(buffer, (void *)host_callers(call.pc));
+        unname_buffer(buffer, NULL);
     }
     release_unreferenced(context->group);
 }

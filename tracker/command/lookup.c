@@ -12,11 +12,13 @@ bool buffer_to_attach(struct context *context, GLuint name, bool must_exist, str
         *buffer = buffer_reserve(group, name);
         (*buffer)->unknown = true;
     } else if (*buffer ? must_exist : must_exist || context->traits.core) {
-        finding_invalid(context, RULE_NO_BUFFER, call, NULL,
-                        *buffer
-                            ? "%u came from glGenBuffers, and is no buffer until it has been bound"
-                            : "%u is not the name of a buffer: it was never generated, or has been deleted",
-                        name);
+        const struct stack *deletion = *buffer ? NULL : finding_deletion_of(group, name);
+        finding_no_buffer(
+            context, call, deletion,
+            *buffer    ? "%u came from glGenBuffers, and is no buffer until it has been bound"
+            : deletion ? "%u is no longer the name of a buffer"
+                       : "%u is not the name of a buffer: it was never generated, or was deleted long ago",
+            name);
         return false;
     }
     *buffer = buffer_reserve(group, name);
@@ -37,10 +39,10 @@ struct buffer *buffer_resolve(struct context *context, struct buffer_key key, st
     if (key.by == BY_TARGET) {
         struct buffer **slot = bindings_slot(context, key.value);
         buffer = slot ? *slot : NULL;
-        if (!buffer)
-            finding_invalid(context, RULE_NO_BUFFER, call, NULL,
-                            slot ? "no buffer is bound to target 0x%04X" : "0x%04X is not a buffer target",
-                            key.value);
+        if (!slot)
+            finding_invalid(context, RULE_NO_BUFFER, call, NULL, "0x%04X is not a buffer target", key.value);
+        else if (!buffer)
+            finding_unbound(context, call, key.value);
     } else if (!buffer_to_attach(context, key.value, key.by == BY_NAME, call, &buffer)) {
         return NULL;
     } else if (!buffer) {

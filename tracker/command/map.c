@@ -91,12 +91,23 @@ void map_flush(struct context *context, struct buffer_key key, int64_t offset, i
                struct call call)
 {
     struct buffer *buffer = buffer_find(context, key, call);
-    if (!buffer || buffer->stray_map || !validate_flush(context, buffer, offset, length, call) || !length ||
-        buffer->view->pinned)
+    if (!buffer || buffer->stray_map)
         return;
+    const struct view *view = buffer->view;
     struct range range = {buffer->mapped.begin + offset, buffer->mapped.begin + offset + length};
-    CHECKS(reveal, buffer, range);
-    mapping_flush(context, buffer, range);
+    /* A flush that GL refuses has its own finding, and stands for one of the whole map, even if that has
+     * ended. */
+    if (!validate_flush(context, buffer, offset, length, call)) {
+        if (view && !(view->access & GL_MAP_FLUSH_EXPLICIT_BIT) && !view_needs_flush(view))
+            return;
+        range = range_clip(buffer->mapped, buffer_range(buffer));
+    }
+    if (range_empty(range) || (view && view->pinned))
+        return;
+    if (view) {
+        CHECKS(reveal, buffer, range);
+        mapping_flush(context, buffer, range);
+    }
     struct command *command = command_number(context, call);
     CHECKS(publish, command, buffer, range);
     probe_arm(context->group);

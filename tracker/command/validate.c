@@ -196,10 +196,11 @@ bool validate_flush(struct context *context, struct buffer *buffer, int64_t offs
     if (!(buffer->map_access & GL_MAP_FLUSH_EXPLICIT_BIT))
         return INVALID(FLUSH_WITHOUT_EXPLICIT, "a flush needs a map with FLUSH_EXPLICIT");
     return (offset >= 0 && length >= 0 && (uint64_t)offset + length <= mapped) ||
-           INVALID(RANGE_OUT_OF_BOUNDS,
-                   "offset %lld and length %lld do not fit the %llu mapped bytes; a flush counts from "
-                   "the start of the mapping, not of the buffer",
-                   (long long)offset, (long long)length, (unsigned long long)mapped);
+           INVALID(RANGE_OUT_OF_BOUNDS, "offset %lld and length %lld do not fit the %llu mapped bytes%s",
+                   (long long)offset, (long long)length, (unsigned long long)mapped,
+                   offset && buffer->mapped.begin
+                       ? "; a flush counts from the start of the mapping, not of the buffer"
+                       : "");
 }
 
 bool validate_unmap(struct context *context, struct buffer *buffer, struct call call)

@@ -100,8 +100,8 @@ const char *cause_range_advice(const char *call)
         "make the pixel buffer large enough for the rows as glPixelStore lays them out; if the "
         "pixels are in the program's own memory, bind buffer 0 first";
     const char *const advice[][2] = {
-        {"Flush",
-         "count a flush's offset from the start of the mapping, and keep it within the mapped length"},
+        {"Flush", "keep the flush within the mapped length; its offset counts from the start of the mapping, "
+                  "in bytes"},
         {"Bind", "bind a range that is not empty, at a multiple of the target's GL_*_OFFSET_ALIGNMENT"},
         {"Indirect",
          "pass the offset of the first command in bytes, and a count and stride that stay within the buffer"},

@@ -75,7 +75,7 @@ static void say_element(struct sentence *sentence, enum role role, const struct 
         role >= ROLE_UNIFORM && role <= ROLE_ATOMIC && !(field && field->name && strstr(field->name, "[]"));
     const char *element = single ? NULL : role == ROLE_UNIFORM ? "element" : roles[role].element;
     if (!field || (!element && !roles[role].field)) {
-        say(sentence, "bytes at %llu", (unsigned long long)offset);
+        say(sentence, "the data at byte %llu", (unsigned long long)offset);
         return;
     }
     if (element)

@@ -3,7 +3,10 @@
 #include "tracker/findings/cause.h"
 #include "tracker/findings/describe.h"
 #include "tracker/memory/hunt.h"
+#include "tracker/state/bindings.h"
 #include "tracker/state/debug_group.h"
+
+enum { DELETED_NAMES = 1024 };
 
 struct finding_key finding_key(enum rule rule, const struct stack *stack, const struct buffer *buffer)
 {
@@ -62,6 +65,7 @@ void findings_free(struct group *group)
         host_free(known->record, sizeof *known->record);
         host_free(known, sizeof *known);
     }
+    host_free(group->findings->deleted, DELETED_NAMES * sizeof(struct deleted_name));
     host_free(group->findings, sizeof *group->findings);
 }
 
@@ -85,8 +89,31 @@ void finding_set_buffer(struct finding *finding, const struct buffer *buffer, st
     finding->length = range_size(range);
     SET_TEXT(finding->label, buffer->label);
     finding_set_stack(finding, STACK_CREATION, buffer->creation);
-    finding_set_stack(finding, STACK_DELETION, buffer->deletion);
+    finding_set_stack(finding, STACK_DELETION, buffer->deleted ? buffer->deletion : NULL);
     finding_set_stack(finding, STACK_MAP, buffer->view ? buffer->view->stack : NULL);
+}
+
+void finding_note_deletion(const struct buffer *buffer)
+{
+    struct findings *findings = buffer->group->findings;
+    findings->deleted = findings->deleted ?: host_alloc(DELETED_NAMES * sizeof(struct deleted_name));
+    findings->deleted[buffer->name % DELETED_NAMES] = (struct deleted_name){buffer->name, buffer->deletion};
+}
+
+const struct stack *finding_deletion_of(const struct group *group, GLuint name)
+{
+    const struct deleted_name *deleted = group->findings->deleted;
+    return deleted && deleted[name % DELETED_NAMES].name == name ? deleted[name % DELETED_NAMES].stack : NULL;
+}
+
+void finding_set_deletion(struct finding *finding, const struct stack *deletion)
+{
+    if (!deletion)
+        return;
+    finding_set_stack(finding, STACK_DELETION, deletion);
+    SAY(finding->detail, ": the buffer was deleted");
+    SET_TEXT(finding->fix, "delete the buffer only after its last use, or use the one that replaces it; "
+                           "deleting a buffer unbinds it");
 }
 
 void finding_set_use(struct finding *finding, const struct use *use, struct moment moment, struct range range)
@@ -185,4 +212,25 @@ void finding_invalid(struct context *context, enum rule rule, struct call call, 
     if (buffer)
         finding_set_buffer(finding, buffer, (struct range){0});
     finding_end(finding);
+}
+
+void finding_no_buffer(struct context *context, struct call call, const struct stack *deletion,
+                       const char *format, ...)
+{
+    struct finding *finding =
+        finding_begin(context, call, finding_key(RULE_NO_BUFFER, host_callers(call.pc), NULL));
+    if (!finding)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    format_text(finding->detail, sizeof finding->detail, format, arguments);
+    va_end(arguments);
+    finding_set_deletion(finding, deletion);
+    finding_end(finding);
+}
+
+void finding_unbound(struct context *context, struct call call, GLenum target)
+{
+    finding_no_buffer(context, call, *bindings_deletion(context, bindings_slot(context, target)),
+                      "no buffer is bound to %s", bindings_target_name(target));
 }

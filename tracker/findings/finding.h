@@ -29,6 +29,10 @@ struct findings {
     struct known_finding *table, *all, *recent;
     struct suspicion *suspicions; /* suspicion.c */
     uint32_t stream_records;
+    struct deleted_name {
+        GLuint name;
+        const struct stack *stack;
+    } * deleted; /* the latest for each remainder of the name */
 };
 
 /* `buffer` may be NULL. */
@@ -53,6 +57,18 @@ void finding_end(struct finding *finding);
 __attribute__((format(printf, 5, 6))) void finding_invalid(struct context *context, enum rule rule,
                                                            struct call call, const struct buffer *buffer,
                                                            const char *format, ...);
+/* The same for a call that lacks its buffer, perhaps through a `deletion`; and for one whose target has none.
+ */
+__attribute__((format(printf, 4, 5))) void finding_no_buffer(struct context *context, struct call call,
+                                                             const struct stack *deletion, const char *format,
+                                                             ...);
+void finding_unbound(struct context *context, struct call call, GLenum target);
+
+/* Where a name was deleted; NULL if that is not known. */
+void finding_note_deletion(const struct buffer *buffer);
+const struct stack *finding_deletion_of(const struct group *group, GLuint name);
+/* Puts the lack of a buffer down to that call; does nothing for NULL. */
+void finding_set_deletion(struct finding *finding, const struct stack *deletion);
 
 void finding_set_buffer(struct finding *finding, const struct buffer *buffer, struct range range);
 /* The buffer, the command and the picture, for the bytes `range` of a use as it was issued at `moment`. */

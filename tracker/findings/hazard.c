@@ -51,5 +51,11 @@ struct finding *hazard_begin(struct command *command, enum rule rule, const stru
     SAY(finding->related, "written by %s in frame %u", author->call, hazard->change->frame);
     finding_set_stack(finding, STACK_GPU_USE, key.stack);
     finding_set_stack(finding, STACK_RELATED, author->stack);
+    const struct change *change = hazard->change;
+    finding->events[0] = (struct event){finding->offset, finding->length, command->timeline->now.command, 0,
+                                        EVENT_COLLISION, finding->frame};
+    finding->events[1] = (struct event){
+        change->range.begin, range_size(change->range), change->command, 0, EVENT_GUILTY_USE, change->frame};
+    finding->event_count = 2;
     return finding;
 }

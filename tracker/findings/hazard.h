@@ -13,8 +13,8 @@ struct hazard {
 
 /* Looks among one author's changes after command `after`. */
 bool hazard_find(struct hazard *hazard, const struct author *author, uint64_t after, const struct item *item);
-/* As finding_begin, with both commands and what they have in common filled in. `detail` then names the bytes
- * or the image: "level 2 of texture 5". */
+/* As finding_begin, with both commands and what they have in common filled in, and an event for each.
+ * `detail` then names the bytes or the image: "level 2 of texture 5". */
 struct finding *hazard_begin(struct command *command, enum rule rule, const struct item *item,
                              const struct hazard *hazard);
 

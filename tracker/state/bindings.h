@@ -38,10 +38,12 @@ enum { PORTABLE_ALIGNMENT = 256 };
 struct binding {
     struct buffer *buffer;
     uint64_t offset, size;
+    const struct stack *deletion; /* of its buffer, if that is why it has none */
 };
 
 struct bindings {
     struct buffer *targets[TARGET_COUNT];
+    const struct stack *deletions[TARGET_COUNT]; /* as in a binding */
     struct binding indexed[TARGET_FEEDBACK - TARGET_UNIFORM][MAX_BINDINGS];
 };
 
@@ -60,6 +62,9 @@ void binding_set(struct binding *binding, struct buffer *buffer, uint64_t offset
 void bindings_set(struct context *context, enum target target, struct buffer *buffer);
 /* Where a target keeps its buffer; NULL for an enum that is no target. */
 struct buffer **bindings_slot(struct context *context, GLenum target);
+/* For such a slot that is empty: the deletion that made it so, or NULL. */
+const struct stack **bindings_deletion(struct context *context, struct buffer **slot);
+const char *bindings_target_name(GLenum target);
 /* A target that the buffer is bound to, or 0. */
 GLenum buffer_bound_target(const struct context *context, const struct buffer *buffer);
 /* Unbinds one buffer from every binding point, or all of them for NULL. */

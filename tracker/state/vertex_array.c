@@ -179,8 +179,10 @@ void vertex_array_interleave(struct vertex_array *array, unsigned texture, struc
 
 void vertex_array_detach(struct vertex_array *array, const struct buffer *buffer)
 {
-    if (array->elements == buffer)
+    if (array->elements == buffer) {
         buffer_refer(&array->elements, NULL);
+        array->elements_deletion = buffer->deletion;
+    }
     for (uint32_t i = 0; i < array->slot_count; i++)
         if (array->slots[i].buffer == buffer)
             buffer_refer(&edit_slot(array, i)->buffer, NULL);

@@ -35,6 +35,7 @@ struct vertex_array {
     uint64_t generation; /* grows with each change that a plan depends on */
     struct plan *plans;  /* access/plan.c */
     struct buffer *elements;
+    const struct stack *elements_deletion; /* as in a binding */
     struct slot *slots;
     uint64_t enabled;
     uint32_t slot_count;

@@ -1,4 +1,4 @@
-"""Select piglit's buffer, draw and sync tests from its own test lists, and run them."""
+"""Select piglit's buffer, draw, compute, image and sync tests from its own test lists, and run them."""
 import ast
 import gzip
 import re
@@ -25,13 +25,16 @@ SELECTION = {
         | arb_(indirect_parameters|shader_draw_parameters|compute_shader|shader_atomic_counters|robustness)
         | arb_(separate_shader_objects|get_texture_sub_image|vertex_type_\w+|half_float_vertex|vertex_attrib_64bit)
         | \w+_(transform_feedback\w*|vertex_array_\w+|timer_query|occlusion_query\w*|primitive_restart)
+        | \w+_shader_image_\w+ | arb_compute_variable_group_size | arb_vertex_attrib_binding
         | arb_sync | egl_khr_wait_sync | nv_conditional_render | khr_debug | !opengl\ 4\.\d)@
         | vbo | pbo | bufferstorage | buffer-object | @draw-(elements|vertices|batch|instanced) | multidraw
         | @(draw|getteximage|readpixels)\S*-(range|sync) | primitive-restart | glx-multi(thread|-context)
+        | draw-?(arrays|elements|range) | draw-sync | array-stride | varray | vao | atomic
         | ^object\ namespace\ pollution@buffer""",
     "shader": r"""
         @(arb_shader_storage_buffer_object|arb_uniform_buffer_object|arb_compute_shader|arb_shader_atomic_counters
-        | arb_draw_instanced|arb_instanced_arrays|arb_texture_buffer_object)@execution@ | @arb_gl_spirv@execution@(ubo|ssbo)@""",
+        | arb_draw_instanced|arb_instanced_arrays|arb_texture_buffer_object)@execution@ | @arb_gl_spirv@execution@(ubo|ssbo)@
+        | atomic | compute | image_load | ssbo | ^shaders@vbo""",
 }
 
 # With MESA_DEBUG set, Mesa prints each GL error that it raises.
@@ -68,7 +71,7 @@ def select() -> list[Test]:
                 program, *arguments = ast.literal_eval(options["command"])
                 flags = ["-auto"] + ["-fbo"] * (options["run_concurrent"] == "True")
                 if (FOLDER / "bin" / program).exists():
-                    key = program if listing == "opengl" else name.rpartition("@")[0]
+                    key = program if listing == "opengl" else name
                     programs[key].append(Test(name, (str(FOLDER / "bin" / program), *arguments, *flags)))
     return [test for tests in programs.values() for test in tests[::1 + (len(tests) - 1) // PER_PROGRAM]]
 

@@ -104,7 +104,11 @@ void changes_add(struct changes *changes, struct command *command, const struct 
     author->latest = command->timeline->now.command;
     LL_PREPEND(changes->authors, author);
     paint(author, (struct footprint){shape, item->piece, 1},
-          &(struct change){{0}, author->latest, command->timeline->now.frame, item->knowledge == WATCHED});
+          &(struct change){{0},
+                           author->latest,
+                           command->timeline->now.frame,
+                           command_program(command),
+                           item->knowledge == WATCHED});
 }
 
 static void drop(struct author **link)

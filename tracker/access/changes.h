@@ -9,7 +9,8 @@ struct change {
     struct range range;
     uint64_t command;
     uint32_t frame;
-    bool watched; /* it only marks a bound; what was really written has changes of its own */
+    uint16_t program; /* from command_program */
+    bool watched;     /* it only marks a bound; what was really written has changes of its own */
 };
 
 struct author {

@@ -52,3 +52,12 @@ bool item_at(struct command *command, uint32_t index, struct item *item)
                           .likely = access->likely};
     return true;
 }
+
+uint16_t command_program(const struct command *command)
+{
+    const struct context *context = command->context;
+    uint16_t mixed = context->program ? context->program->name : 0;
+    for (size_t i = 0; !context->program && context->pipeline && i < STAGES; i++)
+        mixed = mixed * 251 + (context->pipeline->stages[i] ? context->pipeline->stages[i]->name : 0);
+    return mixed;
+}

@@ -28,6 +28,9 @@ bool item_at(struct command *command, uint32_t index, struct item *item);
 #define FOR_EACH_ITEM(item, command) \
     for (uint32_t item##_index = 0; item_at(command, item##_index, &(item)); item##_index++)
 
+/* Tells apart the programs and pipelines that are in use at one place. */
+uint16_t command_program(const struct command *command);
+
 static inline bool item_is_in_shader(const struct item *item)
 {
     return item->role >= ROLE_UNIFORM && item->role <= ROLE_IMAGE;

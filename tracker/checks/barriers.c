@@ -1,8 +1,9 @@
 /* missing-shader-barrier: a command uses what a shader stored, and no glMemoryBarrier since has named that
  * use.
  *
- * Where only running the shaders can tell, they are watched. A pair of calls that has been judged that way
- * raises no warning afterwards, and is watched again now and then. */
+ * Where only running the shaders can tell, they are watched. A pair of commands that has been judged that way
+ * raises no warning afterwards. It is watched again when its calls have more bytes in common than were
+ * judged, and now and then, since the shaders' indices may change. */
 #include "tracker/order/barriers.h"
 #include "tracker/checks/check.h"
 #include "tracker/findings/hazard.h"
@@ -111,40 +112,80 @@ static uint64_t visible_up_to(const struct command *command, const struct item *
 static bool is_certain(const struct item *item, const struct hazard *hazard)
 {
     struct range first = {item->piece->begin, item->piece->begin + item->piece->length};
-    if (item->role == ROLE_FEEDBACK) /* it begins at the start of its first buffer */
-        return !item->slot && hazard->common.begin == first.begin && !hazard->author->key.likely;
-    return !item->likely && !hazard->author->key.likely &&
-           (item->access || !item_is_in_shader(item) || range_contains(hazard->change->range, first));
+    return item->access || !item_is_in_shader(item) || range_contains(hazard->change->range, first);
 }
 
+/* A store and a use, each known by its callers and its program. */
 struct pair {
-    const struct stack *store, *use;
-    uintptr_t role;
+    struct pair_key {
+        const struct stack *store, *use;
+        uint32_t role;
+        uint16_t store_program, use_program;
+    } key;
+    struct range judged;      /* what they had in common, counted from the start of the store */
+    uint32_t doubts, repeats; /* unwatched times, beyond those bytes and within them */
 };
 
-static void note_judged(struct group *group, struct pair pair)
+/* How many of the next commands to watch, after the pair came unwatched. */
+static uint8_t watches_for(struct pair *pair, struct range common)
 {
-    if (group_find_interned(group, &pair, sizeof pair))
-        return;
-    group_intern(group, &pair, sizeof pair);
-    suspicion_settle(group, RULE_MAYBE_MISSING_SHADER_BARRIER, pair.store, pair.use);
+    enum { CHANCE_BITS = 12 };
+    bool is_new = !range_contains(pair->judged, common);
+    uint32_t count = is_new ? ++pair->doubts : ++pair->repeats;
+    if (is_new && count <= SUSPECT_WATCHES)
+        return SUSPECT_WATCHES;
+    bool due = is_power_of_two(count) || !(hash_bytes(&count, sizeof count) >> (32 - CHANCE_BITS));
+    return !due ? 0 : is_new ? SUSPECT_WATCHES : SUSPECT_WATCHES / 8;
+}
+
+/* From the weakest. Watching could settle the second, but cannot see which levels a sampler takes. */
+enum evidence { NONE, SUSPECTED, UNPROVABLE, PROVEN };
+
+static enum evidence weigh(struct command *command, const struct item *item, struct hazard *hazard)
+{
+    struct group *group = command->context->group;
+    const struct change *store = hazard->change;
+    struct pair_key key = {hazard->author->key.stack, command_stack(command), item->role, store->program,
+                           command_program(command)};
+    struct pair *pair = group_record(group, &key, sizeof key, sizeof *pair);
+    struct range common = {hazard->common.begin - store->range.begin,
+                           hazard->common.end - store->range.begin};
+    /* Transform feedback begins at the start of its first buffer. */
+    bool use_watched = item->knowledge == WATCHED,
+         captures = item->role == ROLE_FEEDBACK && !item->slot && hazard->common.begin == item->piece->begin,
+         known =
+             (use_watched || captures || !item->likely) && (store->watched || !hazard->author->key.likely);
+    if (known) {
+        pair->judged = range_hull(pair->judged, common);
+        suspicion_settle(group, RULE_MAYBE_MISSING_SHADER_BARRIER, pair, NULL);
+    }
+    if (use_watched || store->watched) /* what it really touched comes as an item or a change of its own */
+        return NONE;
+    if (known)
+        return is_certain(item, hazard) ? PROVEN : UNPROVABLE;
+    uint8_t watches = watches_for(pair, common);
+    *item->suspected = greater(*item->suspected, watches);
+    hazard->identity = pair;
+    return range_empty(pair->judged) ? SUSPECTED : NONE;
 }
 
 /* The hazard to report, and the bits that the whole command lacks. */
 struct verdict_on_command {
     struct hazard hazard;
     uint32_t index;
-    bool certain;
-    GLbitfield bits[2]; /* by whether that is certain */
+    enum evidence evidence;
+    GLbitfield bits;
 };
 
 static void judge(struct command *command, const struct item *item, uint32_t index,
-                  const struct changes *stores, struct verdict_on_command *verdict)
+                  struct verdict_on_command *verdict)
 {
-    struct group *group = command->context->group;
+    const struct changes *stores = check_changes(item, CHECK_barriers);
+    /* Each command may well store its own texels. */
+    if (!stores ||
+        (item->texture && item->role == ROLE_IMAGE && !(item->uses & (RESOURCE_READS | RESOURCE_ATOMICS))))
+        return;
     uint64_t visible = visible_up_to(command, item, false), by_region = 0;
-    if (item->texture && item->role == ROLE_IMAGE && !(item->uses & (RESOURCE_READS | RESOURCE_ATOMICS)))
-        return; /* each command may well store its own texels */
     for (const struct author *author = stores->authors; author && author->latest > visible;
          author = author->next) {
         struct hazard hazard;
@@ -157,28 +198,10 @@ static void judge(struct command *command, const struct item *item, uint32_t ind
             hazard.change->command == command->timeline->now.command ||
             timeline_is_proven(command->timeline, hazard.change->command))
             continue;
-        struct pair pair = {author->key.stack, command_stack(command), item->role};
-        bool watched = item->knowledge == WATCHED || hazard.change->watched,
-             certain = is_certain(item, &hazard);
-        if (certain || (watched && (item->knowledge == WATCHED || !item->likely) &&
-                        (hazard.change->watched || !author->key.likely)))
-            note_judged(group, pair);
-        if (watched)
-            continue;
-        if (!certain) {
-            bool judged = group_find_interned(group, &pair, sizeof pair);
-            uint8_t *suspected = item->suspected;
-            if (site_allows(&group->sites, command->call, SITE_DOUBTS, judged ? 0 : SUSPECT_WATCHES))
-                *suspected = greater(*suspected, judged ? SUSPECT_WATCHES / 32 : SUSPECT_WATCHES);
-            if (judged)
-                continue;
-        }
-        verdict->bits[certain] |= needed_bits[item->role];
-        if (!verdict->hazard.change || certain > verdict->certain) {
-            verdict->hazard = hazard;
-            verdict->index = index;
-            verdict->certain = certain;
-        }
+        enum evidence evidence = weigh(command, item, &hazard);
+        verdict->bits |= evidence ? needed_bits[item->role] : 0;
+        if (evidence > verdict->evidence)
+            *verdict = (struct verdict_on_command){hazard, index, evidence, verdict->bits};
     }
 }
 
@@ -186,53 +209,47 @@ static void report(struct command *command, const struct verdict_on_command *ver
 {
     struct item item;
     item_at(command, verdict->index, &item);
-    struct finding *finding = hazard_begin(
-        command, verdict->certain ? RULE_MISSING_SHADER_BARRIER : RULE_MAYBE_MISSING_SHADER_BARRIER, &item,
-        &verdict->hazard);
+    struct finding *finding = hazard_begin(command,
+                                           verdict->evidence == PROVEN ? RULE_MISSING_SHADER_BARRIER
+                                                                       : RULE_MAYBE_MISSING_SHADER_BARRIER,
+                                           &item, &verdict->hazard);
     if (!finding)
         return;
     SAY(finding->detail,
         verdict->hazard.author->key.likely ? " may have been stored by a shader" : " was stored by a shader");
     describe_barriers(finding, command->timeline, &verdict->hazard);
     SAY(finding->fix, "add glMemoryBarrier(");
-    say_bits(finding->fix, sizeof finding->fix, verdict->bits[false] | verdict->bits[true]);
+    say_bits(finding->fix, sizeof finding->fix, verdict->bits);
     SAY(finding->fix, ") between them");
-    if (verdict->certain)
+    if (verdict->evidence != SUSPECTED)
         finding_end(finding);
     else
-        suspicion_hold(command->context->group, finding, verdict->hazard.author->key.stack,
-                       command_stack(command));
+        suspicion_hold(command->context->group, finding, verdict->hazard.identity, NULL);
 }
 
-static struct changes *stores_of(const struct item *item)
+/* With no compiler to ask, most blocks would seem to be stored to; that gap is listed. */
+static bool stores_in_shader(const struct item *item)
 {
-    return *item->check_states ? (*item->check_states)[CHECK_barriers] : NULL;
+    return item_is_in_shader(item) && !(item->uses & RESOURCE_ASSUMED) &&
+           (item->writes ||
+            (item->knowledge == WATCHED && item->uses & (RESOURCE_STORES | RESOURCE_ATOMICS)));
 }
 
 static OUT_OF_LINE void follow(struct command *command)
 {
     struct verdict_on_command verdict = {0};
     struct item item;
+    struct changes *stores;
     FOR_EACH_ITEM (item, command)
-        if (item.piece->length && stores_of(&item))
-            judge(command, &item, item_index, stores_of(&item), &verdict);
-    if (verdict.hazard.change)
+        judge(command, &item, item_index, &verdict);
+    if (verdict.evidence)
         report(command, &verdict);
-    FOR_EACH_ITEM (item, command) {
-        if (!item.piece->length)
-            continue;
-        if (!item_is_in_shader(&item)) {
-            if (item.writes && !item.likely && stores_of(&item))
-                changes_remove(stores_of(&item), piece_range(item.piece));
-        } else if (item.uses & RESOURCE_ASSUMED) {
-            continue; /* with no compiler to ask, most blocks would seem to be stored to; that gap is listed
-                       */
-        } else if (item.writes ||
-                   (item.knowledge == WATCHED && item.uses & (RESOURCE_STORES | RESOURCE_ATOMICS))) {
-            changes_add(check_states_obtain(item.check_states, CHECK_barriers, sizeof(struct changes)),
-                        command, &item);
-        }
-    }
+    FOR_EACH_ITEM (item, command)
+        if (stores_in_shader(&item))
+            check_add_change(command, &item, CHECK_barriers);
+        else if (item.writes && !item.likely && !item_is_in_shader(&item) &&
+                 (stores = check_changes(&item, CHECK_barriers)))
+            changes_remove(stores, piece_range(item.piece));
 }
 
 static void on_command(struct command *command)
@@ -244,8 +261,7 @@ static void on_command(struct command *command)
 static void on_overwrite(struct command *command, struct buffer *buffer, struct range range)
 {
     (void)command;
-    if (check_state(buffer, CHECK_barriers))
-        changes_remove(buffer->check_states[CHECK_barriers], range);
+    check_remove_changes(buffer, range, CHECK_barriers);
 }
 
 const struct check barriers_check = {

@@ -3,6 +3,7 @@
 #ifndef TRACKER_CHECKS_CHECK_H
 #define TRACKER_CHECKS_CHECK_H
 
+#include "tracker/access/changes.h"
 #include "tracker/findings/describe.h"
 #include "tracker/findings/finding.h"
 #include "tracker/memory/view.h"
@@ -65,5 +66,23 @@ static inline void *check_states_obtain(void ***states, enum check_id id, size_t
 /* A check's own state for a buffer or texture, or NULL; and the same, zeroed if it is new. */
 #define check_state(object, id) ((object)->check_states ? (object)->check_states[id] : NULL)
 #define check_obtain_state(object, id, size) check_states_obtain(&(object)->check_states, id, size)
+
+/* For a check whose state is a `struct changes`. The first gives NULL for an item of no length too. */
+static inline struct changes *check_changes(const struct item *item, enum check_id id)
+{
+    return item->piece->length && *item->check_states ? (*item->check_states)[id] : NULL;
+}
+
+static inline void check_add_change(struct command *command, const struct item *item, enum check_id id)
+{
+    if (item->piece->length)
+        changes_add(check_states_obtain(item->check_states, id, sizeof(struct changes)), command, item);
+}
+
+static inline void check_remove_changes(struct buffer *buffer, struct range range, enum check_id id)
+{
+    if (check_state(buffer, id))
+        changes_remove(buffer->check_states[id], range);
+}
 
 #endif

@@ -16,10 +16,10 @@ static void report(struct command *command, const struct item *item, const struc
     finding_end(finding);
 }
 
-static bool judge(struct command *command, const struct item *item, const struct changes *changes,
-                  bool *shared)
+static bool judge(struct command *command, const struct item *item, bool *shared)
 {
-    for (const struct author *author = changes->authors; author; author = author->next) {
+    const struct changes *changes = check_changes(item, CHECK_contexts);
+    for (const struct author *author = changes ? changes->authors : NULL; author; author = author->next) {
         const struct timeline *other = author->key.timeline;
         struct hazard hazard;
         if (other == command->timeline)
@@ -37,25 +37,18 @@ static bool judge(struct command *command, const struct item *item, const struct
     return false;
 }
 
-static void note(struct command *command, const struct item *item)
-{
-    changes_add(check_states_obtain(item->check_states, CHECK_contexts, sizeof(struct changes)), command,
-                item);
-}
-
 static OUT_OF_LINE void follow(struct command *command)
 {
     struct item item;
     bool shared = false;
     FOR_EACH_ITEM (item, command)
-        if (item.piece->length && *item.check_states && (*item.check_states)[CHECK_contexts] &&
-            judge(command, &item, (*item.check_states)[CHECK_contexts], &shared))
+        if (judge(command, &item, &shared))
             break;
     if (shared)
         totals_add(&command->context->totals->shared_uses);
     FOR_EACH_ITEM (item, command)
-        if (item.piece->length && item.writes && !item.likely && item.role != ROLE_MAP)
-            note(command, &item);
+        if (item.writes && !item.likely && item.role != ROLE_MAP)
+            check_add_change(command, &item, CHECK_contexts);
 }
 
 static bool is_shared(const struct group *group)
@@ -72,16 +65,16 @@ static void on_command(struct command *command)
 static void on_publish(struct command *command, struct buffer *buffer, struct range range)
 {
     struct piece piece = piece_of(range);
-    if (is_shared(buffer->group) && piece.length)
-        note(command,
-             &(struct item){.check_states = &buffer->check_states, .piece = &piece, .role = ROLE_MAP});
+    if (is_shared(buffer->group))
+        check_add_change(
+            command, &(struct item){.check_states = &buffer->check_states, .piece = &piece, .role = ROLE_MAP},
+            CHECK_contexts);
 }
 
 static void on_discard(struct command *command, struct buffer *buffer, struct range range)
 {
     (void)command;
-    if (check_state(buffer, CHECK_contexts))
-        changes_remove(buffer->check_states[CHECK_contexts], range);
+    check_remove_changes(buffer, range, CHECK_contexts);
 }
 
 const struct check contexts_check = {

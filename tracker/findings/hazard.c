@@ -5,6 +5,7 @@
 bool hazard_find(struct hazard *hazard, const struct author *author, uint64_t after, const struct item *item)
 {
     hazard->author = author;
+    hazard->identity = author->key.stack;
     hazard->change = author->latest > after ? changes_find(author, after, item, &hazard->common) : NULL;
     if (hazard->change && item->access && item->piece->index_count && !item->piece->resolved) {
         contents_resolve_access(item->access);
@@ -35,7 +36,7 @@ struct finding *hazard_begin(struct command *command, enum rule rule, const stru
     const struct author_key *author = &hazard->author->key;
     struct finding_key key =
         finding_key(rule, command_stack(command), item->access ? item->access->buffer : NULL);
-    key.more = author->stack;
+    key.more = hazard->identity;
     struct finding *finding = finding_begin(command->context, command->call, key);
     if (!finding)
         return NULL;

@@ -8,6 +8,7 @@
 struct hazard {
     const struct author *author; /* NULL where there is none */
     const struct change *change;
+    const void *identity; /* tells its finding from others about the same use */
     struct range common;
 };
 

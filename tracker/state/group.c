@@ -37,23 +37,28 @@ void group_recycle(struct group *group)
     }
 }
 
-const void *group_find_interned(const struct group *group, const void *bytes, size_t size)
+void *group_find_interned(const struct group *group, const void *bytes, size_t size)
 {
     struct interned *item;
     HASH_FIND(hh, group->interned, bytes, size, item);
     return item ? item->bytes : NULL;
 }
 
-const void *group_intern(struct group *group, const void *bytes, size_t size)
+void *group_record(struct group *group, const void *key, size_t key_size, size_t size)
 {
-    const void *known = group_find_interned(group, bytes, size);
+    void *known = group_find_interned(group, key, key_size);
     if (known)
         return known;
     struct interned *item = host_alloc(sizeof *item + size);
     item->size = size;
-    memcpy(item->bytes, bytes, size);
-    HASH_ADD_KEYPTR(hh, group->interned, item->bytes, size, item);
+    memcpy(item->bytes, key, key_size);
+    HASH_ADD_KEYPTR(hh, group->interned, item->bytes, key_size, item);
     return item->bytes;
+}
+
+const void *group_intern(struct group *group, const void *bytes, size_t size)
+{
+    return group_record(group, bytes, size, size);
 }
 
 const char *group_intern_text(struct group *group, const char *text)

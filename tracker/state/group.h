@@ -41,7 +41,9 @@ void group_recycle(struct group *group);
 
 /* One copy of equal bytes, which lasts as long as the group; at most HOST_SMALL / 2 of them. */
 const void *group_intern(struct group *group, const void *bytes, size_t size);
-const void *group_find_interned(const struct group *group, const void *bytes, size_t size);
+void *group_find_interned(const struct group *group, const void *bytes, size_t size);
+/* The same for a struct that begins with the key. The rest is zeroed at first, and may change. */
+void *group_record(struct group *group, const void *key, size_t key_size, size_t size);
 const char *group_intern_text(struct group *group, const char *text);
 
 #endif

@@ -253,6 +253,53 @@ TWIN(disjoint_halves_for_many_frames, NO_BARRIER)
     }
 }
 
+/* Two dispatches with no barrier between them, whose shaders' indices begin to meet in frame 9,000. */
+TWIN(halves_that_meet_late, NO_BARRIER)
+{
+    items_new();
+    GLuint program = use_shader(GL_COMPUTE_SHADER, ITEMS, "(items[first] += 1u)");
+    for (volatile int frame = 0; frame < 16000; frame++) {
+        glProgramUniform1ui(program, 0, 0);
+        glDispatchCompute(1, 1, 1);
+        glProgramUniform1ui(program, 0, !bug || frame < 9000);
+        glDispatchCompute(1, 1, 1);
+        glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
+    }
+}
+
+/* A dispatch stores item 8, and a draw of the first 8 follows with no barrier. In frames 300 to 302, which no
+ * sample falls into, the draw grows. */
+TWIN(draw_that_grows_into_the_stores, NO_BARRIER)
+{
+    items_new();
+    GLuint store = use_shader(GL_COMPUTE_SHADER, ITEMS, "(items[first + 8u] = uvec4(1))");
+    vertices_from(buffer);
+    GLuint draw = use_shader(GL_VERTEX_SHADER, "layout(location = 0) in uvec4 position;", "position");
+    for (volatile int frame = 0; frame < 310; frame++) {
+        glUseProgram(store);
+        glDispatchCompute(1, 1, 1);
+        glUseProgram(draw);
+        glDrawArrays(GL_POINTS, 0, 8 + (bug && frame >= 300 && frame < 303));
+        glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    }
+}
+
+/* The use goes through the same calls as one that was cleared, but with another program, and only once. */
+TWIN(other_program_at_a_cleared_place, .rule = "maybe-missing-shader-barrier")
+{
+    items_new();
+    GLuint store = use_shader(GL_COMPUTE_SHADER, ITEMS, "(items[first] = uvec4(1))"),
+           uses[] = {use_shader(GL_COMPUTE_SHADER, ITEMS, "items[first + 1u]"),
+                     use_shader(GL_COMPUTE_SHADER, ITEMS, "items[first]")};
+    for (volatile int frame = 0; frame < 310; frame++) {
+        glUseProgram(store);
+        glDispatchCompute(1, 1, 1);
+        glUseProgram(uses[bug && frame == 300]);
+        glDispatchCompute(1, 1, 1);
+        glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    }
+}
+
 /* The mistake begins when the store is no longer watched, so it is first suspected and then proven. */
 static void forget_the_barrier(int from, int until)
 {
@@ -315,6 +362,16 @@ TWIN(level_that_may_be_sampled, .rule = "maybe-missing-shader-barrier")
     texture_new(GL_TEXTURE_2D, 2);
     glTextureParameteri(texture, GL_TEXTURE_MAX_LEVEL, bug);
     store_image(1, 0);
+    sample(texture);
+}
+
+TWIN(level_stored_in_a_branch_may_be_sampled, .rule = "maybe-missing-shader-barrier")
+{
+    texture_new(GL_TEXTURE_2D, 2);
+    glTextureParameteri(texture, GL_TEXTURE_MAX_LEVEL, bug);
+    glBindImageTexture(1, texture, 1, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA8);
+    use_shader(GL_COMPUTE_SHADER, IMAGE PAINT, "gl_WorkGroupID.x == 0u ? paint() : uvec4(0)");
+    glDispatchCompute(2, 1, 1);
     sample(texture);
 }
 

@@ -22,6 +22,7 @@ enum extension {
     SEPARATE_SHADERS,
     FEEDBACK_OBJECTS,
     DUAL_BLENDING,
+    ENHANCED_LAYOUTS,
     STATISTICS,
     EXTENSIONS
 };
@@ -43,6 +44,7 @@ static const char *const extension_names[EXTENSIONS] = {
     [SEPARATE_SHADERS] = "GL_ARB_separate_shader_objects",
     [FEEDBACK_OBJECTS] = "GL_ARB_transform_feedback2",
     [DUAL_BLENDING] = "GL_ARB_blend_func_extended",
+    [ENHANCED_LAYOUTS] = "GL_ARB_enhanced_layouts",
     [STATISTICS] = "GL_ARB_pipeline_statistics_query",
 };
 
@@ -168,6 +170,8 @@ void driver_load(struct driver *driver, bool egl, struct traits *traits)
     driver->has_binaries = at_least(traits, 41, 30) || has[BINARIES];
     driver->has_debug = at_least(traits, 43, 32) || has[DEBUG_OUTPUT];
     driver->has_statistics = at_least(traits, 46, UINT32_MAX) || has[STATISTICS];
+    driver->has_feedback_layouts =
+        !traits->es && driver->has_interfaces && (traits->version >= 44 || has[ENHANCED_LAYOUTS]);
     driver->can_watch =
         at_least(traits, 43, 31) || (at_least(traits, 32, 31) && driver->has_storage_blocks && has[IMAGES] &&
                                      has[SEPARATE_SHADERS] && has[FEEDBACK_OBJECTS] && has[DUAL_BLENDING]);

@@ -352,6 +352,39 @@ static void inspect_inputs(const struct context *context, GLuint name, struct pr
     }
 }
 
+static void add_stride(struct program *program, GLuint binding, GLuint bytes)
+{
+    program->has_feedback_strides |= bytes != 0;
+    if (binding < MAX_FEEDBACK_BUFFERS)
+        program->feedback_strides[binding] += bytes;
+}
+
+/* GLES cannot be asked for the strides, but it has no way to leave gaps either. */
+static void inspect_feedback(const struct context *context, GLuint name, struct program *program)
+{
+    const struct driver *driver = context->driver;
+    const GLenum buffers = GL_TRANSFORM_FEEDBACK_BUFFER;
+    for (GLint i = driver->has_feedback_layouts ? driver_resource_count(driver, name, buffers) : 0; i-- > 0;)
+        add_stride(program, driver_resource_integer(driver, name, buffers, i, GL_BUFFER_BINDING),
+                   driver_resource_integer(driver, name, buffers, i, GL_TRANSFORM_FEEDBACK_BUFFER_STRIDE));
+    if (!context->traits.es || context->traits.version < 30)
+        return;
+    for (GLint i = driver_program_integer(driver, name, GL_TRANSFORM_FEEDBACK_VARYINGS); i-- > 0;) {
+        char unused[1];
+        GLsizei size = 0;
+        GLenum type = 0;
+        driver->GetTransformFeedbackVarying(name, i, sizeof unused, NULL, &size, &type, unused);
+        if (!glsl_type(type).rows) {
+            program->has_feedback_strides = false;
+            return;
+        }
+        bool separate =
+            driver_program_integer(driver, name, GL_TRANSFORM_FEEDBACK_BUFFER_MODE) == GL_SEPARATE_ATTRIBS;
+        add_stride(program, separate ? i : 0,
+                   size * glsl_type(type).rows * glsl_type(type).columns * sizeof(GLfloat));
+    }
+}
+
 bool host_is_linked(struct context *context, GLuint program)
 {
     const struct driver *driver = context->driver;
@@ -371,6 +404,7 @@ void host_inspect_program(struct context *context, GLuint name, struct program *
     blob_refer(&code, program->source->code);
     lock_drop(&context->group->lock);
     inspect_inputs(context, name, program);
+    inspect_feedback(context, name, program);
     inspect_resources(context, name, program, code);
     blob_refer(&code, NULL);
     lock_take(&context->group->lock);

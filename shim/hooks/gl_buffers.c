@@ -259,8 +259,7 @@ HOOK(void, (glTransformFeedbackBufferRange), (GLuint, feedback), (GLuint, index)
 HOOK(void, (glBeginTransformFeedback, glBeginTransformFeedbackEXT, glBeginTransformFeedbackNV),
      (GLenum, mode))
 {
-    TRACK_LOCAL(context->feedback->active =
-                    context->feedback->bindings[0].buffer || context->feedback->bindings[1].buffer);
+    TRACK_LOCAL(feedback_begin(context->feedback));
     forward(mode);
 }
 

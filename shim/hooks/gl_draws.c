@@ -3,6 +3,7 @@
 #include "shim/loader/hook.h"
 #include "tracker/command/draw.h"
 #include "tracker/command/indirect.h"
+#include "tracker/state/feedback.h"
 
 #define DRAW_AS(kind, function, names, description, arguments, ...)                    \
     HOOK(void, names, (GLenum, mode), __VA_ARGS__)                                     \
@@ -72,19 +73,18 @@ INDIRECT((glMultiDrawElementsIndirectCount, glMultiDrawElementsIndirectCountARB)
          (type, commands, at, count, stride), (GLenum, type), (const void *, commands), (GLintptr, at), (GLsizei, count), (GLsizei, stride))
 // clang-format on
 
-/* Which bytes a draw uses does not depend on its mode. */
 HOOK(void, (glMultiModeDrawArraysIBM), (const GLenum *, modes), (const GLint *, firsts),
      (const GLsizei *, counts), (GLsizei, count), (GLint, stride))
 {
     COMMAND((modes, firsts, counts, count, stride),
-            draw_multi(context, GL_POINTS,
+            draw_multi(context, UNKNOWN_MODE,
                        &(struct multi_draw){.count = count, .firsts = firsts, .counts = counts}, call));
 }
 
 HOOK(void, (glMultiModeDrawElementsIBM), (const GLenum *, modes), ELEMENT_LISTS, (GLint, stride))
 {
     COMMAND((modes, counts, type, indices, count, stride),
-            draw_multi(context, GL_POINTS,
+            draw_multi(context, UNKNOWN_MODE,
                        &(struct multi_draw){.count = count, .counts = counts, INDEX_TYPE, .indices = indices},
                        call));
 }

@@ -5,6 +5,7 @@
 #include "tracker/findings/finding.h"
 #include "tracker/memory/contents.h"
 #include "tracker/state/client_state.h"
+#include "tracker/state/feedback.h"
 #include "tracker/state/gap.h"
 
 #define INDEX_SHAPE(bytes, gl_type)                                 \
@@ -166,10 +167,19 @@ static ALWAYS_INLINE bool add_elements(struct command *command, const struct pla
     return true;
 }
 
-ALWAYS_INLINE bool draw_add(struct command *command, const struct plan *plan, const struct draw *draw)
+static ALWAYS_INLINE void count_captured(const struct context *context, GLenum mode, GLsizei count,
+                                         GLsizei instances)
+{
+    if (feedback_captures(context->feedback))
+        feedback_count(context->feedback, mode, count, instances);
+}
+
+ALWAYS_INLINE bool draw_add(struct command *command, const struct plan *plan, GLenum mode,
+                            const struct draw *draw)
 {
     if (UNLIKELY(draw->count <= 0 || draw->instances <= 0 || (!draw->index_type && draw->first < 0)))
         return false;
+    count_captured(command->context, mode, draw->count, draw->instances);
     if (draw->index_type)
         return add_elements(command, plan, draw);
     add_streams(command, plan, draw, draw->first, draw->count, (struct index_format){0});
@@ -179,6 +189,7 @@ ALWAYS_INLINE bool draw_add(struct command *command, const struct plan *plan, co
 void draw_add_unknown(struct command *command, const struct plan *plan, bool indexed)
 {
     struct buffer *elements = command->context->vertex_array->elements;
+    count_captured(command->context, UNKNOWN_MODE, 1, 1);
     for (const struct stream *stream = plan->streams; stream < plan->streams + plan->stream_count; stream++)
         add_unknown(command, stream->buffer, ROLE_VERTEX,
                     (struct range){stream_begin(command, stream), UINT64_MAX});
@@ -189,7 +200,7 @@ void draw_add_unknown(struct command *command, const struct plan *plan, bool ind
 void draw_direct(struct context *context, GLenum mode, const struct draw *draw, struct call call)
 {
     const struct plan *plan = draw_begin(context, mode, draw->index_type, call);
-    if (LIKELY(plan && draw_add(context->command, plan, draw)))
+    if (LIKELY(plan && draw_add(context->command, plan, mode, draw)))
         resources_submit(context->command, DRAW_STAGES);
 }
 
@@ -209,7 +220,7 @@ void draw_multi(struct context *context, GLenum mode, const struct multi_draw *m
                             .instances = 1,
                             .index_type = multi->index_type,
                             .indices = multi->index_type ? (uintptr_t)multi->indices[i] : 0};
-        drew |= draw_add(context->command, plan, &draw);
+        drew |= draw_add(context->command, plan, mode, &draw);
     }
     if (drew)
         resources_submit(context->command, DRAW_STAGES);
@@ -231,6 +242,8 @@ void draw_shaders(struct context *context, unsigned stages, struct call call)
         return;
     resources_inspect(context);
     struct command *command = command_begin(context, call);
+    if (stages == DRAW_STAGES)
+        count_captured(context, UNKNOWN_MODE, 1, 1);
     command->unwatchable = stages == DRAW_STAGES; /* more calls, or other programs, may belong to it */
     resources_submit(command, stages);
 }

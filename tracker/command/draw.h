@@ -37,7 +37,7 @@ void draw_unfollowed(const struct context *context, enum unchecked reason, struc
 /* The steps of a draw, for indirect.c. The first begins the context's command, and returns NULL where there
  * is none. The second returns false where nothing is drawn. */
 const struct plan *draw_begin(struct context *context, GLenum mode, GLenum index_type, struct call call);
-bool draw_add(struct command *command, const struct plan *plan, const struct draw *draw);
+bool draw_add(struct command *command, const struct plan *plan, GLenum mode, const struct draw *draw);
 void draw_add_unknown(struct command *command, const struct plan *plan, bool indexed);
 /* NULL for a type that is no index type. */
 const struct shape *draw_index_shape(GLenum type);

@@ -5,7 +5,7 @@
 #include "tracker/command/validate.h"
 #include "tracker/findings/finding.h"
 #include "tracker/memory/contents.h"
-#include "tracker/state/bindings.h"
+#include "tracker/state/feedback.h"
 
 #define WORD(text, at)                                                                          \
     {                                                                                           \
@@ -60,7 +60,7 @@ static bool read_words(struct command *command, struct buffer *buffer, uint64_t 
     return bytes;
 }
 
-static bool add_each_draw(struct command *command, const struct plan *plan, GLenum index_type,
+static bool add_each_draw(struct command *command, const struct plan *plan, GLenum mode, GLenum index_type,
                           struct piece commands)
 {
     struct buffer *buffer = bound_buffer(command->context, TARGET_DRAW_INDIRECT);
@@ -79,7 +79,7 @@ static bool add_each_draw(struct command *command, const struct plan *plan, GLen
             draw.first = (GLint)words[3];
             draw.base_instance = words[4];
         }
-        draw_add(command, plan, &draw);
+        draw_add(command, plan, mode, &draw);
     }
     return true;
 }
@@ -124,8 +124,8 @@ void indirect_draw(struct context *context, GLenum mode, const struct indirect_d
         access->piece = commands.period <= commands.length ? piece_of(piece_range(&commands)) : commands;
         access->origin.flags = known ? 0 : ACCESS_LIKELY;
     }
-    if ((plan->stream_count || indirect->index_type) &&
-        !(known && add_each_draw(command, plan, indirect->index_type, commands)))
+    if ((plan->stream_count || indirect->index_type || feedback_captures(context->feedback)) &&
+        !(known && add_each_draw(command, plan, mode, indirect->index_type, commands)))
         draw_add_unknown(command, plan, indirect->index_type);
     resources_submit(command, DRAW_STAGES);
 }

@@ -131,12 +131,17 @@ static OUT_OF_LINE void add_pipeline(struct command *command, unsigned stages)
     }
 }
 
-/* Only the first binding is certain to be written; comparing shows which others are. */
+/* Draws may capture less than they were given, so this is a bound; comparing shows what was written. */
 static OUT_OF_LINE void add_feedback(struct command *command)
 {
-    for (uint32_t i = 0; i < MAX_FEEDBACK_BUFFERS; i++)
-        add_resource(command,
-                     &(struct resource){.role = ROLE_FEEDBACK, .uses = RESOURCE_STORES, .binding = i});
+    for (uint32_t i = 0; i < MAX_FEEDBACK_BUFFERS; i++) {
+        uint64_t reach = feedback_reach(command->context, i);
+        if (reach)
+            add_resource(command, &(struct resource){.role = ROLE_FEEDBACK,
+                                                     .uses = RESOURCE_STORES,
+                                                     .binding = i,
+                                                     .size = reach > UINT32_MAX ? 0 : reach});
+    }
 }
 
 void resources_submit(struct command *command, unsigned stages)
@@ -147,7 +152,7 @@ void resources_submit(struct command *command, unsigned stages)
     else if (context->pipeline)
         add_pipeline(command, stages);
     if (LIKELY(stages == DRAW_STAGES)) {
-        if (UNLIKELY(context->feedback->active) && !context->feedback->paused)
+        if (feedback_captures(context->feedback))
             add_feedback(command);
         images_add_target(command, context->draw_framebuffer);
     }

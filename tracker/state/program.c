@@ -81,6 +81,8 @@ void program_inspect(struct context *context, struct program *program)
         program->resource_count = fresh.resource_count;
         program->resource_capacity = fresh.resource_capacity;
         program->inputs = fresh.inputs;
+        program->has_feedback_strides = fresh.has_feedback_strides && !(program->stages & PRIMITIVE_STAGES);
+        memcpy(program->feedback_strides, fresh.feedback_strides, sizeof fresh.feedback_strides);
         memcpy((void *)program->input_names, (void *)fresh.input_names, sizeof fresh.input_names);
     }
     program->stale = false;

@@ -6,6 +6,8 @@
 #include "tracker/state/vertex_array.h"
 
 enum { STAGES = 6, ALL_STAGES = (1 << STAGES) - 1, DRAW_STAGES = ALL_STAGES & ~GL_COMPUTE_SHADER_BIT };
+enum { PRIMITIVE_STAGES = DRAW_STAGES & ~(GL_VERTEX_SHADER_BIT | GL_FRAGMENT_SHADER_BIT) };
+enum { MAX_FEEDBACK_BUFFERS = 4 };
 
 /* What the shaders' code can do with a resource. ASSUMED marks a guess, made where no compiler has told. */
 enum { RESOURCE_READS = 1, RESOURCE_STORES = 2, RESOURCE_ATOMICS = 4, RESOURCE_ASSUMED = 8 };
@@ -57,6 +59,8 @@ struct program {
     uint32_t resource_count, resource_capacity;
     uint64_t inputs; /* a bit for each vertex array slot */
     const char *input_names[GENERIC_ATTRIBUTES];
+    bool has_feedback_strides; /* it captures what its vertex shader gives, so many bytes for each binding */
+    uint16_t feedback_strides[MAX_FEEDBACK_BUFFERS];
     const struct program *source; /* while it is being filled: the one that is being inspected */
 
     uint32_t version;  /* changes at each link, and at the deletion */

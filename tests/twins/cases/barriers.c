@@ -262,7 +262,7 @@ TWIN(halves_that_meet_late, NO_BARRIER)
         glProgramUniform1ui(program, 0, 0);
         glDispatchCompute(1, 1, 1);
         glProgramUniform1ui(program, 0, !bug || frame < 9000);
-        glDispatchCompute(1, 1, 1);
+        glDispatchCompute(frame > 0, 1, 1); /* so that the two are not sampled in step */
         glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
     }
 }
@@ -370,9 +370,12 @@ TWIN(level_stored_in_a_branch_may_be_sampled, .rule = "maybe-missing-shader-barr
     texture_new(GL_TEXTURE_2D, 2);
     glTextureParameteri(texture, GL_TEXTURE_MAX_LEVEL, bug);
     glBindImageTexture(1, texture, 1, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA8);
-    use_shader(GL_COMPUTE_SHADER, IMAGE PAINT, "gl_WorkGroupID.x == 0u ? paint() : uvec4(0)");
-    glDispatchCompute(2, 1, 1);
-    sample(texture);
+    GLuint store = use_shader(GL_COMPUTE_SHADER, IMAGE PAINT, "gl_WorkGroupID.x == 0u ? paint() : uvec4(0)");
+    for (volatile int frame = 0; frame < 2; frame++) {
+        glUseProgram(store);
+        glDispatchCompute(2, 1, 1);
+        sample(texture);
+    }
 }
 
 TWIN(by_region_covers_only_fragments, NO_BARRIER)

@@ -70,6 +70,11 @@ def gl_sample(folder: Path, source: str, *flags, **arguments) -> Sample:
     return Sample(folder, source, ["-O1", *flags, "-Wl,--no-as-needed", "-lEGL", "-lGL"], **arguments)
 
 
+def late_gpu(folder: Path) -> dict[str, str]:
+    """The environment for paced.c."""
+    return {"LD_PRELOAD": str(Sample(folder, "late_gpu.c", ["-shared", "-fPIC"]).path)}
+
+
 def encode(value):
     return os.fsencode(value).hex() if isinstance(value, (str, bytes)) else value
 

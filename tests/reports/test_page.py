@@ -3,7 +3,7 @@ import json
 import unittest
 
 from browser import CHROMIUM, Browser
-from journals import CALL, HOSTILE, Journal, ReportTest, Sample, ring_events
+from journals import CALL, HOSTILE, Journal, ReportTest, Sample, gl_sample, late_gpu, ring_events
 from measure import many_findings
 from support import glsan
 
@@ -182,6 +182,13 @@ class Page(ReportTest):
         self.assertEqual((slow[4], "more slots" in slow[-1], calm[-1]), ("700 ms (70%)", True, ""))
         self.assertEqual(self.browser.each("#streaming .process"), ["game --level=2"] * 2)
         self.assertEqual(self.browser.each("#streaming dt"), self.browser.each("#streaming th"))
+
+    def test_real_ring_that_polls_gets_the_hint_that_fits(self):
+        paced, page = gl_sample(self.folder, "paced.c"), self.folder / "report.html"
+        for words, hint in (["roomy"], "more slots help"), ([], "a larger ring helps"):
+            glsan(paced.path, "poll", "persistent", *words, options=["--html", page], env=late_gpu(self.folder))
+            self.browser.open(page)
+            self.assertIn(hint, self.browser.each("#streaming td:last-child")[0])
 
     def test_follows_the_colour_scheme(self):
         self.show(self.journal().race())

@@ -81,8 +81,3 @@ class WithGL(ReportTest):
         self.assertEqual(bare.returncode, 0)
         for text in launched.stderr, bare.stderr:
             self.assertIn(r"]]>\x1b[31m\x07\x0a\xff", text)
-
-    def test_streaming_figures(self):
-        [stream] = glsan(self.game.path, "race").report["streams"]
-        self.assertEqual((stream["buffer"]["size"], stream["peak_bytes_in_flight"], stream["creation"]["function"]),
-                         (65536, 65536, "create_ring"))

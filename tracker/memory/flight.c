@@ -96,7 +96,7 @@ static struct use *repeat(struct command *command, struct use *use)
     compare_use(use);
     log_renew(use, command_stack(command));
     use->compared = use->moment;
-    use->buffer->streamed += use->rewritten ? use->bytes : 0;
+    use->buffer->streamed += use->rewritten && view_is_compared(use->buffer) ? use->bytes : 0;
     use->rewritten = false;
     use->trapped = NULL;
     guard_use(use);

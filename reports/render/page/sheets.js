@@ -2,7 +2,7 @@
 const STREAM_COLUMNS = [
   ["Buffer", "its name and label, the line that created it, and its process"],
   [">Size", "of its storage"],
-  [">Bytes per frame", "fresh bytes handed to commands, uploaded or mapped, on average"],
+  [">Bytes per frame", "uploaded, or mapped for writing and flushed; of a persistent map, those that commands took from it"],
   [">Peak in flight", "the most bytes that unfinished commands used at one time, and their share of the size"],
   [">Blocked in waits", "time spent waiting or polling for the fences that released its bytes, and its share of the buffer's life"],
   [">Orphanings per frame", "how often its storage was replaced"],

@@ -165,7 +165,7 @@ static void reply_slot(const struct job *job, const struct shader *shader, const
 static void rewrite_source(const struct job *job, const struct shader *shader, const struct module *module,
                            uint32_t *slots)
 {
-    enum { STORAGE_VERSION = 430, ES_STORAGE_VERSION = 310 };
+    enum { UINT_VERSION = 130, STORAGE_VERSION = 430, ES_STORAGE_VERSION = 310 };
     const struct source *source = &shader->source;
     if (strstr(source->first->space, "_bindless_texture"))
         refuse("texture handles cannot be copied");
@@ -183,8 +183,8 @@ static void rewrite_source(const struct job *job, const struct shader *shader, c
         for (uint32_t i = 0; i < site->target_count; i++, ++*slots)
             reply_slot(job, shader, site, &site->targets[i]);
     }
-    text_print(&out, "#version %u%s\n%s",
-               source->es && source->version < ES_STORAGE_VERSION ? ES_STORAGE_VERSION : source->version,
+    unsigned least = source->es ? ES_STORAGE_VERSION : sites.count ? UINT_VERSION : 0;
+    text_print(&out, "#version %u%s\n%s", source->version < least ? least : source->version,
                source->profile, shader->guards.bytes ?: "");
     if (sites.count && !source->es && source->version < STORAGE_VERSION)
         text_print(&out, "#extension GL_ARB_uniform_buffer_object : enable\n"

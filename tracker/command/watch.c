@@ -14,49 +14,48 @@
 
 enum { FIRST_WATCHED = 32, CHANCE_BITS = 11 };
 
-static bool is_suspected(const struct command *command)
-{
-    for (const struct access *access = command->accesses; access < command->accesses + command->count;
-         access++)
-        if (access->origin.knowledge == WATCHABLE && access->buffer->suspected)
-            return access->buffer->suspected--;
-    for (const struct image_access *access = command->images; access < command->images + command->image_count;
-         access++)
-        if (access->knowledge == WATCHABLE && access->texture->suspected)
-            return access->texture->suspected--;
-    return false;
-}
-
 /* Writing ahead of the flushes is legal, so a call site that keeps doing it is watched ever more rarely. */
-static bool may_lack_flush(const struct command *command)
+static OUT_OF_LINE bool may_lack_flush(const struct command *command, const struct access *access,
+                                       struct call key)
 {
-    for (const struct access *access = command->accesses; access < command->accesses + command->count;
-         access++)
-        if (access->origin.knowledge == WATCHABLE &&
-            infer_finds_unflushed(command->timeline, access->buffer, piece_range(&access->piece)))
-            return site_allows(&command->context->group->sites, command->call, SITE_DOUBTS, FIRST_WATCHED);
+    if (!infer_finds_unflushed(command, access))
+        return false;
+    if (site_allows(&command->context->group->watches, key, SITE_DOUBTS, SUSPECT_WATCHES))
+        return true;
+    gap_in(access->buffer, UNCHECKED_INFERRED_FLUSH, command->call);
     return false;
 }
 
-static bool is_due(struct command *command, unsigned stages)
+static bool is_wanted(const struct command *command, unsigned stages)
 {
     const struct context *context = command->context;
     const struct program *program = context->program ?: context->pipeline->stages[__builtin_ctz(stages)];
     /* A site's own table takes any address, so each pair of a site and a program counts apart. */
-    struct site *site = site_get(&context->group->watches,
-                                 (struct call){.pc = (const char *)command->call.pc +
-                                                     (uintptr_t)(program ? program->name : 0) * 0x9e3779b1U});
-    uint64_t count = ++site->counts[SITE_WATCHES];
-    return count <= FIRST_WATCHED || !(hash_bytes(&count, sizeof count) >> (32 - CHANCE_BITS));
+    struct call key = {.pc = (const char *)command->call.pc +
+                             (uintptr_t)(program ? program->name : 0) * 0x9e3779b1U};
+    uint64_t count = ++site_get(&context->group->watches, key)->counts[SITE_WATCHES];
+    if (UNLIKELY(count <= FIRST_WATCHED || !(hash_bytes(&count, sizeof count) >> (32 - CHANCE_BITS))))
+        return true;
+    for (const struct image_access *access = command->images; access < command->images + command->image_count;
+         access++)
+        if (access->knowledge == WATCHABLE && access->texture->suspected)
+            return access->texture->suspected--;
+    for (const struct access *access = command->accesses; access < command->accesses + command->count;
+         access++) {
+        struct buffer *buffer = access->buffer;
+        if (access->origin.knowledge != WATCHABLE)
+            continue;
+        if (UNLIKELY(buffer->suspected))
+            return buffer->suspected--;
+        if (buffer->view && UNLIKELY(view_needs_flush(buffer->view)) && may_lack_flush(command, access, key))
+            return true;
+    }
+    return false;
 }
 
-void watch_consider(struct command *command, unsigned stages)
+static OUT_OF_LINE void watch(struct command *command, unsigned stages)
 {
     struct context *context = command->context;
-    totals_add(&context->totals->indexed_commands);
-    if (!host_checks.thorough && !is_due(command, stages) && !is_suspected(command) &&
-        !may_lack_flush(command))
-        return;
     if (command->unwatchable || timeline_may_stall(command->timeline)) {
         gap_note(context->group, UNCHECKED_UNWATCHED_SHADER, NULL, command->call);
         return;
@@ -84,6 +83,13 @@ void watch_consider(struct command *command, unsigned stages)
         access->origin.knowledge = WATCHED;
         access->origin.flags = 0;
     }
+}
+
+ALWAYS_INLINE void watch_consider(struct command *command, unsigned stages)
+{
+    totals_add(&command->context->totals->indexed_commands);
+    if (UNLIKELY(host_checks.thorough || is_wanted(command, stages)))
+        watch(command, stages);
 }
 
 static const struct shape *shape_of(struct group *group, const struct touch *touch, uint32_t unit)

@@ -29,10 +29,11 @@ struct inference {
     uint64_t partial;  /* the end of the last step that had no whole look */
     uint64_t cursor, sweep, starts[STARTS];
     unsigned next_start;
-    uint32_t doubted;  /* the last step in which the starts were searched for unflushed changes */
-    bool had_baseline; /* the mapping had one from the start */
-    bool shared;       /* more than one context has bound it */
-    uint64_t *looked;  /* for each block, the first command that its last look did not cover; 0 before any */
+    uint32_t searched;  /* the last step in which unflushed changes were sought */
+    uint64_t unflushed; /* where the latest were found */
+    bool had_baseline;  /* the mapping had one from the start */
+    bool shared;        /* more than one context has bound it */
+    uint64_t *looked;   /* for each block, the first command that its last look did not cover; 0 before any */
 };
 
 static size_t looked_size(const struct buffer *buffer)
@@ -323,6 +324,8 @@ void infer_bind(struct command *command, const struct access *access, bool look_
         first_look(context, buffer, range);
 
     uint64_t size = range_size(range);
+    if (view_needs_flush(view) && access->origin.knowledge != AS_CALLED)
+        return; /* infer_finds_unflushed has looked, or watching will tell */
     look_now |= size <= ALWAYS_AT_DRAW || (size <= AT_DRAW && budget_spend_bytes(buffer->group, size));
     if (!(view->access & GL_MAP_WRITE_BIT)) {
         if (look_now)
@@ -330,8 +333,8 @@ void infer_bind(struct command *command, const struct access *access, bool look_
     } else if (view_needs_flush(view)) {
         if (look_now)
             compare_range(buffer, range);
-        if (look_now && mirror_first_change(buffer, range) != UINT64_MAX)
-            gap_in(buffer, UNCHECKED_INFERRED_FLUSH, command->call);
+        if (!look_now || mirror_first_change(buffer, range) != UINT64_MAX)
+            gap_in(buffer, look_now ? UNCHECKED_INFERRED_FLUSH : UNCHECKED_PARTIAL_SWEEP, command->call);
     } else if (look_now) {
         look(buffer, range, command->timeline->now.command);
     } else {
@@ -349,22 +352,51 @@ void infer_flush(struct context *context, struct buffer *buffer, struct range ra
     look(buffer, range, inference->moment.command);
 }
 
-bool infer_finds_unflushed(const struct timeline *timeline, struct buffer *buffer, struct range range)
+/* The next part of a rolling sweep, as large as there is credit for. */
+static struct range next_sweep(struct buffer *buffer, struct range bound)
 {
-    struct inference *inference = buffer->view ? buffer->view->inference : NULL;
-    if (!inference || !view_needs_flush(buffer->view))
+    struct inference *inference = buffer->view->inference;
+    uint64_t size = lesser(SWEEP, buffer->group->memory->budget.bytes / BLOCK * BLOCK);
+    budget_spend_bytes(buffer->group, size);
+    if (inference->sweep < bound.begin || inference->sweep >= bound.end)
+        inference->sweep = bound.begin;
+    struct range swept = range_clip((struct range){inference->sweep, inference->sweep + size}, bound);
+    inference->sweep = swept.end;
+    return swept;
+}
+
+static bool find_unflushed(struct buffer *buffer, struct range binding, uint64_t begin, uint64_t size)
+{
+    uint64_t found = mirror_first_change(buffer, range_clip(binding, (struct range){begin, begin + size}));
+    if (found != UINT64_MAX)
+        buffer->view->inference->unflushed = found;
+    return found != UINT64_MAX;
+}
+
+bool infer_finds_unflushed(const struct command *command, const struct access *access)
+{
+    struct buffer *buffer = access->buffer;
+    struct range range = range_clip(piece_range(&access->piece), buffer->view->range);
+    struct inference *inference = view_is_compared(buffer) ? obtain_inference(buffer) : NULL;
+    if (!inference)
         return false;
-    range = range_clip(range, buffer->view->range);
-    uint64_t from =
-        range_size(range) <= ALWAYS_AT_DRAW ? range.begin : greater(inference->cursor, range.begin);
-    bool found = from < range.end &&
-                 change_within(buffer, (struct range){from, range.end}, ALWAYS_AT_DRAW) != UINT64_MAX;
-    for (size_t i = 0; !found && inference->doubted != timeline->now.step && i < STARTS; i++) {
-        struct range block =
-            range_clip(range, (struct range){inference->starts[i], inference->starts[i] + BLOCK});
-        found = !range_empty(block) && mirror_first_change(buffer, block) != UINT64_MAX;
+    uint64_t size = range_size(range);
+    bool first = inference->searched != command->timeline->now.step;
+    inference->searched = command->timeline->now.step;
+    if (find_unflushed(buffer, range, inference->unflushed, 1))
+        return true;
+    if (size <= (first ? ALWAYS_AT_STEP : ALWAYS_AT_DRAW) ||
+        ((first || size <= AT_DRAW) && budget_spend_bytes(buffer->group, size)))
+        return find_unflushed(buffer, range, range.begin, size);
+    bool found = find_unflushed(buffer, range, greater(inference->cursor, range.begin), ALWAYS_AT_DRAW);
+    for (size_t i = 0; !found && first && i < STARTS; i++)
+        found = find_unflushed(buffer, range, inference->starts[i], BLOCK);
+    if (!found && first) {
+        struct range swept = next_sweep(buffer, range);
+        found = find_unflushed(buffer, range, swept.begin, range_size(swept));
     }
-    inference->doubted = timeline->now.step;
+    if (!found)
+        gap_in(buffer, UNCHECKED_PARTIAL_SWEEP, command->call);
     return found;
 }
 
@@ -393,13 +425,8 @@ static void look_at_step_end(struct buffer *buffer)
     for (size_t i = 0; i < STARTS; i++)
         look_from(buffer, starts[i], BLOCK, next);
 
-    uint64_t cursor = inference->cursor, size = lesser(SWEEP, group->memory->budget.bytes / BLOCK * BLOCK);
-    budget_spend_bytes(group, size);
-    if (inference->sweep < bound.begin || inference->sweep >= bound.end)
-        inference->sweep = bound.begin;
-    struct range swept = range_clip((struct range){inference->sweep, inference->sweep + size}, bound);
-    look(buffer, swept, next);
-    inference->sweep = swept.end;
+    uint64_t cursor = inference->cursor;
+    look(buffer, next_sweep(buffer, bound), next);
     inference->cursor = cursor;
     inference->partial = next - 1;
     gap_in(buffer, UNCHECKED_PARTIAL_SWEEP, inference->origin.call);

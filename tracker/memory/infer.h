@@ -22,7 +22,8 @@ void infer_retire(struct use *use);
 struct use *infer_add_changes(struct timeline *timeline, struct moment moment, struct buffer *buffer,
                               const struct origin *origin, const struct stack *stack, struct range changes);
 void infer_free(struct view *view);
-/* Whether a binding has changes that were not flushed, where its latest ones ended or earlier ones began. */
-bool infer_finds_unflushed(const struct timeline *timeline, struct buffer *buffer, struct range range);
+/* For a mapping that needs flushes: whether the access has changes that were not flushed. Lists the gap where
+ * it could look only at a part. */
+bool infer_finds_unflushed(const struct command *command, const struct access *access);
 
 #endif

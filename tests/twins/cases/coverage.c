@@ -158,8 +158,9 @@ TWIN(unflushed_bytes_in_storage_binding, .lists = "inferred-flush")
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, ring.id);
     use_indexing_shader();
     scribble(ring.bytes, PAGE);
-    glFlushMappedBufferRange(GL_SHADER_STORAGE_BUFFER, 0, bug ? VERTEX : PAGE);
-    glDrawArrays(GL_POINTS, 0, 1);
+    glFlushMappedBufferRange(GL_SHADER_STORAGE_BUFFER, 0, VERTEX);
+    for (int i = 0; i < (bug ? 400 : 200); i++) /* the first ones are watched */
+        glDrawArrays(GL_POINTS, 0, 1);
 }
 
 /* Mapping the whole binding for each draw does not show which part the shader was meant to read. */

@@ -317,7 +317,7 @@ VARIANT(gles_flushed_ring, flushed_ring_still_races, RACE, .writer = "fill", .co
 
 /* The frame is long past those whose shaders are always watched. The variant's flush is left out altogether.
  */
-TWIN(late_short_flush_in_a_storage_ring, .rule = "missing-flush")
+TWIN(late_short_flush_in_a_storage_ring, .rule = "missing-flush", .gaps = "partial-sweep")
 {
     enum { SLOT = 256 * REGION, LATE = 100 };
     struct mapped ring =
@@ -337,4 +337,4 @@ TWIN(late_short_flush_in_a_storage_ring, .rule = "missing-flush")
     }
 }
 VARIANT(late_missing_flush_in_a_storage_ring, late_short_flush_in_a_storage_ring, .rule = "missing-flush",
-        .variant = 1);
+        .gaps = "partial-sweep", .variant = 1);

@@ -174,14 +174,9 @@ static unsigned declared_uses(const struct search *search, const struct token *c
     return agreed;
 }
 
-static bool starts_with(const struct token *token, const char *prefix)
-{
-    return !strncmp(token->text, prefix, strlen(prefix));
-}
-
 static unsigned built_in_uses(const struct token *callee, unsigned number)
 {
-    if (starts_with(callee, "atomic") && !number)
+    if (token_starts_with(callee, "atomic") && !number)
         return USE_ATOMIC;
     bool stores = number >= 2 ? token_is(callee, "uaddCarry usubBorrow umulExtended imulExtended")
                               : number && token_is(callee, "modf frexp");
@@ -253,7 +248,7 @@ static unsigned opaque_uses(const struct token *callee)
         return USE_READ;
     if (token_is(callee, "imageStore"))
         return USE_STORE;
-    if (starts_with(callee, "imageAtomic") || starts_with(callee, "atomicCounter"))
+    if (token_starts_with(callee, "imageAtomic") || token_starts_with(callee, "atomicCounter"))
         return USE_ATOMIC;
     if (!token_is(callee, "imageSize imageSamples textureSize textureSizeBuffer"))
         refuse("line %u: what %s does is not known", callee->line, callee->text);
@@ -275,7 +270,7 @@ static void add_opaque_site(struct search *search, struct site *site, const char
         return;
     if (is_buffer)
         PUSH(site->indices, {after, token_find(after + 1, ","), 0, 1, 0});
-    site->may_leave = !starts_with(callee, "texelFetch"); /* GL defines what an image does there */
+    site->may_leave = !token_starts_with(callee, "texelFetch"); /* GL defines what an image does there */
     site->first = site->outer_first = callee;
     site->last = site->outer_last = callee[1].partner;
     add_site(search, site);

@@ -129,8 +129,28 @@ static void preprocess(const struct job *job, struct shader *shader)
     shader->source = source_read(text + strcspn(text, "\n")); /* the first line is the preamble's */
 }
 
-/* The driver chooses the layouts `shared` and `packed`. They are taken for std140, and compared later.
- * glslang knows the functions of counters only by their core names. */
+/* A word that glslang knows, and that touches the same bytes. The driver chooses the layouts `shared` and
+ * `packed`; they are taken for std140, and compared later. */
+static const char *word_to_compile(const struct token *token)
+{
+    const char *suffix = strstr(token->text, "ARB");
+    if (token->enclosing && token_is(token->enclosing - 1, "layout") && token_is(token, "shared packed"))
+        return "std140";
+    if (suffix && token_starts_with(token, "atomicCounter"))
+        return format("%.*s", (int)(suffix - token->text), token->text);
+    /* EXT_gpu_shader4 */
+    if (token_is(token, "texelFetchBuffer textureSizeBuffer"))
+        return token_starts_with(token, "texel") ? "texelFetch" : "textureSize";
+    if (token_is(token, "unsigned") || (token_is(token, "varying") && token_is(token + 1, "out")))
+        return "";
+    if (token_is(token, "int") && token_is(token - 1, "unsigned"))
+        return "uint";
+    /* Fetching from the framebuffer */
+    if (token_is(token, "inout") && !token->enclosing)
+        return "out";
+    return token_is(token, "gl_LastFragColorARM") ? "gl_FragCoord" : token->text;
+}
+
 static const char *text_to_compile(const struct source *source, const char *version)
 {
     struct source copy = *source;
@@ -139,11 +159,7 @@ static const char *text_to_compile(const struct source *source, const char *vers
     copy.end = copy.first + count - 1;
     bool has_storage = false, has_uniforms = false;
     for (const struct token *token = source->first; token < source->end; token++) {
-        if (token->enclosing && token_is(token->enclosing - 1, "layout") && token_is(token, "shared packed"))
-            copy.first[token - source->first].text = "std140";
-        const char *suffix = strstr(token->text, "ARB");
-        if (suffix && !strncmp(token->text, "atomicCounter", strlen("atomicCounter")))
-            copy.first[token - source->first].text = format("%.*s", (int)(suffix - token->text), token->text);
+        copy.first[token - source->first].text = word_to_compile(token);
         if (!token->enclosing && token_is(token, "{") && token_is_name(token - 1)) {
             for (const struct token *word = token - 1; *word->text && !token_is(word, "; }"); word--) {
                 has_storage |= token_is(word, "buffer");

@@ -22,9 +22,41 @@ static struct node *operand(const struct module *module, const uint32_t *words, 
     return module_node(module, word_of(words, number));
 }
 
+// NOLINTBEGIN(misc-no-recursion): constants are made of earlier ones
+
+/* The arithmetic that sizes an array. */
+static bool evaluate(const struct module *module, const uint32_t *words, uint32_t *value)
+{
+    uint32_t left, right;
+    if (word_count(words) != 6 || !module_constant(module, words[4], &left) ||
+        !module_constant(module, words[5], &right))
+        return false;
+    switch (words[3]) {
+    case SpvOpIAdd:
+        *value = left + right;
+        return true;
+    case SpvOpISub:
+        *value = left - right;
+        return true;
+    case SpvOpIMul:
+        *value = left * right;
+        return true;
+    case SpvOpUDiv:
+    case SpvOpSDiv:
+        if (!right || (left | right) > INT32_MAX)
+            return false;
+        *value = left / right;
+        return true;
+    default:
+        return false;
+    }
+}
+
 bool module_constant(const struct module *module, uint32_t id, uint32_t *value)
 {
     const struct node *node = module_node(module, id);
+    if (node->op == SpvOpSpecConstantOp)
+        return evaluate(module, node->words, value);
     if (node->op != SpvOpConstant && node->op != SpvOpSpecConstant)
         return false;
     *value = word_of(node->words, 3);
@@ -33,6 +65,8 @@ bool module_constant(const struct module *module, uint32_t id, uint32_t *value)
             *value = (*given)->constant.value;
     return true;
 }
+
+// NOLINTEND(misc-no-recursion)
 
 const struct node *variable_type(const struct module *module, const struct node *variable)
 {
@@ -183,8 +217,8 @@ static void define(const struct module *module, const uint32_t *words)
 {
     SpvOp op = op_of(words);
     bool is_type = op >= SpvOpTypeVoid && op <= SpvOpTypeFunction;
-    if (!is_type && op != SpvOpConstant && op != SpvOpSpecConstant && op != SpvOpVariable &&
-        op != SpvOpFunction)
+    if (!is_type && op != SpvOpConstant && op != SpvOpSpecConstant && op != SpvOpSpecConstantOp &&
+        op != SpvOpVariable && op != SpvOpFunction)
         return;
     struct node *node = operand(module, words, is_type ? 1 : 2);
     node->op = op;

@@ -32,6 +32,11 @@ static inline bool token_is(const struct token *token, const char *texts)
     return is_one_of(token->text, texts);
 }
 
+static inline bool token_starts_with(const struct token *token, const char *prefix)
+{
+    return !strncmp(token->text, prefix, strlen(prefix));
+}
+
 bool token_is_name(const struct token *token);
 /* The next token outside any brackets that this one opens. */
 struct token *token_skip(struct token *token);

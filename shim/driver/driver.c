@@ -24,6 +24,7 @@ enum extension {
     DUAL_BLENDING,
     ENHANCED_LAYOUTS,
     STATISTICS,
+    SUBROUTINES,
     EXTENSIONS
 };
 
@@ -46,6 +47,7 @@ static const char *const extension_names[EXTENSIONS] = {
     [DUAL_BLENDING] = "GL_ARB_blend_func_extended",
     [ENHANCED_LAYOUTS] = "GL_ARB_enhanced_layouts",
     [STATISTICS] = "GL_ARB_pipeline_statistics_query",
+    [SUBROUTINES] = "GL_ARB_shader_subroutine",
 };
 
 const GLenum driver_shader_types[] = {GL_VERTEX_SHADER,       GL_FRAGMENT_SHADER,        GL_GEOMETRY_SHADER,
@@ -172,6 +174,7 @@ void driver_load(struct driver *driver, bool egl, struct traits *traits)
     driver->has_statistics = at_least(traits, 46, UINT32_MAX) || has[STATISTICS];
     driver->has_feedback_layouts =
         !traits->es && driver->has_interfaces && (traits->version >= 44 || has[ENHANCED_LAYOUTS]);
+    driver->has_subroutines = at_least(traits, 40, UINT32_MAX) || has[SUBROUTINES];
     driver->can_watch =
         at_least(traits, 43, 31) || (at_least(traits, 32, 31) && driver->has_storage_blocks && has[IMAGES] &&
                                      has[SEPARATE_SHADERS] && has[FEEDBACK_OBJECTS] && has[DUAL_BLENDING]);

@@ -78,6 +78,7 @@
     X(void, BindBufferRange, GLenum, GLuint, GLuint, GLintptr, GLsizeiptr)                                  \
     X(void, GetBufferParameteri64v, GLenum, GLenum, GLint64 *)                                              \
     X(void, GetInteger64i_v, GLenum, GLuint, GLint64 *)                                                     \
+    X(void, BindTexture, GLenum, GLuint)                                                                    \
     X(void, ActiveTexture, GLenum)                                                                          \
     X(GLboolean, IsEnabled, GLenum)                                                                         \
     X(void, Enable, GLenum)                                                                                 \
@@ -94,7 +95,8 @@ struct driver {
     void (*set_matrix[2][3][3])(GLuint, GLint, GLsizei, GLboolean, const void *);
     /* What may be asked without an error. */
     bool has_programs, has_uniform_blocks, has_copies, has_interfaces, has_storage_blocks, has_atomics,
-        has_barriers, has_binaries, has_debug, has_feedback_layouts, has_statistics, can_watch;
+        has_barriers, has_binaries, has_debug, has_feedback_layouts, has_statistics, has_subroutines,
+        can_watch;
     unsigned stages; /* GL_VERTEX_SHADER_BIT and its kin */
 };
 

@@ -1,5 +1,6 @@
 #include "shim/driver/record.h"
 #include "shim/driver/compiler.h"
+#include "tracker/state/texture.h"
 
 /* For all bitmaps together; every driver allows a block of this size. Beyond it, a bit stands for several
  * elements. */
@@ -30,11 +31,17 @@ static uint64_t block_extent(const struct driver *driver, const struct resource 
                   indexed_integer(driver, query[2], resource->binding) ?: whole);
 }
 
+static uint64_t bound_texels(const struct driver *driver)
+{
+    GLint width = 0;
+    driver->GetTexLevelParameteriv(GL_TEXTURE_BUFFER, 0, GL_TEXTURE_WIDTH, &width);
+    return width;
+}
+
 /* In bytes or texels. */
 static uint64_t extent_of(const struct context *context, const struct resource *resource)
 {
     const struct driver *driver = context->driver;
-    GLint width = 0;
     if (resource->role < ROLE_TEXTURE)
         return block_extent(driver, resource);
     if (resource->target != GL_TEXTURE_BUFFER)
@@ -42,17 +49,22 @@ static uint64_t extent_of(const struct context *context, const struct resource *
     if (resource->role == ROLE_TEXTURE) {
         GLint active = driver_integer(driver, GL_ACTIVE_TEXTURE);
         driver->ActiveTexture(GL_TEXTURE0 + resource->binding);
-        driver->GetTexLevelParameteriv(GL_TEXTURE_BUFFER, 0, GL_TEXTURE_WIDTH, &width);
+        uint64_t texels = bound_texels(driver);
         driver->ActiveTexture(active);
-        return width;
+        return texels;
     }
-    GLuint texture = indexed_integer(driver, GL_IMAGE_BINDING_NAME, resource->binding);
-    if (!texture)
+    GLuint image = indexed_integer(driver, GL_IMAGE_BINDING_NAME, resource->binding),
+           bound = driver_integer(driver, GL_TEXTURE_BINDING_BUFFER);
+    const struct texture *known = context->units->images[resource->binding].texture;
+    if (!image)
         return 0;
-    if (context->traits.es || context->traits.version < 45 || !driver->IsTexture(texture))
+    if (!known || known->name != image || known->target != GL_TEXTURE_BUFFER || !driver->IsTexture(image) ||
+        (bound && !driver->IsTexture(bound)))
         return UNKNOWN_EXTENT;
-    driver->GetTextureLevelParameteriv(texture, 0, GL_TEXTURE_WIDTH, &width);
-    return width;
+    driver->BindTexture(GL_TEXTURE_BUFFER, image);
+    uint64_t texels = bound_texels(driver);
+    driver->BindTexture(GL_TEXTURE_BUFFER, bound);
+    return texels;
 }
 
 static const struct resource *find_resource(const struct resource *resources, uint32_t count, uint32_t number)

@@ -135,6 +135,19 @@ static void conclude(struct context *context, struct swap *swap, bool failed)
     host_free(swap, sizeof *swap);
 }
 
+/* GL forgets which subroutines were chosen whenever a program or pipeline is bound. */
+static bool has_subroutines(const struct driver *driver, const struct part *part)
+{
+    static const GLenum interfaces[STAGES] = {
+        GL_VERTEX_SUBROUTINE_UNIFORM,          GL_FRAGMENT_SUBROUTINE_UNIFORM,
+        GL_GEOMETRY_SUBROUTINE_UNIFORM,        GL_TESS_CONTROL_SUBROUTINE_UNIFORM,
+        GL_TESS_EVALUATION_SUBROUTINE_UNIFORM, GL_COMPUTE_SUBROUTINE_UNIFORM};
+    GLint count = 0;
+    FOR_EACH_BIT (stage, driver->has_subroutines ? driver->stages & part->program->stages : 0)
+        count += driver_resource_count(driver, part->name, interfaces[stage]);
+    return count;
+}
+
 /* Whether the programs can be taken out of use and put back with no trace. */
 static bool can_swap(const struct driver *driver, struct swap *swap)
 {
@@ -149,6 +162,8 @@ static bool can_swap(const struct driver *driver, struct swap *swap)
         if (!driver->IsProgram(part->name) || driver_program_integer(driver, part->name, GL_DELETE_STATUS) ||
             !driver_program_integer(driver, part->name, GL_LINK_STATUS))
             return give_up(swap, "it was in use after its deletion, or after a link that failed");
+        if (has_subroutines(driver, part))
+            return give_up(swap, "a stage has subroutines");
         FOR_EACH_BIT (stage, swap->separate ? part->stages : 0) {
             GLint present = 0;
             if (driver->stages >> stage & 1)

@@ -65,6 +65,24 @@ TOUCHES_IN(COMPAT, indexed_in_glsl_130,
            SOURCE("#version 130\n#extension GL_ARB_shader_storage_buffer_object : require\n"
                   "buffer Block { vec4 items[8]; }; void main() { gl_Position = items[" I "]; }"),
            THREE_ITEMS);
+TOUCHES_IN(
+    COMPAT, indexed_in_glsl_110,
+    SOURCE(
+        "#extension GL_ARB_uniform_buffer_object : require\n"
+        "uniform Block { vec4 items[8]; }; uniform int none; void main() { gl_Position = items[none + 2]; }"),
+    BYTES(32, 16));
+TOUCHES_IN(
+    CORE, indexed_in_a_geometry_shader,
+    USE_SHADERS(source_shader(GL_VERTEX_SHADER, "#version 450\nvoid main() { gl_Position = vec4(1); }"),
+                source_shader(GL_GEOMETRY_SHADER,
+                              "#version 450\n" UNIFORMS(
+                                  "vec4 items[8];") "layout(points) in; layout(points, max_vertices = 1) out;"
+                                                    "void main() { gl_Position = items[2 + "
+                                                    "gl_PrimitiveIDIn]; EmitVertex(); }")),
+    THREE_ITEMS);
+TOUCHES(indexed_through_pasted_macros,
+        ITEMS "\r\n#define JOIN(a, b) a##b\r\n#define GET(i) JOIN(it, ems) \\\r\n [i]\r\n", "GET(\n" I ")",
+        THREE_ITEMS);
 TOUCHES_IN(CORE, indexed_in_two_shader_objects,
            USE_SHADERS(source_shader(GL_VERTEX_SHADER,
                                      "#version 450\n" UNIFORMS("uvec4 items[9];") "uvec4 get();" SUM_OF(
@@ -88,6 +106,35 @@ TWIN(block_chosen_at_run_time, RACE)
     glUniform1i(0, 1);
     DRAW_THREE;
     PROVOKE(buffer, BYTES(256, 16));
+}
+
+TWIN(indexed_while_fetching_the_framebuffer, RACE, .context = GLES)
+{
+    need_extension("GL_EXT_shader_framebuffer_fetch");
+    struct mapped buffer = bound_everywhere();
+    USE_SHADERS(
+        source_shader(GL_VERTEX_SHADER, "#version 300 es\nvoid main() { gl_Position = vec4(" I
+                                        " == 1 ? 3 : -1, " I " == 2 ? 3 : -1, 0, 1); }"),
+        source_shader(
+            GL_FRAGMENT_SHADER,
+            "#version 300 es\n#extension GL_EXT_shader_framebuffer_fetch : require\nprecision highp float;"
+            "uniform Block { vec4 items[8]; }; inout vec4 colour; void main() { colour += items[2 + "
+            "int(gl_FragCoord.x) % 3]; }"));
+    render_target_new();
+    draw_screen();
+    PROVOKE(buffer, THREE_ITEMS);
+}
+
+/* The binding goes on after the array. */
+TWIN(array_sized_by_a_specialized_product, .rule = "shader-out-of-bounds")
+{
+    bound_everywhere();
+    USE_SHADERS(spirv_shader(GL_VERTEX_SHADER,
+                             "#version 450\nlayout(constant_id = 0) const int HALF = 9;" STORAGE(
+                                 "uvec4 items[2 * HALF];") SUM_OF("items[" I "]"),
+                             2));
+    expect("why", "the shader used index 4, and the length is 4");
+    glDrawArrays(GL_POINTS, 0, 4 + bug);
 }
 
 /* Two textures lie over one buffer, with texels of different sizes. */
@@ -116,6 +163,19 @@ FETCHES(texels_of_an_image,
         use_shader(GL_VERTEX_SHADER, "layout(rgba32ui, binding = 0) readonly uniform uimageBuffer image;",
                    "imageLoad(image, " I ") + imageLoad(image, -1) + uint(imageSize(image))"),
         BYTES(1024 + 32, 48));
+FOOTPRINT_IN(GLES, gles_texels_of_an_image,
+             (use_shader(GL_VERTEX_SHADER,
+                         "layout(rgba32ui, binding = 0) readonly uniform highp uimageBuffer image;",
+                         "imageLoad(image, " I ")"),
+              two_textures()),
+             DRAW_THREE, BYTES(1024 + 32, 48));
+FOOTPRINT_IN(COMPAT, texels_of_gpu_shader4,
+             (need_extension("GL_EXT_gpu_shader4"),
+              SOURCE("#version 120\n#extension GL_EXT_gpu_shader4 : require\nuniform usamplerBuffer from;"
+                     "void main() { unsigned int x = texelFetchBuffer(from, " I
+                     ").x; gl_Position = vec4(x); }"),
+              two_textures()),
+             DRAW_THREE, BYTES(16, 24));
 FETCHES(spirv_texels, MODULE(SAMPLERS SUM_OF("texelFetch(textures[1], " I ")")), BYTES(1024 + 32, 48));
 
 /* Each way to store. A later draw fetches stored vertices, or only their neighbours, with no barrier. */
@@ -242,4 +302,39 @@ TWIN(coarse_record_only_warns, .rule = "maybe-missing-shader-barrier")
     DRAW_THREE;
     vertices_from(buffer);
     glDrawArrays(GL_POINTS, bug ? 1 : 8, 1);
+}
+
+/* Long after the first commands, one item far from any flush is written, drawn, and only then flushed. The
+ * variant is the size of the binding. */
+static void flush_one_item_late(bool bug, int frames)
+{
+    size_t far = twin->variant / 2;
+    struct mapped ring =
+        map_new(GL_SHADER_STORAGE_BUFFER, twin->variant, PERSISTENT, PERSISTENT | GL_MAP_FLUSH_EXPLICIT_BIT);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, ring.id);
+    use_shader(GL_VERTEX_SHADER, ITEMS, "items[" I "]");
+    for (int frame = 0; frame < 100 + frames; frame++) {
+        bool late = frame >= 100;
+        fill(ring.bytes, VERTEX);
+        glFlushMappedBufferRange(GL_SHADER_STORAGE_BUFFER, 0, VERTEX);
+        if (late)
+            scribble(ring.bytes + far, VERTEX);
+        if (late && !bug)
+            glFlushMappedBufferRange(GL_SHADER_STORAGE_BUFFER, far, VERTEX);
+        glDrawArrays(GL_POINTS, late ? far / VERTEX : 0, 1);
+        wait_and_delete(&(GLsync){fence()});
+    }
+    glFlushMappedBufferRange(GL_SHADER_STORAGE_BUFFER, far, VERTEX);
+}
+
+TWIN(one_late_flush_in_a_large_binding, .rule = "missing-flush", .variant = 1 << 20)
+{
+    flush_one_item_late(bug, 1);
+}
+
+/* It is too large to be compared in each frame. The run says so, and a sweep comes upon the item. */
+TWIN(flush_left_out_in_a_huge_binding, .rule = "missing-flush", .lists = "partial-sweep",
+     .gaps = "partial-sweep", .variant = 16 << 20)
+{
+    flush_one_item_late(bug, 260);
 }

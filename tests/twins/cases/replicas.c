@@ -372,3 +372,34 @@ TWIN(idle_driver_clears_no_race, MAYBE_RACE, .options = "GALLIUM_NOOP=1", .gaps 
     expect("coverage.watched_commands", "0");
     stream_ring(ring, draw_slot, bug);
 }
+
+/* The stage that has them uses no buffer, so the compiler is never asked about it. */
+TWIN(subroutines_keep_their_choice, WATCHED, .gaps = "unwatched-shader")
+{
+    const char
+        *vertex =
+            "#version 450\nout gl_PerVertex { vec4 gl_Position; }; subroutine float Side();"
+            "layout(index = 0) subroutine(Side) float small() { return 0.0; }"
+            "layout(index = 1) subroutine(Side) float large() { return 3.0; } subroutine uniform Side side;"
+            "void main() { gl_Position = vec4(gl_VertexID == 1 ? side() : -1, gl_VertexID == 2 ? side() : "
+            "-1, 0, 1); }",
+        *fragment = "#version 450\n" ITEMS "out vec4 colour;"
+                    "void main() { colour = vec4(items[int(gl_FragCoord.x) & 1] & 255u) / 255.0; }";
+    struct mapped buffer = bound_everywhere();
+    GLuint pipeline, chosen;
+    glGenProgramPipelines(1, &pipeline);
+    glUseProgramStages(pipeline, GL_VERTEX_SHADER_BIT, glCreateShaderProgramv(GL_VERTEX_SHADER, 1, &vertex));
+    glUseProgramStages(pipeline, GL_FRAGMENT_SHADER_BIT,
+                       glCreateShaderProgramv(GL_FRAGMENT_SHADER, 1, &fragment));
+    glBindProgramPipeline(pipeline);
+    render_target_new();
+    glUniformSubroutinesuiv(GL_VERTEX_SHADER, 1, &(GLuint){1});
+    draw_screen();
+    glGetUniformSubroutineuiv(GL_VERTEX_SHADER, 0, &chosen);
+    require(chosen == 1);
+    checksum_pixels();
+    glFinish();
+    glEnable(GL_RASTERIZER_DISCARD);
+    use_items();
+    race_on_first_item(buffer, bug);
+}

@@ -284,26 +284,13 @@ static void look_later(struct context *context, struct buffer *buffer, struct ra
         inference->streamed += lesser(range_size(inference->bound) - before, MAX_SPACING * range_size(range));
 }
 
-static ALWAYS_INLINE bool is_put_off(const struct context *context, const struct inference *inference,
-                                     struct range range)
-{
-    return inference && inference->step == context->timeline->now.step &&
-           inference->timeline == context->timeline && range_size(range) > AT_DRAW &&
-           range_contains(inference->bound, range);
-}
-
-void infer_bind(struct command *command, const struct access *access, bool look_now)
+static OUT_OF_LINE void note_binding(struct command *command, const struct access *access, struct range range,
+                                     bool look_now)
 {
     struct context *context = command->context;
     struct buffer *buffer = access->buffer;
     struct view *view = buffer->view;
-    struct range range = range_clip(piece_range(&access->piece), view->range);
-    struct inference *inference = view->inference;
-    if (!look_now && is_put_off(context, inference, range)) {
-        inference->moment = command->timeline->now;
-        inference->origin.knowledge = lesser(inference->origin.knowledge, access->origin.knowledge);
-        return;
-    }
+    struct inference *inference;
     if (range_empty(range) || !(inference = obtain_inference(buffer)))
         return;
     if (inference->timeline != context->timeline) {
@@ -340,6 +327,22 @@ void infer_bind(struct command *command, const struct access *access, bool look_
     } else {
         look_later(context, buffer, range);
     }
+}
+
+ALWAYS_INLINE void infer_bind(struct command *command, const struct access *access, bool look_now)
+{
+    const struct view *view = access->buffer->view;
+    struct inference *inference = view->inference;
+    struct range range = range_clip(piece_range(&access->piece), view->range);
+    bool put_off = inference && inference->step == command->timeline->now.step &&
+                   inference->timeline == command->timeline && range_size(range) > AT_DRAW &&
+                   range_contains(inference->bound, range);
+    if (look_now || !put_off) {
+        note_binding(command, access, range, look_now);
+        return;
+    }
+    inference->moment = command->timeline->now;
+    inference->origin.knowledge = lesser(inference->origin.knowledge, access->origin.knowledge);
 }
 
 void infer_flush(struct context *context, struct buffer *buffer, struct range range)

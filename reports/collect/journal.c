@@ -105,9 +105,12 @@ static bool journal_add_finding(struct journal *journal, int fd, struct report *
     struct occurrence occurrence = {.finding = *finding, .command = journal->process->command};
     for (size_t i = 0; i < STACK_COUNT; i++)
         occurrence.stacks[i] = journal_locate(journal, &finding->stacks[i]);
+    /* The process must not halt for what may yet be suppressed. If it is not, it still fails the run. */
+    struct located located = occurrence_located(&occurrence);
+    bool spared = suppressions_may_match(&report->suppressions, &located);
     struct sighting *sighting = entries_add(report, journal->process, &occurrence);
     strings_add(&sighting->commands, occurrence.command);
-    uint8_t verdict = sighting->entry->suppressed ? VERDICT_SUPPRESSED : VERDICT_ACTIVE;
+    uint8_t verdict = spared || sighting->entry->suppressed ? VERDICT_SUPPRESSED : VERDICT_ACTIVE;
     if (report->options->suppressions &&
         pwrite(fd, &verdict, 1, (off_t)(offsetof(struct tally, verdicts) + finding_slot(finding->id))) != 1)
         report_fail(report, "cannot answer the journal %s: %s", journal->name, strerror(errno));

@@ -183,6 +183,10 @@ void saved_finding_load(struct reader *reader, json_t *object, bool suppressed)
     struct strings modules = {0};
     json_t *stacks = member_object(reader, object, "stacks");
     record_load(reader, object, &occurrence.finding);
+    /* Such a sentence names files from its own run's folder; it is made anew from the stacks. */
+    if (occurrence.finding.cause != CAUSE_NONE &&
+        (occurrence.finding.fence.number || occurrence.finding.waited_fence.number))
+        occurrence.why = NULL;
     member_strings(reader, object, "modules", &modules);
     for (size_t kind = 0; kind < STACK_COUNT; kind++)
         occurrence.stacks[kind] = stack_load(reader, stacks, stack_names[kind], &modules);

@@ -231,6 +231,14 @@ static bool causes_may_swap(const char *a, const char *b)
             strcmp(b, "older-fence") == 0);
 }
 
+static bool cause_is_later(const char *cause, const char *than)
+{
+    for (size_t i = COUNT_OF(causes); i-- && strcmp(causes[i].id, than) != 0;)
+        if (strcmp(causes[i].id, cause) == 0)
+            return true;
+    return false;
+}
+
 static bool condition_holds(const struct site *site, const struct traits *traits, enum trait trait)
 {
     const char *glob = site->globs[trait], *value = traits->values[trait];
@@ -241,7 +249,8 @@ static bool condition_holds(const struct site *site, const struct traits *traits
     if ((site->literal[trait] ? strcmp(glob, value) : fnmatch(glob, value, 0)) == 0)
         return true;
     if (trait == TRAIT_CAUSE)
-        return causes_may_swap(glob, value) || causes_may_swap(value, glob) ||
+        return (traits->cause_may_grow && cause_is_later(glob, value)) || causes_may_swap(glob, value) ||
+               causes_may_swap(value, glob) ||
                (!site->globs[TRAIT_CALLERS] && *value && cause_is_general(glob) && !cause_is_general(value));
     for (size_t i = 0; trait == TRAIT_ACCESS && i < traits->system_accesses.count; i++)
         if (fnmatch(glob, traits->system_accesses.items[i], 0) == 0)

@@ -29,6 +29,7 @@ struct traits {
     char *values[TRAIT_COUNT];      /* NULL where not known */
     struct strings system_accesses; /* the frames inside the user's access, such as memcpy */
     bool has_buffer;
+    bool cause_may_grow; /* into any in a later row of causes.def */
 };
 
 void traits_fill(struct traits *traits, const struct located *located);

@@ -173,7 +173,7 @@ static bool names_match(struct names *names, const char *pattern, const struct l
 }
 
 static bool lines_match(struct suppressions *suppressions, uint64_t rule, uint64_t reason,
-                        const struct located *located)
+                        const struct located *located, bool foresees)
 {
     struct names names = {0};
     struct traits traits = {0};
@@ -184,10 +184,13 @@ static bool lines_match(struct suppressions *suppressions, uint64_t rule, uint64
             continue;
         if (line->site && !traits.values[TRAIT_CALL])
             traits_fill(&traits, located);
+        traits.cause_may_grow = foresees;
         if (line->site ? site_matches(line->site, &traits)
                        : names_match(&names, line->pattern, located) ||
-                             (reason && fnmatch(line->pattern, located->finding->call, 0) == 0))
-            any = line->used = true;
+                             (reason && fnmatch(line->pattern, located->finding->call, 0) == 0)) {
+            any = true;
+            line->used |= !foresees;
+        }
     }
     traits_free(&traits);
     for (size_t i = 0; i < names.count; i++)
@@ -198,13 +201,20 @@ static bool lines_match(struct suppressions *suppressions, uint64_t rule, uint64
 
 bool suppressions_match(struct suppressions *suppressions, const struct located *located)
 {
-    return lines_match(suppressions, UINT64_C(1) << located->finding->rule, 0, located);
+    return lines_match(suppressions, UINT64_C(1) << located->finding->rule, 0, located, false);
+}
+
+bool suppressions_may_match(struct suppressions *suppressions, const struct located *located)
+{
+    const struct finding *finding = located->finding;
+    return finding->cause != CAUSE_NONE && finding->cause <= CAUSE_OLDER_FENCE &&
+           lines_match(suppressions, UINT64_C(1) << finding->rule, 0, located, true);
 }
 
 bool suppressions_match_gap(struct suppressions *suppressions, enum unchecked reason,
                             const struct located *located)
 {
-    return lines_match(suppressions, 0, UINT64_C(1) << reason, located);
+    return lines_match(suppressions, 0, UINT64_C(1) << reason, located, false);
 }
 
 void suppressions_free(struct suppressions *suppressions)

@@ -31,6 +31,8 @@ bool suppressions_load(struct suppressions *suppressions, const char *path, stru
 bool suppressions_match(struct suppressions *suppressions, const struct located *located);
 bool suppressions_match_gap(struct suppressions *suppressions, enum unchecked reason,
                             const struct located *located);
+/* Whether a race would match, if later occurrences told its cause better. */
+bool suppressions_may_match(struct suppressions *suppressions, const struct located *located);
 
 void suppressions_add(struct suppressions *suppressions, struct suppression line);
 void suppressions_free(struct suppressions *suppressions);

@@ -37,6 +37,11 @@ bool strings_add(struct strings *strings, const char *string)
     return true;
 }
 
+bool strings_equal(const struct strings *a, const struct strings *b)
+{
+    return a->count == b->count && (!a->count || !memcmp(a->items, b->items, a->count * sizeof *a->items));
+}
+
 void strings_free(struct strings *strings)
 {
     free(strings->items);

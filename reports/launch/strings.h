@@ -17,6 +17,7 @@ struct strings {
 
 /* Returns whether the string is new to the list. */
 bool strings_add(struct strings *strings, const char *string);
+bool strings_equal(const struct strings *a, const struct strings *b);
 /* Leaves an empty list. */
 void strings_free(struct strings *strings);
 

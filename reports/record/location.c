@@ -10,7 +10,7 @@ static bool has_prefix(const char *string, const char *const *prefixes)
 }
 
 /* Template functions are demangled with their result type in front. */
-static bool function_is_standard(const char *function)
+static const char *function_name(const char *function)
 {
     const char *name = function;
     for (int depth = 0; *function && (depth || *function != '('); function++) {
@@ -18,7 +18,7 @@ static bool function_is_standard(const char *function)
         if (*function == ' ' && !depth)
             name = function + 1;
     }
-    return prefix_skip(&name, "std::");
+    return name;
 }
 
 bool location_is_system(const struct location *location)
@@ -39,7 +39,7 @@ bool location_is_system(const struct location *location)
     for (const char *const *name = intercepted; function && *name; name++)
         if (strcmp(function, *name) == 0)
             return true;
-    return function && function_is_standard(function);
+    return function && strncmp(function_name(function), "std::", strlen("std::")) == 0;
 }
 
 bool location_is_main(const struct location *location)
@@ -103,17 +103,31 @@ void text_site(struct text *text, const struct locations *stack)
     text_frame(text, caller);
 }
 
+/* Without its result, template arguments and parameters. */
+static void text_bare_name(struct text *text, const char *function)
+{
+    const char *name = function_name(function);
+    for (int depth = 0; *name && (depth || *name != '('); name++) {
+        depth += *name == '<';
+        if (!depth)
+            text_append(text, name, 1);
+        depth -= *name == '>' && depth;
+    }
+    if (strncmp(name, "()(", strlen("()(")) == 0)
+        text_format(text, "()");
+}
+
 /* The outermost of them is the one that the user's code called. */
 static void text_folded(struct text *text, const struct locations *stack, unsigned first, unsigned last)
 {
-    enum { MAX_SHOWN = 60 };
     const struct location *called = &stack->items[last];
-    const char *name = called->function ? called->function : called->module;
     text_style(text, STYLE_FAINT);
     text_format(text, "    #%u", first);
     if (last > first)
         text_format(text, "-%u", last);
-    text_format(text, " (%.*s%s)", MAX_SHOWN, name, strlen(name) > MAX_SHOWN ? "..." : "");
+    text_format(text, " (");
+    text_bare_name(text, called->function ? called->function : called->module);
+    text_format(text, ")");
     text_style(text, STYLE_PLAIN);
     text_format(text, "\n");
 }

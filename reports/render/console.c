@@ -130,8 +130,10 @@ static void console_print_follower(struct console *console, struct report *repor
     text_title(&text, located.finding, entry->count);
     struct located leader = occurrence_located(&entry->leader->shown);
     text_brief(&text, &located, &leader);
-    entry_text_marks(&text, "    ", entry);
-    text_commands(&text, "    ", entry, report);
+    if (!strings_equal(&entry->marks, &entry->leader->marks))
+        entry_text_marks(&text, "    ", entry);
+    if (!strings_equal(&entry->commands, &entry->leader->commands))
+        text_commands(&text, "    ", entry, report);
     entry_note_printed(entry);
     console_write(console, report, &text);
 }

@@ -2,7 +2,7 @@
 import itertools
 
 from journals import ReportTest, gl_sample
-from support import glsan
+from support import PROGRAM, glsan, run
 
 # The cause where every frame has the mistake, and where only one has.
 CAUSES = {"no-wait": ("never-waited", "skipped-wait"), "no-fence": ("no-fence", "skipped-wait"),
@@ -37,15 +37,32 @@ class Rings(ReportTest):
             for cause, when in zip(CAUSES[mistake], ["", "once"]):
                 self.check_causes(cause, "shared", mistake, when, "sparse")
 
+    def test_worker_that_writes_after_the_fence(self):
+        for when, swaps in itertools.product(["", "once"], ["", "swaps"]):
+            self.check_causes("late-worker", "worker", "late-worker", when, swaps, options=["--thorough"])
+            self.check_causes("older-fence", "worker", "wrong-slot", when, swaps, options=["--thorough"])
+        self.check_causes("late-worker", "worker", "late-worker", "swaps")
+
+    def test_store_keeps_its_frame_when_the_wait_tells_the_cause(self):
+        result = glsan(self.engine.path, "worker", "late-worker", "swaps", options=["--thorough"])
+        self.assertEqual({finding["frame"] - finding["use_frame"] for finding in result.findings}, {0})
+
+    def test_merge_names_files_from_its_own_folder(self):
+        run(PROGRAM, "--json", "a.json", self.engine.path, "shared", "no-wait", cwd=self.folder)
+        self.assertRegex(run(PROGRAM, "--from", self.folder / "a.json", cwd=self.home).stderr, r"why: .* at engine\.c:")
+
     def test_wait_that_is_repeated_until_it_succeeds_has_not_timed_out(self):
         self.check_causes("late-wait", "shared", "wrong-slot", options=["--no-traps"])
 
     def test_suppressions_hold_however_the_race_is_seen(self):
         known = self.folder / "known"
-        for mistake in "wrong-slot", "late-wait":
-            glsan(self.engine.path, "shared", mistake, options=["--gen-suppressions", known])
-            result = glsan(self.engine.path, "shared", mistake, options=["--suppressions", known, "--no-traps"])
-            self.assertEqual((result.returncode, result.report["suppressed"]), (0, 3), result.stderr)
+        for mistake in "wrong-slot", "late-wait", "run-on", "one-slot", "early-fence":
+            glsan(self.engine.path, "own", mistake, options=["--gen-suppressions", known])
+            for option in "--no-traps", "--halt-on-error":
+                result = glsan(self.engine.path, "own", mistake, options=["--suppressions", known, option])
+                self.assertEqual((result.returncode, result.report["suppressed"]), (0, 3), result.stderr)
+        result = glsan(self.engine.path, "own", "no-wait", options=["--suppressions", known, "--halt-on-error"])
+        self.assertEqual((result.returncode, len(result.findings)), (66, 3))
 
 
 for name in CAUSES:

@@ -226,6 +226,10 @@ glsan: nothing to check for: bounds and contents, barriers, sharing between cont
         self.assertRegex(result.stderr, r"#0-1 \(\w+\)\n    #2 fill_particles .*\n    #3 \(\w+\)\n    #4 render_frame .*\n  still")
         self.assertEqual(len(result.findings[0]["stacks"]["access"]), 7)
 
+    def test_folded_template_is_named_without_its_arguments(self):
+        system = Sample(self.folder / "include/c++/12", "shapes.cpp", ["-O0"], "g++")
+        self.assertIn("    #0 (engine::Ring::fill)\n", self.check(self.journal().race(access=[system["method"], "fill"])).stderr)
+
     def test_text_is_live_and_later_news_is_short(self):
         journal = self.journal().race(id=0, access=[]).step("await", "")
         for count in range(1, 301):

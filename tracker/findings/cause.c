@@ -79,14 +79,15 @@ enum cause cause_refine(struct explanation why, const struct use *use, struct ra
         return CAUSE_NONE;
     if (use->origin.role == ROLE_UNPACK && !use->range.begin && !strstr(use->origin.call.name, "Sub"))
         return CAUSE_NULL_PIXELS;
+    /* Without swaps, a frame reaches up to its first wait; but a program may also have no waits at all. */
+    uint32_t steps = timeline->now.step - use->moment.step;
     if (witness && witness->thread.id != timeline->thread && timeline->thread &&
-        (timeline->swaps ? !age : timeline->now.step == use->moment.step))
+        (timeline->swaps ? !age : !steps || (steps == 1 && cause == CAUSE_NEVER_WAITED && timeline->proven)))
         return CAUSE_LATE_WORKER;
     if ((view_access(use->buffer) & discard) == discard &&
         (cause == CAUSE_NO_FENCE || (timeline->swaps && age <= 1)))
         return CAUSE_RANGE_NOT_RENEWED;
-    if (cause == CAUSE_OLDER_FENCE && use->repeats &&
-        timeline->now.step - use->moment.step < use->moment.step - why.waited->moment.step)
+    if (cause == CAUSE_OLDER_FENCE && use->repeats && steps < use->moment.step - why.waited->moment.step)
         return CAUSE_SAME_REGION;
     /* Where the wait is missing altogether, it may simply be that only the first bytes differ. */
     bool waits = cause == CAUSE_OLDER_FENCE || cause == CAUSE_LATE_WAIT ||

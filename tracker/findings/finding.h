@@ -17,7 +17,8 @@ struct known_finding {
     struct finding_key key;
     uint32_t id;
     uint32_t hunt_budget;
-    enum cause cause; /* as the fences tell it */
+    enum cause cause;       /* as the fences tell it */
+    uint32_t trapped_frame; /* of the latest witness */
     uint64_t count;
     struct finding *record;        /* kept only where later occurrences can add to it */
     struct known_finding *variant; /* another mistake with the same key */

@@ -88,21 +88,27 @@ void race_report(struct use *use, enum rule rule, struct range range, const stru
     bool follows_trap = use->trapped == known, changed = false;
     use->rewritten = true;
     use->trapped = witness && witness->kind == ACCESS_STORE ? known : NULL;
-    bool first = !follows_trap && finding_count(known), is_coarse = finding->cause == known->cause;
+    bool first = !follows_trap && finding_count(known);
+    bool may_learn = finding->cause == known->cause && rule != RULE_READ_BEFORE_COMPLETE &&
+                     rule != RULE_READ_MAYBE_BEFORE_COMPLETE &&
+                     (known->count <= EXPLAINED_AGAIN || (witness && !finding->access_exact));
+    enum cause closer = may_learn && witness ? cause_refine(why, use, range, witness) : CAUSE_NONE;
     if (first) {
         finding->access_kind = ACCESS_STORE;
         if (guessed)
             suspicion_hold(buffer->group, finding, buffer, use->origin.call.pc);
     }
     /* The texts, the damage and the picture all come from the occurrence that tells the cause best. */
-    if (first || (is_coarse && known->cause != CAUSE_NO_FENCE && why.cause > known->cause &&
-                  finding->access_kind == ACCESS_STORE && known->count <= EXPLAINED_AGAIN)) {
+    if (first || closer || (may_learn && known->cause != CAUSE_NO_FENCE && why.cause > known->cause)) {
         finding->event_count = 0;
         finding->damage[0] = '\0';
         finding_set_use(finding, use, moment, range);
+        finding->frame = follows_trap ? known->trapped_frame : finding->frame;
         set_cause(known, why);
         changed = true;
     }
+    if (witness)
+        known->trapped_frame = use->timeline->now.frame;
     bool is_shown =
         finding->buffer_name == buffer->name && finding->use_frame == moment.frame && !finding->damage[0];
     if (!witness && (changed || (follows_trap && is_shown && known->count <= EXPLAINED_AGAIN))) {
@@ -112,9 +118,8 @@ void race_report(struct use *use, enum rule rule, struct range range, const stru
         describe_damage(finding, buffer, use->origin.role, use_footprint(use), range);
         changed = true;
     }
-    if (is_coarse && (changed || (witness && !finding->access_exact)) && rule != RULE_READ_BEFORE_COMPLETE &&
-        rule != RULE_READ_MAYBE_BEFORE_COMPLETE)
-        finding->cause = cause_refine(why, use, range, witness) ?: finding->cause;
+    if (may_learn && changed)
+        finding->cause = (witness ? closer : cause_refine(why, use, range, NULL)) ?: finding->cause;
     if (!finding->access_exact) {
         changed |= finding_improve_witness(finding, witness ? witness : hunt_suspect(buffer, range));
         if (finding->access_exact || host_checks.no_traps)

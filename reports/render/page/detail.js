@@ -3,6 +3,12 @@ function blamed(finding, stack) {
   return finding.stacks[stack][finding.excerpts[stack].frame];
 }
 
+// Without its result, template arguments and parameters.
+function bareName(name) {
+  for (let longer; longer !== name;) [longer, name] = [name, name.replace(/<[^<>]*>/g, "")];
+  return name.replace(/(?<!operator)\(.*/, "").replace(/^[^(]* /, "");
+}
+
 // Runs of the system's frames become one item, and those outside the user's outermost frame are left out.
 function frameItems(frames, first) {
   const items = [];
@@ -11,7 +17,7 @@ function frameItems(frames, first) {
     if (index !== first && (index < first || frame.system)) continue;
     if (index > next)
       items.push(html("li", {class: "soft"}, `#${next}${index - 1 > next ? `-${index - 1}` : ""} `,
-                      `(${visible(frames[index - 1].function.slice(0, 60) || frames[index - 1].module)})`));
+                      `(${visible(bareName(frames[index - 1].function) || frames[index - 1].module)})`));
     items.push(html("li", {}, `#${index} ${visible(frame.function)} `,
                     html("span", {class: "soft"}, place(frame), frame.inlined && " (inlined)")));
     next = index + 1;

@@ -2,6 +2,7 @@
  * [sparse]`. The layout says where its fences are. With `once`, only one frame has the mistake. With
  * `sparse`, one ring changes only in its first bytes. */
 #include "context.h"
+#include <pthread.h>
 
 enum { RINGS = 3, SLOTS = 3, VERTICES = 256, SLOT = VERTICES * 16, FRAMES = 14, GUILTY_FRAME = 6 };
 
@@ -67,6 +68,31 @@ static void each(void (*action)(struct ring *), int first, int count)
         action(&rings[i]);
 }
 
+static void *fill_all(void *unused)
+{
+    each(ring_fill, 0, RINGS);
+    return unused;
+}
+
+static void fill_by_worker(void)
+{
+    pthread_t worker;
+    if (!pthread_create(&worker, NULL, fill_all, NULL))
+        pthread_join(worker, NULL);
+}
+
+static void pass_with_worker(void)
+{
+    ring_wait(rings);
+    if (!errs("late-worker"))
+        fill_by_worker();
+    for (int i = 0; i < RINGS; i++)
+        ring_draw(&rings[i]);
+    ring_fence(rings);
+    if (errs("late-worker"))
+        fill_by_worker();
+}
+
 /* Of these rings, the first `fenced` have fences. */
 static void pass(int first, int count, int fenced)
 {
@@ -90,7 +116,9 @@ int main(int count, char **arguments)
     ring_create(&rings[1], "text");
     ring_create(&rings[2], "lines");
     for (frame = 0; frame < FRAMES; frame++) {
-        if (asked("shared"))
+        if (asked("worker"))
+            pass_with_worker();
+        else if (asked("shared"))
             pass(0, RINGS, 1);
         else if (asked("together"))
             pass(0, RINGS, RINGS);

@@ -222,9 +222,11 @@ static uint64_t group_hash(const struct located *located)
             key_add_place(
                 &key, locations_caller(&stacks[STACK_CREATION], locations_blame(stack_of_creation(located))));
     } else if (stacks[STACK_FENCE].count || stacks[STACK_WAIT].count) {
-        key_add_place(&key, locations_blame(&stacks[STACK_FENCE]));
+        /* One wait may be meant to cover the fences of several passes. */
         key_add_place(&key, locations_blame(&stacks[STACK_WAIT]));
-        key_add_place(&key, locations_blame(&stacks[STACK_WAITED_FENCE]));
+        key_add_place(
+            &key,
+            locations_blame(&stacks[stacks[STACK_WAITED_FENCE].count ? STACK_WAITED_FENCE : STACK_FENCE]));
     } else {
         key_add_place(&key, locations_blame(stacks[STACK_CREATION].count ? &stacks[STACK_CREATION] : site));
     }
@@ -252,7 +254,8 @@ static uint64_t source_hash(const struct located *located)
     bool by_deletion = finding->access_kind == ACCESS_CALL && stacks[STACK_DELETION].count &&
                        (rule == RULE_STALE_ATTACHMENT || !finding->buffer_name);
     bool by_buffer = rule == RULE_MISSING_FLUSH || rule == RULE_NONPORTABLE_FLUSH ||
-                     rule == RULE_USE_WHILE_MAPPED || rule == RULE_UNDEFINED_CONTENTS;
+                     rule == RULE_MISSING_BARRIER || rule == RULE_USE_WHILE_MAPPED ||
+                     rule == RULE_UNDEFINED_CONTENTS;
     if (!by_store && !by_deletion && !by_buffer && rule != RULE_BINDING_TOO_SMALL)
         return 0;
     struct key key;

@@ -37,6 +37,12 @@ class Rings(ReportTest):
             for cause, when in zip(CAUSES[mistake], ["", "once"]):
                 self.check_causes(cause, "shared", mistake, when, "sparse")
 
+    def test_fence_between_the_passes_parts_nothing(self):
+        for swaps in "", "swaps":
+            self.check_causes("skipped-wait", "shared", "no-wait", "once", "marker", swaps)
+            for mistake in "late-wait", "stale-fence", "one-try", "server-wait", "early-fence":
+                self.check_causes(CAUSES[mistake][0], "shared", mistake, "marker", swaps)
+
     def test_worker_that_writes_after_the_fence(self):
         for when, swaps in itertools.product(["", "once"], ["", "swaps"]):
             self.check_causes("late-worker", "worker", "late-worker", when, swaps, options=["--thorough"])

@@ -11,16 +11,24 @@ static const struct fence_record *older_proof(const struct timeline *timeline, u
     return NULL;
 }
 
-/* A fence that directly precedes the command was meant for it, unless it closed other work. A ring's first
- * lap has no waits to show that, so the latest fence from the same place counts too. */
-static bool is_early(const struct timeline *timeline, const struct fence_record *fence, struct moment moment,
-                     const struct fence_record *needed)
+/* The latest fence that was placed where `fence` was, from `age` fences back. */
+static const struct fence_record *latest_like(const struct timeline *timeline,
+                                              const struct fence_record *fence, uint64_t age)
 {
-    const struct fence_record *latest = fences_at(timeline, 0);
-    for (uint64_t age = 1; latest->stack != fence->stack; age++)
-        latest = fences_at(timeline, age);
-    return fence->moment.step + 1 == moment.step && fence->moment.frame == moment.frame &&
-           (fence->idle || latest->idle || !needed || needed->moment.frame > moment.frame);
+    while (fences_at(timeline, age)->stack != fence->stack)
+        age++;
+    return fences_at(timeline, age);
+}
+
+/* The last of its kind before the command, in the same frame, was meant for it, unless it closed other work.
+ * A ring's first lap has no waits to show that, so the latest of its kind counts too. */
+static bool is_early(const struct timeline *timeline, const struct fence_record *fence, struct moment moment,
+                     uint64_t covering)
+{
+    const struct fence_record *needed = fences_at(timeline, covering - 1);
+    return fence->moment.frame == moment.frame && latest_like(timeline, fence, covering) == fence &&
+           (fence->idle || latest_like(timeline, fence, 0)->idle || !needed ||
+            needed->moment.frame > moment.frame);
 }
 
 struct explanation cause_explain(const struct timeline *timeline, struct moment moment)
@@ -34,7 +42,7 @@ struct explanation cause_explain(const struct timeline *timeline, struct moment 
             return (struct explanation){fence->failure, needed, fence};
         late = fence->wait_stack ? fence : NULL;
     }
-    if (older && is_early(timeline, older, moment, needed))
+    if (older && is_early(timeline, older, moment, covering))
         return (struct explanation){CAUSE_FENCE_BEFORE_COMMAND, needed, older};
     if (late && (late == needed || late->stack != needed->stack))
         return (struct explanation){CAUSE_LATE_WAIT, needed, late};

@@ -67,7 +67,7 @@ function origin(finding) {
 function sameCause(finding) {
   const SHOWN = 12, others = report.findings.filter(other => other.group === finding.group && other !== finding);
   return others.length > 0 && [
-    others.slice(0, SHOWN).map(other => html("a", {href: `#${other.fingerprint}`}, subject(other) || other.rule)),
+    others.slice(0, SHOWN).map(other => html("a", {href: `#${other.fingerprint}`}, other.rule === finding.rule && subject(other) || `${other.rule}: ${subject(other)}`)),
     others.length > SHOWN && `and ${decimal(others.length - SHOWN)} more`];
 }
 

@@ -1,6 +1,7 @@
 /* A renderer with three rings, for the tests of causes and groups: `engine LAYOUT MISTAKE [once] [swaps]
- * [sparse]`. The layout says where its fences are. With `once`, only one frame has the mistake. With
- * `sparse`, one ring changes only in its first bytes. */
+ * [sparse] [marker]`. The layout says where its fences are. With `once`, only one frame has the mistake. With
+ * `sparse`, one ring changes only in its first bytes. With `marker`, a fence that nobody waits on follows the
+ * first draw. */
 #include "context.h"
 #include <pthread.h>
 
@@ -103,8 +104,11 @@ static void pass(int first, int count, int fenced)
         each(ring_wait, first, fenced);
     if (errs("early-fence"))
         each(ring_fence, first, fenced);
-    for (int i = first; i < first + count; i++)
+    for (int i = first; i < first + count; i++) {
         ring_draw(&rings[i]);
+        if (i == 0 && asked("marker"))
+            glDeleteSync(glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0));
+    }
     if (!errs("early-fence"))
         each(ring_fence, first, fenced);
 }

@@ -56,7 +56,7 @@ void buffer_bind(struct context *context, GLenum target, GLuint name, struct cal
 {
     struct buffer **slot = bindings_slot(context, target), *buffer;
     if (!slot)
-        finding_invalid(context, RULE_NO_BUFFER, call, NULL, "0x%04X is not a buffer target", target);
+        finding_unbound(context, call, target);
     else if (buffer_to_attach(context, name, false, call, &buffer))
         buffer_refer(slot, buffer);
     if (slot && !name)

@@ -15,7 +15,8 @@ bool buffer_to_attach(struct context *context, GLuint name, bool must_exist, str
         const struct stack *deletion = *buffer ? NULL : finding_deletion_of(group, name);
         finding_no_buffer(
             context, call, deletion,
-            *buffer    ? "%u came from glGenBuffers, and is no buffer until it has been bound"
+            *buffer    ? "%u came from glGenBuffers, and is no buffer until it has been bound\nmake it with "
+                         "glCreateBuffers, or bind it once first"
             : deletion ? "%u is no longer the name of a buffer"
                        : "%u is not the name of a buffer: it was never generated, or was deleted long ago",
             name);
@@ -39,9 +40,7 @@ struct buffer *buffer_resolve(struct context *context, struct buffer_key key, st
     if (key.by == BY_TARGET) {
         struct buffer **slot = bindings_slot(context, key.value);
         buffer = slot ? *slot : NULL;
-        if (!slot)
-            finding_invalid(context, RULE_NO_BUFFER, call, NULL, "0x%04X is not a buffer target", key.value);
-        else if (!buffer)
+        if (!buffer)
             finding_unbound(context, call, key.value);
     } else if (!buffer_to_attach(context, key.value, key.by == BY_NAME, call, &buffer)) {
         return NULL;

@@ -62,7 +62,9 @@ static bool check_usage(struct context *context, struct buffer *buffer, GLenum u
     bool valid = usage >= GL_STREAM_DRAW && usage <= GL_DYNAMIC_COPY && (usage & 3) != 3;
     if (!valid)
         finding_invalid(context, RULE_INVALID_STORAGE_FLAGS, call, buffer,
-                        "0x%04X is not a usage such as GL_STREAM_DRAW", usage);
+                        "0x%04X is not a usage such as GL_STREAM_DRAW\npass a usage here; flags such as "
+                        "GL_MAP_WRITE_BIT are for glBufferStorage",
+                        usage);
     return valid;
 }
 
@@ -129,7 +131,8 @@ bool validate_copy(struct context *context, struct buffer *source, struct buffer
         return false;
     if (source == target && !source->unknown && from < to + size && to < from + size)
         return INVALID(RANGE_OUT_OF_BOUNDS,
-                       "the %lld bytes at %lld and at %lld overlap, in a copy within one buffer",
+                       "the %lld bytes at %lld and at %lld overlap, in a copy within one buffer\ncopy "
+                       "through a second buffer, or in pieces that do not overlap",
                        (long long)size, (long long)from, (long long)to);
     return size >= 0;
 }
@@ -141,8 +144,9 @@ bool validate_clear(struct context *context, struct buffer *buffer, unsigned tex
         return false;
     return !(offset % texel || size % texel) ||
            INVALID(RANGE_OUT_OF_BOUNDS,
-                   "offset %lld and size %lld must be multiples of the format's %u bytes", (long long)offset,
-                   (long long)size, texel);
+                   "offset %lld and size %lld must be multiples of the format's %u bytes\nclear whole "
+                   "elements, or pass a smaller format such as GL_R8UI",
+                   (long long)offset, (long long)size, texel);
 }
 
 const char *validate_access_flags(GLbitfield access)

@@ -197,18 +197,30 @@ void finding_end(struct finding *finding)
     host_free(finding, sizeof *finding);
 }
 
-void finding_invalid(struct context *context, enum rule rule, struct call call, const struct buffer *buffer,
-                     const char *format, ...)
+static struct finding *begin_invalid(struct context *context, enum rule rule, struct call call,
+                                     const char *format, va_list arguments)
 {
     struct finding *finding = finding_begin(context, call, finding_key(rule, host_callers(call.pc), NULL));
     if (!finding)
-        return;
+        return NULL;
+    format_text(finding->detail, sizeof finding->detail, format, arguments);
+    char *advice = strchr(finding->detail, '\n');
+    if (advice)
+        *advice++ = '\0';
+    SET_TEXT(finding->fix,
+             advice || rule != RULE_RANGE_OUT_OF_BOUNDS ? advice : cause_range_advice(call.name));
+    return finding;
+}
+
+void finding_invalid(struct context *context, enum rule rule, struct call call, const struct buffer *buffer,
+                     const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    format_text(finding->detail, sizeof finding->detail, format, arguments);
+    struct finding *finding = begin_invalid(context, rule, call, format, arguments);
     va_end(arguments);
-    if (rule == RULE_RANGE_OUT_OF_BOUNDS)
-        SET_TEXT(finding->fix, cause_range_advice(call.name));
+    if (!finding)
+        return;
     if (buffer)
         finding_set_buffer(finding, buffer, (struct range){0});
     finding_end(finding);
@@ -217,20 +229,23 @@ void finding_invalid(struct context *context, enum rule rule, struct call call, 
 void finding_no_buffer(struct context *context, struct call call, const struct stack *deletion,
                        const char *format, ...)
 {
-    struct finding *finding =
-        finding_begin(context, call, finding_key(RULE_NO_BUFFER, host_callers(call.pc), NULL));
-    if (!finding)
-        return;
     va_list arguments;
     va_start(arguments, format);
-    format_text(finding->detail, sizeof finding->detail, format, arguments);
+    struct finding *finding = begin_invalid(context, RULE_NO_BUFFER, call, format, arguments);
     va_end(arguments);
+    if (!finding)
+        return;
     finding_set_deletion(finding, deletion);
     finding_end(finding);
 }
 
 void finding_unbound(struct context *context, struct call call, GLenum target)
 {
-    finding_no_buffer(context, call, *bindings_deletion(context, bindings_slot(context, target)),
-                      "no buffer is bound to %s", bindings_target_name(target));
+    struct buffer **slot = bindings_slot(context, target);
+    if (slot)
+        finding_no_buffer(context, call, *bindings_deletion(context, slot), "no buffer is bound to %s",
+                          bindings_target_name(target));
+    else
+        finding_no_buffer(context, call, NULL,
+                          "0x%04X is not a buffer target\npass a target such as GL_ARRAY_BUFFER", target);
 }

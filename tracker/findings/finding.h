@@ -54,11 +54,13 @@ struct finding *finding_begin_access(struct command *command, enum rule rule, st
 /* The same for a call that was made earlier. */
 struct finding *finding_begin_earlier(struct group *group, struct call call, struct finding_key key);
 void finding_end(struct finding *finding);
-/* All in one for an invalid call; `buffer` may be NULL. The text gives the cause in words. */
+/* All in one for an invalid call; `buffer` may be NULL. The text gives the cause in words and, after a
+ * newline, any advice that fits better than the rule's. */
 __attribute__((format(printf, 5, 6))) void finding_invalid(struct context *context, enum rule rule,
                                                            struct call call, const struct buffer *buffer,
                                                            const char *format, ...);
-/* The same for a call that lacks its buffer, perhaps through a `deletion`; and for one whose target has none.
+/* The same for a call that lacks its buffer, perhaps through a `deletion`; and for one whose target has none,
+ * or is no target.
  */
 __attribute__((format(printf, 4, 5))) void finding_no_buffer(struct context *context, struct call call,
                                                              const struct stack *deletion, const char *format,

@@ -246,3 +246,24 @@ TWIN(pointer_outlives_its_buffer, .rule = "use-after-unmap", .faults = true)
         unload(vertices.id);
     scribble(vertices.bytes, 4);
 }
+
+/* Mistakes for which their rule's own advice would not do. */
+#define ADVICE(id, name, error, advice, call)          \
+    TWIN(id, .rule = (name))                           \
+    {                                                  \
+        expect("fix", advice);                         \
+        expect("why", "[^\\n]*");                      \
+        buffer_with(GL_ARRAY_BUFFER, PAGE, NULL);      \
+        call;                                          \
+        require_gl_error(bug ? (error) : GL_NO_ERROR); \
+    }                                                  \
+    struct twin
+
+ADVICE(advice_on_an_overlap, "range-out-of-bounds", GL_INVALID_VALUE, "copy through a second buffer.*",
+       glCopyBufferSubData(GL_ARRAY_BUFFER, GL_ARRAY_BUFFER, 0, bug ? 4 : 8, 8));
+ADVICE(advice_on_half_an_element, "range-out-of-bounds", GL_INVALID_VALUE, "clear whole elements.*",
+       glClearBufferSubData(GL_ARRAY_BUFFER, GL_R32F, 0, bug ? 6 : 8, GL_RED, GL_FLOAT, NULL));
+ADVICE(advice_on_a_usage, "invalid-storage-flags", GL_INVALID_ENUM, "pass a usage here.*",
+       glBufferData(GL_ARRAY_BUFFER, PAGE, NULL, bug ? GL_MAP_WRITE_BIT : GL_STREAM_DRAW));
+ADVICE(advice_on_a_target, "no-buffer", GL_INVALID_ENUM, "pass a target such as GL_ARRAY_BUFFER",
+       glBufferSubData(bug ? GL_TEXTURE_2D : GL_ARRAY_BUFFER, 0, 4, zeros));

@@ -27,6 +27,14 @@ class Example(unittest.TestCase):
                 if "storage" not in rule and "coherent" not in rule:  # there, the map is invalid too
                     self.assertEqual(result.rules, [rule], result.stderr)
 
+    def test_storage_ring_races_name_the_expression(self):
+        self.assertEqual(self.example("--storage").findings, [])
+        for name in ("never-wait", "fence-before-draw", "wrong-fence", "server-wait"):
+            with self.subTest(name):
+                result = self.example("--storage", "--mistake", name)
+                self.assertEqual(result.rules, ["write-in-flight"], result.stderr)
+                self.assertIn("particles[first + gl_VertexID]", result.findings[0]["shader"])
+
     def test_each_race_names_its_cause(self):
         causes = {"no-fence": "no-fence", "never-wait": "never-waited", "ignore-timeout": "timed-out",
                   "fence-before-draw": "fence-before-command", "wrong-fence": "older-fence",

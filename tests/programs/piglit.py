@@ -12,7 +12,7 @@ from support import Run, glsan, run
 
 FOLDER = next(Path("/usr/lib").glob("*/piglit"), Path("/usr/lib/piglit"))
 TIMEOUT = 20  # seconds
-TOO_SLOW = re.compile("local-id-explosion|max-varyings|gettextureimage-formats")
+TOO_SLOW = re.compile("local-id-explosion|max-varyings|gettextureimage-formats|image_load_store@semantics")
 PER_PROGRAM = 12  # of a program that is listed with many arguments, this many are spread over the list
 
 # Matched against the names of the tests in each list. egl_khr_fence_sync is left out: it crashes in about
@@ -36,6 +36,7 @@ SELECTION = {
         | arb_draw_instanced|arb_instanced_arrays|arb_texture_buffer_object)@execution@ | @arb_gl_spirv@execution@(ubo|ssbo)@
         | atomic | compute | image_load | ssbo | ^shaders@vbo""",
 }
+UNLISTED = ["arb_robustness_draw-vbo-bounds"]  # installed, but in none of the lists
 
 # With MESA_DEBUG set, Mesa prints each GL error that it raises.
 ENVIRONMENT = {"MESA_DEBUG": "1", "PIGLIT_SOURCE_DIR": str(FOLDER), "PIGLIT_PLATFORM": "mixed_glx_egl",
@@ -73,6 +74,8 @@ def select() -> list[Test]:
                 if (FOLDER / "bin" / program).exists():
                     key = program if listing == "opengl" else name
                     programs[key].append(Test(name, (str(FOLDER / "bin" / program), *arguments, *flags)))
+    for program in UNLISTED:
+        programs[program].append(Test(program, (str(FOLDER / "bin" / program), "-auto")))
     return [test for tests in programs.values() for test in tests[::1 + (len(tests) - 1) // PER_PROGRAM]]
 
 

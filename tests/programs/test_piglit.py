@@ -12,17 +12,25 @@ JUDGED = {"glBufferData", "glBufferStorage", "glGetBufferData", "glCopyBufferDat
 # Errors of those calls for which glsan has no rule.
 NO_RULE = re.compile(r"GL_INVALID_ENUM|Sync\(flags=")
 
-# Findings other than the driver's errors, each worked out from a trace of the test.
+# Findings other than the driver's errors, each worked out from the test's source.
 TRUE_FINDINGS = {
     # They publish writes to a non-coherent map by a barrier alone, as OpenGL 4.4 allowed.
     r"bufferstorage-persistent(_gles3)? draw( client-storage)?$": "nonportable-flush",
     # They read back what a shader stored, with no GL_BUFFER_UPDATE_BARRIER_BIT.
-    r"storage_buffer_object@(array-ssbo-binding|layout-std(140|430)-write-shader)$|@ssbo-atomic(add|exchange)-int$"
+    r"storage_buffer_object@(array-ssbo-binding|layout-std(140|430)-write-shader)$"
     r"|atomic_counters@(fragment-discard|function-argument)$|query_buffer_object@coherency$"
-    r"|indirect_parameters@conditional-render$": "missing-shader-barrier",
+    r"|indirect_parameters@conditional-render$|no_attachments-atomic$": "missing-shader-barrier",
+    # So do these scripts: shader_runner puts barriers round its dispatches, but none between a draw and a probe.
+    r"@ssbo-atomic(add|exchange|compswap)-int$|@ssbo-atomic(add|exchange)-float$|@ssbo-atomic(min|max)-float-nan$"
+    r"|counter_ops@execution@add$|@memory-layouts-struct-deref$": "missing-shader-barrier",
+    # The first has GL_TEXTURE_FETCH_BARRIER_BIT before an imageLoad. The second leaves its barriers out on purpose,
+    # in its control runs.
+    r"@write-to-rendered-image$|@host-mem-barrier$": "missing-shader-barrier",
     # Its vertex shader stores to the second of an array of blocks, whose binding is empty.
     r"@array-ssbo-binding$": "binding-too-small",
+    # These two overrun on purpose.
     r"texture_buffer_object@fetch-outside-bounds$": "shader-out-of-bounds",
+    r"draw-vbo-bounds$": "fetch-out-of-bounds",
     # It invalidates a range under GL_MAP_FLUSH_EXPLICIT_BIT, never flushes, and draws from it.
     r"map_buffer_alignment-map-invalidate-range$": "undefined-contents",
 }

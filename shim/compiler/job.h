@@ -32,11 +32,13 @@ struct resource {
     const char *name;
     LIST(const struct item *) variables;
 
-    bool declared;  /* the compiler found it too */
-    bool misplaced; /* the driver's layout is not the compiler's */
-    bool indexed;   /* which bytes are used is chosen at run time */
-    bool doubtful;  /* a store may not be reached, or an element may lie outside the binding */
-    bool exchanges; /* an atomic may only overwrite it */
+    bool declared;      /* the compiler found it too */
+    bool misplaced;     /* the driver's layout is not the compiler's */
+    bool indexed;       /* which bytes are used is chosen at run time */
+    bool doubtful;      /* a store may not be reached, or an element may lie outside the binding */
+    bool exchanges;     /* an atomic may only overwrite it */
+    bool rereads;       /* a shader that uses it may read what the same command has stored */
+    bool unconditional; /* some use is inside no if or switch */
     bool watched;
     unsigned stages, uses;
     unsigned stage_uses[STAGES], recorded_uses[STAGES];

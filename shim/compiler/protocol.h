@@ -39,7 +39,7 @@ struct variable_item {
 };
 
 struct usage_item {
-    uint32_t resource, stages, uses, needs_watch, exchanges;
+    uint32_t resource, stages, uses, needs_watch, exchanges, rereads, optional;
     uint32_t size; /* 0 for all of the binding */
 };
 

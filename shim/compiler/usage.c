@@ -62,6 +62,8 @@ void usage_reply(struct job *job)
                           .uses = resource->uses,
                           .needs_watch = usage_needs_watch(resource),
                           .exchanges = resource->exchanges,
+                          .rereads = resource->rereads,
+                          .optional = !resource->unconditional,
                           .size = resource->misplaced || resource->reach > UINT32_MAX ? 0 : resource->reach}},
             resource->name);
         struct members members = distinct_members(resource, has_shape(resource) ? resource->uses : 0, &bytes);

@@ -32,7 +32,9 @@ struct walk {
     bool *visited;                /* functions, by id */
     bool branched;                /* what follows may not run */
     uint32_t merge;               /* the label that ends the outermost open branch or loop, or 0 */
+    uint32_t choice;              /* the same for an if or a switch alone */
     bool returned;                /* a branch has left this function or a caller */
+    bool stored;                  /* a store may have come before what follows */
     unsigned depth;
     const uint32_t *instruction, *line;
     struct sites *sites; /* where these are sought */
@@ -174,7 +176,15 @@ static void use_bytes(const struct reference *reference, const struct target *ta
     }
 }
 
-static void use(const struct walk *walk, const struct reference *reference, unsigned uses)
+/* Functions that were walked already are walked again, now that they may follow a store. */
+static void expect_stores(struct walk *walk)
+{
+    if (!walk->stored && !walk->sites)
+        memset(walk->visited, 0, walk->module->bound * sizeof *walk->visited);
+    walk->stored = true;
+}
+
+static void use(struct walk *walk, const struct reference *reference, unsigned uses)
 {
     if (walk->sites) {
         if (reference->targets && any_watched(reference->targets, reference->count))
@@ -183,7 +193,8 @@ static void use(const struct walk *walk, const struct reference *reference, unsi
     }
     unsigned stage = walk->module->shader->stage;
     /* A command runs these two stages at least once. */
-    bool certain = !walk->branched && (stage == STAGE_VERTEX || stage == STAGE_COMPUTE);
+    bool comes_first = stage == STAGE_VERTEX || stage == STAGE_COMPUTE,
+         certain = !walk->branched && comes_first;
     for (uint32_t i = 0; reference->targets && i < reference->count; i++) {
         struct resource *resource = reference->targets[i].resource;
         if (!resource)
@@ -191,7 +202,12 @@ static void use(const struct walk *walk, const struct reference *reference, unsi
         resource->stages |= 1U << stage;
         resource->uses |= uses;
         resource->stage_uses[stage] |= uses;
-        resource->exchanges |= op_of(walk->instruction) == SpvOpAtomicExchange;
+        resource->unconditional |= !walk->choice;
+        bool exchanges = op_of(walk->instruction) == SpvOpAtomicExchange;
+        resource->exchanges |= exchanges;
+        resource->rereads |= uses != USE_STORE && (walk->stored || !comes_first);
+        if (uses == USE_STORE || exchanges)
+            expect_stores(walk);
         bool is_buffer_texture = type_is_buffer_texture(walk->module, reference->place.type);
         if (resource->given.kind == KIND_SAMPLER && !is_buffer_texture)
             continue;
@@ -230,7 +246,7 @@ static unsigned components_kept(const struct walk *walk, const uint32_t *load)
     return kept;
 }
 
-static void load(const struct walk *walk, const uint32_t *words)
+static void load(struct walk *walk, const uint32_t *words)
 {
     struct reference reference = *reference_at(walk, words, 3);
     if (is_memory(&reference)) {
@@ -323,10 +339,15 @@ static void walk_instruction(struct walk *walk, const uint32_t *words)
         break;
     case SpvOpSelectionMerge:
     case SpvOpLoopMerge:
+        if (op == SpvOpLoopMerge)
+            expect_stores(walk);
+        else
+            walk->choice = walk->choice ?: word_of(words, 1);
         walk->merge = walk->merge ?: word_of(words, 1);
         break;
     case SpvOpLabel:
         walk->merge = walk->merge == word_of(words, 1) ? 0 : walk->merge;
+        walk->choice = walk->choice == word_of(words, 1) ? 0 : walk->choice;
         break;
     case SpvOpReturn:
     case SpvOpReturnValue:

@@ -283,6 +283,8 @@ static void add_known(struct group *group, struct program *program, struct resou
     resource.uses = usage->usage.uses;
     resource.needs_watch = usage->usage.needs_watch;
     resource.exchanges = usage->usage.exchanges;
+    resource.rereads = usage->usage.rereads;
+    resource.optional = usage->usage.optional;
     resource.size = usage->usage.size ?: resource.size;
     program_add_resource(group, program, resource, item_text(usage), fields, count);
     host_free(fields, MAX_SHAPE_MEMBERS * sizeof *fields);
@@ -316,12 +318,12 @@ static void add_resources(const struct inspection *inspection, struct program *p
 }
 
 static void inspect_resources(const struct context *context, GLuint name, struct program *program,
-                              const struct blob *code)
+                              const struct blob *code, bool samples_stores)
 {
     struct inspection inspection = list_resources(context, name);
     struct blob *reply = NULL;
     char why[WHY_SIZE] = "its source was not seen";
-    if (inspection.needs_compiler && code) {
+    if ((inspection.needs_compiler || (inspection.count && samples_stores)) && code) {
         struct blob *request = request_of(&inspection, code);
         reply = compiler_ask(request, why);
         blob_refer(&request, NULL);
@@ -401,11 +403,13 @@ void host_inspect_program(struct context *context, GLuint name, struct program *
 {
     struct blob *code = NULL;
     int saved = errno;
+    /* How samplers are used matters only where a shader may have stored to their textures. */
+    bool samples_stores = context->group->shaders_store && context->group->follows_textures;
     blob_refer(&code, program->source->code);
     lock_drop(&context->group->lock);
     inspect_inputs(context, name, program);
     inspect_feedback(context, name, program);
-    inspect_resources(context, name, program, code);
+    inspect_resources(context, name, program, code, samples_stores);
     blob_refer(&code, NULL);
     lock_take(&context->group->lock);
     errno = saved;

@@ -99,10 +99,10 @@ static struct image_side cleared(struct image_side side, GLenum kind, GLuint ind
 /* The first level is read, and the others are written. */
 static void make_mipmaps(struct context *context, struct texture *texture, struct call call)
 {
-    struct image_side from = images_of(texture, 0, texture ? texture->sampled_levels.begin : 0, -1, 0),
-                      to = from;
-    to.images.levels = (struct range){from.images.levels.end, ALL_LEVELS};
-    TRANSFER(from, to);
+    GLint base = texture ? lesser(texture->sampled_levels.begin, ALL_LEVELS) : 0;
+    struct image_side to = images_of(texture, 0, base + 1, -1, 0);
+    to.images.levels.end = texture ? texture->extent.levels.end : 0;
+    TRANSFER(images_of(texture, 0, base, -1, 0), to);
 }
 
 // clang-format off
@@ -170,9 +170,26 @@ FOLLOW((glTextureView, glTextureViewEXT, glTextureViewOES),
        (GLuint, name), (GLenum, target), (GLuint, original), (GLenum, texel), (GLuint, level), (GLuint, levels), (GLuint, layer), (GLuint, layers))
 // clang-format on
 
-HOOK(void, (glTexParameteri, glTextureParameteri), (GLenum, target), (GLenum, what), (GLint, value))
-{
-    if (what == GL_TEXTURE_BASE_LEVEL || what == GL_TEXTURE_MAX_LEVEL)
-        TRACK(texture_set_parameter(called_texture(context, call, target, 0), what, value));
-    forward(target, what, value);
-}
+/* The levels that can be sampled, in the bound or direct form and with EXT_direct_state_access's extra name.
+ */
+#define SET_LEVELS(first, second, number)                              \
+    if (what == GL_TEXTURE_BASE_LEVEL || what == GL_TEXTURE_MAX_LEVEL) \
+    TRACK(texture_set_parameter(called_texture(context, call, first, second), what, number))
+#define PARAMETER(names, extension, type, number)                                          \
+    HOOK(void, names, (GLenum, target), (GLenum, what), (type, value))                     \
+    {                                                                                      \
+        SET_LEVELS(target, 0, number);                                                     \
+        forward(target, what, value);                                                      \
+    }                                                                                      \
+    HOOK(void, extension, (GLuint, name), (GLenum, target), (GLenum, what), (type, value)) \
+    {                                                                                      \
+        SET_LEVELS(name, target, number);                                                  \
+        forward(name, target, what, value);                                                \
+    }
+
+// clang-format off
+PARAMETER((glTexParameteri, glTextureParameteri), (glTextureParameteriEXT, glMultiTexParameteriEXT), GLint, value)
+PARAMETER((glTexParameterf, glTextureParameterf), (glTextureParameterfEXT, glMultiTexParameterfEXT), GLfloat, value)
+PARAMETER((glTexParameteriv, glTextureParameteriv), (glTextureParameterivEXT, glMultiTexParameterivEXT), const GLint *, value ? *value : -1)
+PARAMETER((glTexParameterfv, glTextureParameterfv), (glTextureParameterfvEXT, glMultiTexParameterfvEXT), const GLfloat *, value ? *value : -1)
+// clang-format on

@@ -15,6 +15,8 @@ static inline void set_capability(GLenum capability, bool enabled)
         TRACK_LOCAL(if (context_executes(context)) context->client->fixed_restart = enabled);
     else if (UNLIKELY(capability == GL_VERTEX_PROGRAM_ARB))
         TRACK_LOCAL(if (context_executes(context)) context->assembly_vertex_program = enabled);
+    else if (UNLIKELY(capability == GL_RASTERIZER_DISCARD))
+        TRACK_LOCAL(if (context_executes(context)) context->client->discards = enabled);
     else if (capability == GL_LIGHTING || capability == GL_TEXTURE_2D)
         TRACK_LOCAL(client_state_switch(context, capability, enabled));
     else if (capability >= GL_VERTEX_ARRAY && capability <= GL_EDGE_FLAG_ARRAY)

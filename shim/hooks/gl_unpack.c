@@ -27,9 +27,11 @@ static bool is_proxy(GLenum target)
     }
 #define UNPACK(...) UNPACK_TO((void)0, __VA_ARGS__)
 #define DRAW(...) UNPACK_TO(draw_shaders(context, DRAW_STAGES, call), __VA_ARGS__)
-#define UPLOAD(first, more, layer, layers)                                                               \
-    images_transfer(context, (struct image_side){0},                                                     \
-                    images_of(called_texture(context, call, first, more), target, level, layer, layers), \
+#define UPLOAD(first, more, layer, layers)                                                                   \
+    images_transfer(context, (struct image_side){0},                                                         \
+                    images_filled_by(                                                                        \
+                        images_of(called_texture(context, call, first, more), target, level, layer, layers), \
+                        data || pixels_buffer(context, false)),                                              \
                     call)
 
 #define IN_1D .dimensions = 1, .width = width, .height = 1, .depth = 1

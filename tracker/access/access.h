@@ -40,8 +40,10 @@ struct access {
     struct piece piece;
     bool bound;    /* the piece only encloses the bytes that are used */
     bool copied;   /* a shader may have had no use for them: it read a whole struct, or exchanged them */
+    bool rereads;  /* it may come after a store of the same command */
     bool reported; /* it has its finding */
     uint8_t stages, uses;   /* of a shader's access: GL_VERTEX_SHADER_BIT, RESOURCE_READS and their kin */
+    uint32_t draw;          /* counted from 1, in a call that makes several */
     uint64_t source_offset; /* of vertex 0 */
     struct buffer *index_buffer; /* of an indexed piece; NULL where index_offset is the program's pointer */
     struct index_format index_format;
@@ -55,6 +57,7 @@ struct image_access {
     uint8_t role, stages, uses, knowledge;
     uint16_t slot;
     bool writes, likely;
+    bool optional; /* a sampler that the shader may pass by, which watching does not show */
     const char *expression;
 };
 

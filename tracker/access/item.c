@@ -1,4 +1,5 @@
 #include "tracker/access/item.h"
+#include "tracker/state/client_state.h"
 
 static struct piece piece_of_images(struct images images)
 {
@@ -49,7 +50,12 @@ bool item_at(struct command *command, uint32_t index, struct item *item)
                           .knowledge = access->knowledge,
                           .slot = access->slot,
                           .writes = access->writes,
+                          .optional = access->optional,
                           .likely = access->likely};
+    /* Of the commands that make fragments, only a blit goes round the rasterizer. */
+    if (item->stages == GL_FRAGMENT_SHADER_BIT && command->context->client->discards &&
+        !strstr(command->call.name, "Blit"))
+        item->images.length = 0;
     return true;
 }
 

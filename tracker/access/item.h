@@ -19,7 +19,7 @@ struct item {
     GLuint name;
     uint8_t role, stages, uses, knowledge;
     uint16_t slot;
-    bool writes;
+    bool writes, optional;
     bool likely; /* the calls do not prove that all of it is used */
 };
 
@@ -38,7 +38,7 @@ static inline bool item_is_in_shader(const struct item *item)
 
 static inline bool item_is_only_atomic(const struct item *item)
 {
-    return item->role == ROLE_ATOMIC || (item->uses & ~RESOURCE_ASSUMED) == RESOURCE_ATOMICS;
+    return item->role == ROLE_ATOMIC ? item->uses & RESOURCE_ATOMICS : item->uses == RESOURCE_ATOMICS;
 }
 
 #endif

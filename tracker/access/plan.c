@@ -29,7 +29,7 @@ static uint64_t active_slots(const struct context *context, const struct program
     return inputs & enabled;
 }
 
-static const char *slot_name(const struct program *program, unsigned slot)
+const char *plan_slot_name(const struct program *program, unsigned slot)
 {
     static const char *const names[] = {"position",       "normal",       "colour",    "secondary colour",
                                         "fog coordinate", "colour index", "edge flag", "texture coordinate"};
@@ -40,17 +40,18 @@ static const char *slot_name(const struct program *program, unsigned slot)
 
 /* In order of offset. */
 static size_t list_fetches(const struct context *context, const struct program *program,
-                           struct fetch *fetches)
+                           struct fetch *fetches, uint64_t *orphans)
 {
     const struct vertex_array *array = context->vertex_array;
-    size_t count = 0;
+    size_t count = *orphans = 0;
     FOR_EACH_BIT (index, active_slots(context, program)) {
         struct slot *slot = &array->slots[index], *source = &array->slots[slot->binding];
+        *orphans |= source->deletion ? BIT(index) : 0;
         if (!source->buffer)
             continue;
         struct fetch fetch = {source, offset_add(source->offset, slot->format.offset, 1), slot->format};
         fetch.field.location = index;
-        fetch.field.name = slot_name(program, index);
+        fetch.field.name = plan_slot_name(program, index);
         size_t at = count++;
         for (; at && fetches[at - 1].offset > fetch.offset; at--)
             fetches[at] = fetches[at - 1];
@@ -82,7 +83,7 @@ static void gather(struct shape *shape, struct fetch *fetches, size_t count)
 static void work_out(struct plan *plan, struct context *context, const struct program *program)
 {
     struct fetch fetches[SLOTS];
-    size_t count = list_fetches(context, program, fetches);
+    size_t count = list_fetches(context, program, fetches, &plan->orphans);
     _Alignas(struct shape) uint8_t room[sizeof(struct shape) + SLOTS * sizeof(struct field)];
     struct shape *shape = (struct shape *)room;
     plan->stream_count = 0;

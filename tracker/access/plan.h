@@ -17,6 +17,7 @@ struct plan {
     uint64_t key, generation;
     struct stream *streams;
     uint32_t stream_count, stream_capacity;
+    uint64_t orphans;  /* a bit for each attribute whose buffer was deleted under it */
     struct plan *next; /* for the program of another pass */
 };
 
@@ -27,6 +28,8 @@ static inline bool stream_is_per_vertex(const struct stream *stream)
 
 /* For the bound array, and the vertex shader of `program` or else the fixed pipeline. */
 const struct plan *plan_obtain(struct context *context, const struct program *program);
+/* Of an attribute or a fixed-function array; may be NULL. */
+const char *plan_slot_name(const struct program *program, unsigned slot);
 void plans_free(struct vertex_array *array);
 
 #endif

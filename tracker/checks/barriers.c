@@ -107,12 +107,30 @@ static uint64_t visible_up_to(const struct command *command, const struct item *
     return visible;
 }
 
-/* A shader picks its own texels, so of several images only the first is certain, and only if all of it was
- * stored. */
-static bool is_certain(const struct item *item, const struct hazard *hazard)
+/* A shader picks its own texels, so it is certain to meet a store only if each level that it can reach has
+ * one, over all its layers. Levels that no call has named hold nothing to sample. */
+static bool is_certain(const struct command *command, const struct item *item)
 {
-    struct range first = {item->piece->begin, item->piece->begin + item->piece->length};
-    return item->access || !item_is_in_shader(item) || range_contains(hazard->change->range, first);
+    if (item->access || !item_is_in_shader(item))
+        return true;
+    if (item->optional)
+        return false;
+    uint64_t visible = visible_up_to(command, item, false);
+    struct item level = *item;
+    level.piece = &level.images;
+    level.images.repeat = 1;
+    for (uint32_t i = 0;
+         i < item->piece->repeat && level.images.begin / LEVEL_SIZE < item->texture->named_levels;
+         i++, level.images.begin += LEVEL_SIZE) {
+        struct hazard hazard;
+        const struct author *author = check_changes(item, CHECK_barriers)->authors;
+        while (author && !(hazard_find(&hazard, author, visible, &level) &&
+                           range_contains(hazard.change->range, piece_range(level.piece))))
+            author = author->next;
+        if (!author)
+            return false;
+    }
+    return true;
 }
 
 /* A store and a use, each known by its callers and its program. */
@@ -138,7 +156,7 @@ static uint8_t watches_for(struct pair *pair, struct range common)
     return !due ? 0 : is_new ? SUSPECT_WATCHES : SUSPECT_WATCHES / 8;
 }
 
-/* From the weakest. Watching could settle the second, but cannot see which levels a sampler takes. */
+/* From the weakest. Watching could settle the second, but cannot see what a sampler takes. */
 enum evidence { NONE, SUSPECTED, UNPROVABLE, PROVEN };
 
 static enum evidence weigh(struct command *command, const struct item *item, struct hazard *hazard)
@@ -162,7 +180,7 @@ static enum evidence weigh(struct command *command, const struct item *item, str
     if (use_watched || store->watched) /* what it really touched comes as an item or a change of its own */
         return NONE;
     if (known)
-        return is_certain(item, hazard) ? PROVEN : UNPROVABLE;
+        return is_certain(command, item) ? PROVEN : UNPROVABLE;
     uint8_t watches = watches_for(pair, common);
     *item->suspected = greater(*item->suspected, watches);
     hazard->identity = pair;
@@ -182,7 +200,7 @@ static void judge(struct command *command, const struct item *item, uint32_t ind
 {
     const struct changes *stores = check_changes(item, CHECK_barriers);
     /* Each command may well store its own texels. */
-    if (!stores ||
+    if (!stores || !needed_bits[item->role] ||
         (item->texture && item->role == ROLE_IMAGE && !(item->uses & (RESOURCE_READS | RESOURCE_ATOMICS))))
         return;
     uint64_t visible = visible_up_to(command, item, false), by_region = 0;
@@ -247,7 +265,7 @@ static OUT_OF_LINE void follow(struct command *command)
     FOR_EACH_ITEM (item, command)
         if (stores_in_shader(&item))
             check_add_change(command, &item, CHECK_barriers);
-        else if (item.writes && !item.likely && !item_is_in_shader(&item) &&
+        else if (item.writes && (!item.likely || item.role == ROLE_FEEDBACK) && !item_is_in_shader(&item) &&
                  (stores = check_changes(&item, CHECK_barriers)))
             changes_remove(stores, piece_range(item.piece));
 }

@@ -91,7 +91,7 @@ static void on_short_binding(struct command *command, const struct resource *res
     enum { PADDING = 16 };
     if ((buffer && range_size(bound) && range_size(bound) + PADDING > resource->least_size &&
          (!resource->shape || resource->shape->width <= range_size(bound))) ||
-        command->context->group->partial)
+        command->context->group->partial || command->context->traits.robust)
         return;
     struct finding_key key = finding_key(RULE_BINDING_TOO_SMALL, command_stack(command), buffer);
     key.more = resource->name;

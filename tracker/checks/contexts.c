@@ -1,5 +1,6 @@
 /* unsynchronized-contexts: one context uses what another changed, with no proof or glWaitSync between them.
- * Changes are followed from when a second context joins the group. */
+ * Changes are followed from when a second context joins the group. Where a shader chooses the bytes, the next
+ * commands are watched. */
 #include "tracker/checks/check.h"
 #include "tracker/findings/hazard.h"
 
@@ -13,7 +14,15 @@ static void report(struct command *command, const struct item *item, const struc
             ? "has flushed since; but a flush does not wait, and this context has waited for no fence placed "
               "after the change"
             : "has not even flushed since");
+    SAY(finding->related, " of the other context"); /* each counts its own swaps */
     finding_end(finding);
+}
+
+/* Only running a shader tells what it stores. Transform feedback and a depth attachment seldom go unwritten.
+ */
+static bool is_guess(enum role role, bool likely)
+{
+    return likely && role != ROLE_FEEDBACK && role != ROLE_ATTACHMENT;
 }
 
 static bool judge(struct command *command, const struct item *item, bool *shared)
@@ -26,13 +35,17 @@ static bool judge(struct command *command, const struct item *item, bool *shared
             continue;
         *shared = true;
         /* Two contexts may well write their own parts of one image. */
-        if (item->likely || (item->texture && item->writes) ||
+        if ((item->likely && item->knowledge != WATCHABLE) || (item->texture && item->writes) ||
             (author->key.atomic && item_is_only_atomic(item)) ||
             !hazard_find(&hazard, author, greater(other->presumed, timeline_known(command->timeline, other)),
                          item))
             continue;
-        report(command, item, &hazard);
-        return true;
+        if (!item->likely && !is_guess(author->key.role, author->key.likely)) {
+            report(command, item, &hazard);
+            return true;
+        }
+        if (site_allows(&command->context->group->sites, command->call, SITE_DOUBTS, SUSPECT_WATCHES))
+            *item->suspected = SUSPECT_WATCHES;
     }
     return false;
 }
@@ -47,7 +60,8 @@ static OUT_OF_LINE void follow(struct command *command)
     if (shared)
         totals_add(&command->context->totals->shared_uses);
     FOR_EACH_ITEM (item, command)
-        if (item.writes && !item.likely && item.role != ROLE_MAP)
+        if (item.writes && item.role != ROLE_MAP &&
+            (!is_guess(item.role, item.likely) || item.knowledge == WATCHABLE))
             check_add_change(command, &item, CHECK_contexts);
 }
 

@@ -203,6 +203,37 @@ static void report(struct command *command, struct access *access, struct undefi
     finding_end(finding);
 }
 
+/* Whether a shader of the same command may have stored the byte first. A store that is half of a "+=" comes
+ * just after its read in the list. */
+static bool may_be_stored_first(const struct command *command, const struct access *read, uint64_t byte)
+{
+    for (const struct access *store = command->accesses;
+         read->rereads && store < command->accesses + command->count; store++) {
+        bool modifies = store > command->accesses && store->origin.expression &&
+                        store[-1].uses == RESOURCE_READS &&
+                        store[-1].origin.expression == store->origin.expression &&
+                        store[-1].piece.begin == store->piece.begin;
+        if (store != read && store->buffer == read->buffer && !modifies &&
+            (store->uses & RESOURCE_STORES || (store->uses & RESOURCE_ATOMICS && store->copied)) &&
+            range_contains(piece_range(&store->piece), (struct range){byte, byte + 1}) &&
+            footprint_has(access_footprint(store), byte))
+            return true;
+    }
+    return false;
+}
+
+/* A command that has no instances needs none of its other fields. */
+static bool may_draw_nothing(const struct access *access, const struct undefined *undefined,
+                             const struct place *place)
+{
+    struct range instances = {place->element_begin + sizeof(GLuint),
+                              place->element_begin + 2 * sizeof(GLuint)};
+    if (access->origin.role != ROLE_INDIRECT || !range_empty(range_set_first(&undefined->bytes, instances)))
+        return false;
+    const uint8_t *count = contents_peek(access->buffer, instances);
+    return count ? !index_at(count, 0, sizeof(GLuint)) : range_overlaps(instances, access->buffer->computed);
+}
+
 /* Whether the command is certain to make use of undefined bytes in this field. */
 static bool consumes(const struct command *command, const struct access *access,
                      const struct undefined *undefined, const struct place *place)
@@ -211,6 +242,8 @@ static bool consumes(const struct command *command, const struct access *access,
     if (!field)
         return true;
     uint64_t begin = place->element_begin + field->offset, stride = access->origin.shape->stride;
+    if (may_be_stored_first(command, access, begin) || may_draw_nothing(access, undefined, place))
+        return false;
     if (access->copied) { /* a struct may have members that nobody writes, but not only such */
         struct range before = {begin - lesser(begin, stride), begin + 1};
         return range_set_contains(&undefined->bytes, buffer_range(access->buffer)) ||

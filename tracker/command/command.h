@@ -39,8 +39,9 @@ static ALWAYS_INLINE struct access *command_add(struct command *command, struct 
     access->origin = (struct origin){
         command->call, shape, debug_group_path(command->context), NULL, 0, role, 0, AS_CALLED};
     access->piece = (struct piece){begin, length, 0, 1, 0, 0, 0, NULL, false, false};
-    access->bound = access->copied = access->reported = false;
+    access->bound = access->copied = access->rereads = access->reported = false;
     access->stages = access->uses = 0;
+    access->draw = 0;
     access->index_buffer = NULL;
     access->data = NULL;
     return access;

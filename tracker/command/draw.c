@@ -2,6 +2,7 @@
 #include "tracker/access/plan.h"
 #include "tracker/command/command.h"
 #include "tracker/command/resources.h"
+#include "tracker/findings/describe.h"
 #include "tracker/findings/finding.h"
 #include "tracker/memory/contents.h"
 #include "tracker/state/client_state.h"
@@ -174,16 +175,43 @@ static ALWAYS_INLINE void count_captured(const struct context *context, GLenum m
         feedback_count(context->feedback, mode, count, instances);
 }
 
-ALWAYS_INLINE bool draw_add(struct command *command, const struct plan *plan, GLenum mode,
-                            const struct draw *draw)
+static OUT_OF_LINE void report_orphans(struct command *command, const struct plan *plan)
+{
+    const struct slot *slots = command->context->vertex_array->slots;
+    const struct program *program = vertex_program(command->context);
+    uint64_t fetched = plan->orphans & ~command->doubtful;
+    if (!fetched || (!program && command->context->assembly_vertex_program))
+        return;
+    unsigned slot = __builtin_ctzll(fetched);
+    char attribute[sizeof((struct finding){0}.role)] = "";
+    describe_attribute(attribute, sizeof attribute,
+                       &(struct field){plan_slot_name(program, slot), .location = slot});
+    finding_no_buffer(command->context, command->call, slots[slots[slot].binding].deletion,
+                      "%s is enabled, and has lost its buffer", attribute);
+}
+
+static ALWAYS_INLINE bool draw_add(struct command *command, const struct plan *plan, GLenum mode,
+                                   const struct draw *draw)
 {
     if (UNLIKELY(draw->count <= 0 || draw->instances <= 0 || (!draw->index_type && draw->first < 0)))
         return false;
+    if (UNLIKELY(plan->orphans))
+        report_orphans(command, plan);
     count_captured(command->context, mode, draw->count, draw->instances);
     if (draw->index_type)
         return add_elements(command, plan, draw);
     add_streams(command, plan, draw, draw->first, draw->count, (struct index_format){0});
     return true;
+}
+
+bool draw_add_numbered(struct command *command, const struct plan *plan, GLenum mode, const struct draw *draw,
+                       uint32_t number, uint32_t count)
+{
+    uint32_t first = command->count;
+    bool drew = draw_add(command, plan, mode, draw);
+    while (count > 1 && first < command->count)
+        command->accesses[first++].draw = number + 1;
+    return drew;
 }
 
 void draw_add_unknown(struct command *command, const struct plan *plan, bool indexed)
@@ -220,7 +248,7 @@ void draw_multi(struct context *context, GLenum mode, const struct multi_draw *m
                             .instances = 1,
                             .index_type = multi->index_type,
                             .indices = multi->index_type ? (uintptr_t)multi->indices[i] : 0};
-        drew |= draw_add(context->command, plan, mode, &draw);
+        drew |= draw_add_numbered(context->command, plan, mode, &draw, i, multi->count);
     }
     if (drew)
         resources_submit(context->command, DRAW_STAGES);

@@ -35,9 +35,10 @@ void draw_shaders(struct context *context, unsigned stages, struct call call);
 void draw_unfollowed(const struct context *context, enum unchecked reason, struct call call);
 
 /* The steps of a draw, for indirect.c. The first begins the context's command, and returns NULL where there
- * is none. The second returns false where nothing is drawn. */
+ * is none. The second adds one of `count` draws, and returns false where nothing is drawn. */
 const struct plan *draw_begin(struct context *context, GLenum mode, GLenum index_type, struct call call);
-bool draw_add(struct command *command, const struct plan *plan, GLenum mode, const struct draw *draw);
+bool draw_add_numbered(struct command *command, const struct plan *plan, GLenum mode, const struct draw *draw,
+                       uint32_t number, uint32_t count);
 void draw_add_unknown(struct command *command, const struct plan *plan, bool indexed);
 /* NULL for a type that is no index type. */
 const struct shape *draw_index_shape(GLenum type);

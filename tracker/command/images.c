@@ -68,7 +68,8 @@ void images_add_transfer(struct command *command, struct image_side from, struct
     if (to.framebuffer)
         add_target(command, to.framebuffer, to.framebuffer->drawn_colors & ~to.spared_colors);
     images_add(command, from.texture, from.images, ROLE_TEXTURE_UPDATE, false);
-    images_add(command, to.texture, to.images, ROLE_TEXTURE_UPDATE, true);
+    images_add(command, to.texture, to.images, to.allocates ? ROLE_TEXTURE_STORAGE : ROLE_TEXTURE_UPDATE,
+               true);
 }
 
 void images_transfer(struct context *context, struct image_side from, struct image_side to, struct call call)

@@ -16,10 +16,16 @@ struct image_side {
     struct framebuffer *framebuffer;
     struct texture *texture;
     struct images images;
+    bool allocates; /* and has no pixels to put there */
     uint8_t
         spared_colors; /* attachments that the command leaves alone, though the framebuffer selects them */
 };
 struct image_side images_of(struct texture *texture, GLenum target, GLint level, GLint layer, GLsizei layers);
+static inline struct image_side images_filled_by(struct image_side side, bool has_pixels)
+{
+    side.allocates = !has_pixels;
+    return side;
+}
 void images_transfer(struct context *context, struct image_side from, struct image_side to, struct call call);
 void images_add_transfer(struct command *command, struct image_side from, struct image_side to);
 /* Pixels of these images have reached the CPU. */

@@ -79,7 +79,7 @@ static bool add_each_draw(struct command *command, const struct plan *plan, GLen
             draw.first = (GLint)words[3];
             draw.base_instance = words[4];
         }
-        draw_add(command, plan, mode, &draw);
+        draw_add_numbered(command, plan, mode, &draw, i, commands.repeat);
     }
     return true;
 }

@@ -3,6 +3,7 @@
 #include "tracker/command/command.h"
 #include "tracker/command/images.h"
 #include "tracker/command/watch.h"
+#include "tracker/state/client_state.h"
 #include "tracker/state/feedback.h"
 
 ALWAYS_INLINE void resources_inspect(struct context *context)
@@ -68,6 +69,7 @@ struct image_access *resources_add_texture(struct command *command, const struct
     access->stages = resource->stages;
     access->uses = uses;
     access->likely = likely;
+    access->optional = resource->role == ROLE_TEXTURE && resource->optional;
     return access;
 }
 
@@ -102,6 +104,7 @@ static ALWAYS_INLINE void add_resource(struct command *command, const struct res
     access->origin.knowledge = resource->needs_watch ? WATCHABLE : AS_CALLED;
     access->bound = !shape;
     access->copied = resource->exchanges;
+    access->rereads = resource->rereads;
     access->stages = resource->stages;
     access->uses = resource->uses;
     if (UNLIKELY(writes(command->context, resource, resource->uses))) {
@@ -131,6 +134,18 @@ static OUT_OF_LINE void add_pipeline(struct command *command, unsigned stages)
     }
 }
 
+/* Those units whose coordinates the fixed pipeline needs have GL_TEXTURE_2D enabled. */
+static OUT_OF_LINE void add_fixed_textures(struct command *command)
+{
+    FOR_EACH_BIT (unit, command->context->client->fetched_arrays >> SLOT_TEXTURE)
+        resources_add_texture(command,
+                              &(struct resource){.role = ROLE_TEXTURE,
+                                                 .stages = GL_FRAGMENT_SHADER_BIT,
+                                                 .target = GL_TEXTURE_2D,
+                                                 .binding = unit},
+                              RESOURCE_READS, false);
+}
+
 /* Draws may capture less than they were given, so this is a bound; comparing shows what was written. */
 static OUT_OF_LINE void add_feedback(struct command *command)
 {
@@ -151,6 +166,8 @@ void resources_submit(struct command *command, unsigned stages)
         add_program(command, context->program, stages);
     else if (context->pipeline)
         add_pipeline(command, stages);
+    else if (context->group->follows_textures && stages == DRAW_STAGES)
+        add_fixed_textures(command);
     if (LIKELY(stages == DRAW_STAGES)) {
         if (feedback_captures(context->feedback))
             add_feedback(command);

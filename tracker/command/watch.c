@@ -138,7 +138,9 @@ static void add_touch(struct context *context, const struct touch *touch, void *
     access->origin.flags =
         (touch->uses & RESOURCE_READS ? 0 : ACCESS_WRITES) | (touch->exact ? 0 : ACCESS_LIKELY);
     access->stages = resource->stages;
-    access->uses = touch->uses;
+    /* A shader that looks at a counter which it also steps is taken to use only atomics. */
+    access->uses = touch->uses | (resource->role == ROLE_ATOMIC ? resource->uses & RESOURCE_ATOMICS : 0);
+    access->rereads = resource->rereads;
     access->copied = touch->uses == RESOURCE_ATOMICS ? resource->exchanges : touch->copied;
     if (piece_range(piece).end > binding->buffer->size) /* another context has made it smaller */
         piece->length = 0;

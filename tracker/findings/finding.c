@@ -186,6 +186,8 @@ struct finding *finding_begin_access(struct command *command, enum rule rule, st
     finding_set_buffer(finding, access->buffer, range);
     finding_set_stack(finding, STACK_GPU_USE, stack);
     finding->frame = finding->use_frame = command->timeline->now.frame;
+    if (access->draw)
+        SAY(finding->detail, "in draw %u of the call, ", access->draw - 1);
     describe_role(finding, &access->origin, access_footprint(access),
                   lesser(range.begin, piece_range(&access->piece).end - 1));
     return finding;

@@ -26,6 +26,7 @@ void client_state_switch(struct context *context, GLenum capability, bool enable
 void client_state_forget_switches(struct context *context)
 {
     context->client->fetched_arrays = 0;
+    context->client->discards = false;
 }
 
 uint64_t client_state_doubtful_arrays(const struct context *context)

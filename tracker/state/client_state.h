@@ -15,6 +15,7 @@ struct client_state {
     bool restart, fixed_restart;
     GLuint restart_index;
     uint64_t fetched_arrays; /* fixed-function slots that what is enabled needs for certain */
+    bool discards;           /* GL_RASTERIZER_DISCARD is certain to be enabled */
     bool lit;                /* lighting was enabled at some time */
     struct pushed_state *pushed;
     uint32_t depth;

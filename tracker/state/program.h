@@ -28,6 +28,8 @@ struct resource {
      * RESOURCE_ASSUMED are clear, `uses` and `shape` are the truth. */
     bool needs_watch;
     bool exchanges;  /* an atomic may only overwrite it */
+    bool optional;   /* each use is inside an if or a switch */
+    bool rereads;    /* a read may come after a store of the same command */
     uint32_t number; /* by which the compiler knows it */
 };
 

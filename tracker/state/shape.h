@@ -27,6 +27,7 @@ enum role {
     ROLE_DOWNLOAD,
     ROLE_MAP,
     ROLE_TEXTURE_UPDATE,
+    ROLE_TEXTURE_STORAGE, /* an image is specified anew, with no pixels */
     ROLE_ATTACHMENT,
     ROLE_COUNT
 };

@@ -102,10 +102,11 @@ void texture_bind_any(struct context *context, GLuint unit, GLuint name)
         texture_refer(&context->units->bound[unit][i], NULL);
 }
 
-struct images texture_images(const struct texture *texture, GLenum target, GLint level, GLint layer,
-                             GLsizei layers)
+struct images texture_images(struct texture *texture, GLenum target, GLint level, GLint layer, GLsizei layers)
 {
     struct images extent = texture->extent;
+    struct texture *owner = texture_owner(texture);
+    owner->named_levels = greater(owner->named_levels, lesser(extent.levels.begin + level + 1, ALL_LEVELS));
     if (is_face(target)) {
         layer = target - GL_TEXTURE_CUBE_MAP_POSITIVE_X;
         layers = 1;
@@ -153,12 +154,15 @@ void texture_set_levels(struct texture *texture, GLsizei levels)
         texture->extent.levels.end = levels;
 }
 
-void texture_set_parameter(struct texture *texture, GLenum what, GLint value)
+void texture_set_parameter(struct texture *texture, GLenum what, double value)
 {
-    if (texture && value >= 0 && what == GL_TEXTURE_BASE_LEVEL)
-        texture->sampled_levels.begin = value;
-    else if (texture && value >= 0 && what == GL_TEXTURE_MAX_LEVEL)
-        texture->sampled_levels.end = (uint64_t)value + 1;
+    if (!texture || !(value >= 0))
+        return;
+    uint64_t level = value < ALL_LEVELS ? (uint64_t)(2 * value + 1) / 2 : ALL_LEVELS;
+    if (what == GL_TEXTURE_BASE_LEVEL)
+        texture->sampled_levels.begin = level;
+    else
+        texture->sampled_levels.end = level + 1;
 }
 
 void textures_detach(struct context *context, const struct texture *texture)

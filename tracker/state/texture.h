@@ -25,7 +25,8 @@ struct texture {
     /* The last command that wrote one of its images. Only an owner has these. */
     struct timeline *writer;
     uint64_t written;
-    uint8_t suspected; /* as for a buffer */
+    uint8_t named_levels; /* up to the last that a call has uploaded, attached or bound as an image */
+    uint8_t suspected;    /* as for a buffer */
     void **check_states;
     struct texture *next_unreferenced;
     struct group *group;
@@ -67,11 +68,11 @@ void texture_bind_image(struct context *context, GLuint unit, GLuint name, GLint
 void texture_make_view(struct context *context, GLuint name, GLenum target, GLuint original,
                        struct images images);
 void texture_set_levels(struct texture *texture, GLsizei levels);
-void texture_set_parameter(struct texture *texture, GLenum what, GLint value);
+void texture_set_parameter(struct texture *texture, GLenum what, double value);
 
 /* One level, and so many layers from `layer`, counted as the texture's owner counts them. A cube map's face
- * target is a layer. */
-struct images texture_images(const struct texture *texture, GLenum target, GLint level, GLint layer,
+ * target is a layer. The level counts as named. */
+struct images texture_images(struct texture *texture, GLenum target, GLint level, GLint layer,
                              GLsizei layers);
 
 /* Unbinds one texture from every unit, or all of them for NULL. */

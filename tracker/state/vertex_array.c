@@ -113,13 +113,15 @@ void vertex_array_source(struct vertex_array *array, unsigned binding, struct bu
                          GLsizei stride)
 {
     struct slot *slot = array && binding < lesser(array->slot_count, SLOTS) ? &array->slots[binding] : NULL;
-    bool keeps_plans = slot && slot->buffer == buffer && slot->stride == (uint32_t)stride &&
+    bool keeps_plans = slot && slot->buffer == buffer && (buffer || !slot->deletion) &&
+                       slot->stride == (uint32_t)stride &&
                        (slot->offset == (uint64_t)offset || !slot->interleaved);
     if (stride < 0 || (!keeps_plans && !(slot = edit_slot(array, binding))))
         return;
     buffer_refer(&slot->buffer, buffer);
     slot->offset = offset;
     slot->stride = stride;
+    slot->deletion = NULL;
 }
 
 void vertex_array_pointer(struct vertex_array *array, unsigned slot, struct buffer *buffer, GLint size,
@@ -184,8 +186,10 @@ void vertex_array_detach(struct vertex_array *array, const struct buffer *buffer
         array->elements_deletion = buffer->deletion;
     }
     for (uint32_t i = 0; i < array->slot_count; i++)
-        if (array->slots[i].buffer == buffer)
+        if (array->slots[i].buffer == buffer) {
             buffer_refer(&edit_slot(array, i)->buffer, NULL);
+            array->slots[i].deletion = buffer->deletion;
+        }
 }
 
 static void release_slots(struct vertex_array *array)

@@ -29,6 +29,7 @@ struct slot {
     bool interleaved;         /* with another binding, so that a plan depends on its offset */
     struct buffer *buffer;
     uint64_t offset;
+    const struct stack *deletion; /* that took its buffer, until it is given another source */
 };
 
 struct vertex_array {

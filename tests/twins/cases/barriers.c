@@ -81,7 +81,7 @@ static GLuint buffer_texture(void)
     return texture;
 }
 
-static void capture_feedback(void)
+static void capture_feedback(GLsizei count)
 {
     GLuint program = program_new(GL_VERTEX_SHADER, "flat out uvec4 result;", "(result = uvec4(2))");
     glTransformFeedbackVaryings(program, 1, (const char *[]){"result"}, GL_INTERLEAVED_ATTRIBS);
@@ -89,7 +89,7 @@ static void capture_feedback(void)
     glUseProgram(program);
     glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, buffer);
     glBeginTransformFeedback(GL_POINTS);
-    glDrawArrays(GL_POINTS, 0, 1);
+    glDrawArrays(GL_POINTS, 0, count);
     glEndTransformFeedback();
 }
 
@@ -134,7 +134,7 @@ BUFFER_ROW(stored_then_read_back, BUFFER_UPDATE, glGetNamedBufferSubData(buffer,
 BUFFER_ROW(stored_then_unpacked, PIXEL_BUFFER, texture_new(GL_TEXTURE_2D, 1), glBindBuffer(GL_PIXEL_UNPACK_BUFFER, buffer),
            glTextureSubImage2D(texture, 0, 0, 0, 1, 1, PIXEL, NULL));
 BUFFER_ROW(stored_then_packed_over, PIXEL_BUFFER, render_target_new(), glBindBuffer(GL_PIXEL_PACK_BUFFER, buffer), glReadPixels(0, 0, 1, 1, PIXEL, NULL));
-BUFFER_ROW(stored_then_fed_back_over, TRANSFORM_FEEDBACK, capture_feedback());
+BUFFER_ROW(stored_then_fed_back_over, TRANSFORM_FEEDBACK, capture_feedback(1));
 BUFFER_ROW(stored_then_queried_over, QUERY_BUFFER, write_query_result());
 IMAGE_ROW(image_sampled, TEXTURE_FETCH, sample(texture));
 IMAGE_ROW(image_loaded, SHADER_IMAGE_ACCESS, load_image(0, 0));
@@ -403,4 +403,106 @@ TWIN(whole_structs_ping_pong, NO_BARRIER)
         glDispatchCompute(1, 1, 1);
         glMemoryBarrier(bug ? GL_UNIFORM_BARRIER_BIT : GL_SHADER_STORAGE_BARRIER_BIT);
     }
+}
+
+TWIN(counter_read_after_it_was_stepped, NO_BARRIER)
+{
+#define COUNTER "layout(binding = 0) uniform atomic_uint counter;"
+    glBindBufferBase(GL_ATOMIC_COUNTER_BUFFER, 0, buffer_with(GL_ATOMIC_COUNTER_BUFFER, 4, (GLuint[]){0}));
+    for (volatile int i = 0; i < 2; i++)
+        run(COUNTER, "uvec4(atomicCounter(counter) < 9u ? atomicCounterIncrement(counter) & 0u : 0u)");
+    if (!bug)
+        glMemoryBarrier(GL_ATOMIC_COUNTER_BARRIER_BIT);
+    run(COUNTER, "uvec4(atomicCounter(counter))");
+}
+
+TWIN(stores_that_were_captured_over, NO_BARRIER)
+{
+    items_new();
+    store_items(0, 4);
+    glMemoryBarrier(GL_TRANSFORM_FEEDBACK_BARRIER_BIT);
+    capture_feedback(4 - bug);
+    vertices_from(buffer);
+    glDrawArrays(GL_POINTS, 0, 4);
+}
+
+TWIN(image_resized_with_no_pixels, NO_BARRIER)
+{
+    glGenTextures(1, &texture);
+    glBindTexture(GL_TEXTURE_2D, texture);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 2, 2, 0, PIXEL, NULL);
+    store_image(0, 0);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 1, 1, 0, PIXEL, bug ? "abc" : NULL);
+}
+
+TWIN(base_level_set_in_other_ways, NO_BARRIER)
+{
+    texture_new(GL_TEXTURE_2D, 2);
+    glTextureParameteriv(texture, GL_TEXTURE_BASE_LEVEL, (GLint[]){1});
+    if (bug)
+        glTextureParameterf(texture, GL_TEXTURE_BASE_LEVEL, 0);
+    glTextureParameterfv(texture, GL_TEXTURE_MAX_LEVEL, (GLfloat[]){bug ? 0 : 1});
+    store_image(0, 0);
+    sample(texture);
+}
+
+/* The shader samples level 1 alone, which the calls do not show. */
+TWIN(first_level_that_may_be_sampled, .rule = "maybe-missing-shader-barrier")
+{
+    texture_new(GL_TEXTURE_2D, 2);
+    store_image(0, 0);
+    if (!bug)
+        glMemoryBarrier(GL_TEXTURE_FETCH_BARRIER_BIT);
+    glBindTextureUnit(0, texture);
+    run("uniform sampler2D picture;", "uvec4(textureLod(picture, vec2(0), 1))");
+}
+
+TWIN(every_level_that_can_be_sampled, NO_BARRIER)
+{
+    expect("findings", "1");
+    texture_new(GL_TEXTURE_2D, 2);
+    store_image(0, 0);
+    store_image(1, 0);
+    glMemoryBarrier(bug ? GL_SHADER_IMAGE_ACCESS_BARRIER_BIT : GL_TEXTURE_FETCH_BARRIER_BIT);
+    sample(texture);
+}
+
+TWIN(attachment_while_the_rasterizer_discards, NO_BARRIER)
+{
+    texture_new(GL_TEXTURE_2D, 1);
+    attach_texture();
+    store_image(0, 0);
+    if (!bug)
+        glEnable(GL_RASTERIZER_DISCARD);
+    run("", "uvec4(1)");
+}
+
+TWIN(image_sampled_by_the_fixed_pipeline, NO_BARRIER, .context = COMPAT)
+{
+    texture_new(GL_TEXTURE_2D, 1);
+    store_image(0, 0);
+    glUseProgram(0);
+    glDisable(GL_RASTERIZER_DISCARD);
+    glActiveTexture(GL_TEXTURE1);
+    glBindTexture(GL_TEXTURE_2D, texture);
+    if (bug)
+        glEnable(GL_TEXTURE_2D);
+    glRectf(0, 0, 1, 1);
+}
+
+TWIN(sampler_that_a_branch_may_pass_by, .rule = "maybe-missing-shader-barrier")
+{
+    texture_new(GL_TEXTURE_2D, 1);
+    store_image(0, 0);
+    if (!bug)
+        glMemoryBarrier(GL_TEXTURE_FETCH_BARRIER_BIT);
+    glBindTextureUnit(0, texture);
+    glUseProgram(
+        glCreateShaderProgramv(GL_VERTEX_SHADER, 1,
+                               (const char *[]){"#version 450\nuniform sampler2D picture; uniform bool on; "
+                                                "out gl_PerVertex { vec4 gl_Position; };"
+                                                "void main() { gl_Position = vec4(0); if (on) gl_Position = "
+                                                "textureLod(picture, vec2(0), 0); }"}));
+    glDrawArrays(GL_POINTS, 0, 1);
 }

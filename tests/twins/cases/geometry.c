@@ -386,3 +386,93 @@ TWIN(element_buffer_was_deleted, .rule = "no-buffer")
                    NULL); /* which GL refuses, rather than crash */
     require_gl_error(bug ? GL_INVALID_OPERATION : GL_NO_ERROR);
 }
+
+TWIN(vertex_buffer_was_deleted, .rule = "no-buffer")
+{
+    need_software_driver();
+    expect("why", "attribute 0 \"position\" is enabled, and has lost its buffer: the buffer was deleted");
+    expect("stacks.deletion", "vertex_buffer_was_deleted .*");
+    GLuint buffer = plain_vertices(PAGE);
+    glDeleteBuffers(1, &buffer);
+    if (!bug)
+        plain_vertices(PAGE);
+    glDrawArrays(bug ? GL_PATCHES : GL_POINTS, 0, 1); /* which GL refuses, rather than crash */
+    require_gl_error(bug ? GL_INVALID_OPERATION : GL_NO_ERROR);
+}
+
+TWIN(one_of_several_draws_overruns, OUTSIDE)
+{
+    expect("why", "in draw 2 of the call, index 1 of the draw is 3, which with the base vertex makes 8; .*");
+    plain_vertices(8 * VERTEX);
+    use_indices((GLushort[]){0, 1, 2, 3}, 8);
+    glMultiDrawElementsBaseVertex(GL_POINTS, (GLsizei[]){2, 0, 2}, GL_UNSIGNED_SHORT,
+                                  (const void *[]){NULL, NULL, AT(4)}, 3, (GLint[]){0, 0, 4 + bug});
+}
+
+TWIN(command_with_no_instances_needs_no_count, UNDEFINED)
+{
+    expect("why", "indirect command 0, field count was never written since it was allocated");
+    plain_vertices(PAGE);
+    unwritten(GL_DRAW_INDIRECT_BUFFER, 16);
+    glBufferSubData(GL_DRAW_INDIRECT_BUFFER, 4, 4, (GLuint[]){bug});
+    glDrawArraysIndirect(GL_PATCHES, NULL); /* which GL refuses, so that no driver draws that count */
+    require_gl_error(GL_INVALID_OPERATION);
+}
+
+/* A shader may read what the same dispatch has stored, wherever the two stand in its source. */
+static void use_scratch(const char *declarations, const char *value)
+{
+    GLuint buffer = unwritten(GL_SHADER_STORAGE_BUFFER, PAGE);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, buffer);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 1, buffer);
+    use_shader(GL_COMPUTE_SHADER, declarations, value);
+    glDispatchCompute(1, 1, 1);
+}
+
+#define SCRATCH                                                                        \
+    "layout(binding = 0) coherent buffer A { uvec4 items[]; };"                        \
+    "uvec4 get() { return items[gl_WorkGroupID.x] & 0u; }\n"                           \
+    "uvec4 put() { return items[gl_WorkGroupID.x] = uvec4(1); }\n"                     \
+    "uvec4 add() { return (items[gl_WorkGroupID.x] += 1u) & 0u; }\n"                   \
+    "uvec4 count() { return uvec4(atomicAdd(items[gl_WorkGroupID.x].x, 0u) & 0u); }\n" \
+    "uvec4 twice() { uvec4 v; for (int i = 0; i < 2; i++) { if (i > 0) v = get(); put(); } return v; }\n"
+
+TWIN(read_after_its_own_store, UNDEFINED)
+{
+    use_scratch(SCRATCH, bug ? "(get(), put())" : "(put(), get())");
+}
+
+TWIN(read_after_its_own_store_in_a_loop, UNDEFINED)
+{
+    use_scratch(SCRATCH, bug ? "(add(), get())" : "twice()");
+}
+
+TWIN(counted_after_its_own_store, UNDEFINED)
+{
+    use_scratch(SCRATCH, bug ? "count()" : "(put(), count())");
+}
+
+TWIN(read_after_a_store_through_another_block, UNDEFINED)
+{
+    use_scratch("layout(binding = 0) coherent buffer A { uvec4 seen; }; layout(binding = 1) coherent buffer "
+                "B { uvec4 same, other; };",
+                bug ? "(other = uvec4(1), seen & 0u)" : "(same = uvec4(1), seen & 0u)");
+}
+
+/* Only the buggy twin's context is not robust. */
+static void enter_context(bool robust)
+{
+    EGLContext context = eglCreateContext(
+        display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT,
+        (EGLint[]){EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_OPENGL_ROBUST_ACCESS, robust, EGL_NONE});
+    require(context != EGL_NO_CONTEXT);
+    context_enter(context);
+}
+
+TWIN(short_binding_in_a_robust_context, .rule = "binding-too-small")
+{
+    enter_context(!bug);
+    glBindBufferBase(GL_UNIFORM_BUFFER, 0, buffer_with(GL_UNIFORM_BUFFER, 16, NULL));
+    use_shader(GL_VERTEX_SHADER, "layout(std140) uniform Block { uvec4 first, second, third; };", "first");
+    glDrawArrays(GL_POINTS, 0, 1);
+}

@@ -111,7 +111,7 @@ static uint64_t visible_up_to(const struct command *command, const struct item *
  * one, over all its layers. Levels that no call has named hold nothing to sample. */
 static bool is_certain(const struct command *command, const struct item *item)
 {
-    if (item->access || !item_is_in_shader(item))
+    if (!item->texture || !item_is_in_shader(item))
         return true;
     if (item->optional)
         return false;

@@ -33,10 +33,10 @@ static unsigned class_of(size_t *size)
     return 4 * shift + grains - 1;
 }
 
-static char *map_pages(size_t size, int rights)
+static char *map_pages(size_t size, int rights, int sharing)
 {
     int saved = errno;
-    void *pages = mmap(NULL, size, rights, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *pages = mmap(NULL, size, rights, sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     errno = saved;
     return pages == MAP_FAILED ? NULL : pages;
 }
@@ -49,14 +49,24 @@ void host_free_pages(void *pages, size_t size)
 }
 
 /* Succeeds only while the program is left with address space of its own. */
-void *host_pages(size_t size)
+static void *take_pages(size_t size, int sharing)
 {
     enum { HEADROOM = 32 << 20 };
-    char *room = size < SIZE_MAX / 2 ? map_pages(HEADROOM + size, PROT_NONE) : NULL;
+    char *room = size < SIZE_MAX / 2 ? map_pages(HEADROOM + size, PROT_NONE, MAP_PRIVATE) : NULL;
     if (!room)
         return NULL;
     host_free_pages(room, HEADROOM + size);
-    return map_pages(size, PROT_READ | PROT_WRITE);
+    return map_pages(size, PROT_READ | PROT_WRITE, sharing);
+}
+
+void *host_pages(size_t size)
+{
+    return take_pages(size, MAP_PRIVATE);
+}
+
+void *host_shared_pages(size_t size)
+{
+    return take_pages(size, MAP_SHARED);
 }
 
 void __asan_poison_memory_region(const volatile void *bytes, size_t size) __attribute__((weak));   // NOLINT
@@ -82,7 +92,10 @@ void host_poison(const void *bytes, size_t size, bool poisoned)
 void host_discard(void *pages, size_t size)
 {
     int saved = errno;
-    madvise(pages, size, MADV_DONTNEED);
+    /* The first frees only shared pages, and the second only private ones. A filter may kill for the first.
+     */
+    if (sandbox_is_announced() || madvise(pages, size, MADV_REMOVE))
+        madvise(pages, size, MADV_DONTNEED);
     errno = saved;
 }
 
@@ -145,7 +158,7 @@ static OUT_OF_LINE void *allocate_in_need(size_t size)
             return reserve + end - size;
     }
     if ((size_t)(borrowed.end - borrowed.begin) < size) {
-        borrowed.begin = map_pages(HOST_SMALL, PROT_READ | PROT_WRITE);
+        borrowed.begin = map_pages(HOST_SMALL, PROT_READ | PROT_WRITE, MAP_PRIVATE);
         if (!borrowed.begin)
             __builtin_trap();
         borrowed.end = borrowed.begin + HOST_SMALL;

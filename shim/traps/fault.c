@@ -3,6 +3,7 @@
 #include "shim/runtime/journal.h"
 #include "shim/runtime/stacks.h"
 #include "shim/traps/masks.h"
+#include "shim/traps/move.h"
 #include "shim/traps/step.h"
 #include "tracker/state/group.h"
 #include <ucontext.h>
@@ -204,10 +205,33 @@ enum fault_outcome fault_end_step(const siginfo_t *info, void *machine)
     return FAULT_HANDLED;
 }
 
+/* With --thorough, most faults are innocent stores. Making one here takes a tenth of the time of a step. */
+static bool store_in_place(uint8_t *address, void *machine)
+{
+    struct move move;
+    if (!host_checks.thorough || locks_held || step_is_on() || !move_decode(machine, address, &move))
+        return false;
+    const struct witness witness = {.kind = ACCESS_STORE, .plain = true, .size = move.size};
+    struct region_search search = {.begin = (uintptr_t)address, .end = (uintptr_t)address + 1};
+    uint8_t *alias = NULL;
+    for (struct region *region; !alias && (region = regions_next(&search));) {
+        struct visit visit = begin_visit(region);
+        if (holds(region, visit.group, (uintptr_t)address) &&
+            region->handler(region->owner, address, &witness) && (alias = host_region_alias(region)))
+            move_carry_out(machine, &move, alias + ((uintptr_t)address - region->begin));
+        end_visit(visit);
+    }
+    return alias;
+}
+
 static enum fault_outcome find_outcome(const siginfo_t *info, void *machine, const void *trampoline)
 {
     if (info->si_code != SEGV_ACCERR)
         return FAULT_FOREIGN;
+    if (store_in_place(info->si_addr, machine)) {
+        journal_count_trap();
+        return FAULT_HANDLED;
+    }
     uintptr_t address = (uintptr_t)info->si_addr;
     struct region_search search = {.begin = address, .end = address + 1};
     for (struct region *region; (region = regions_next(&search));) {

@@ -115,7 +115,7 @@ struct region *host_region_add(struct group *group, void *pages, size_t size, fa
     if (region) {
         uintptr_t begin = (uintptr_t)pages;
         free_regions = region->next_free;
-        *region = (struct region){begin, begin + size, group, handler, owner, NULL, region->next_made};
+        *region = (struct region){begin, begin + size, group, handler, owner, NULL, region->next_made, NULL};
         regions_low = lesser(regions_low, begin);
         regions_high = greater(regions_high, begin + size);
         insert(region);
@@ -124,8 +124,25 @@ struct region *host_region_add(struct group *group, void *pages, size_t size, fa
     return region;
 }
 
+uint8_t *host_region_alias(struct region *region)
+{
+    if (!region->alias) {
+        int saved = errno;
+        size_t size = region->end - region->begin;
+        region->alias = mremap((void *)region->begin, 0, size, MREMAP_MAYMOVE);
+        if (region->alias != MAP_FAILED && mprotect(region->alias, size, PROT_READ | PROT_WRITE)) {
+            munmap(region->alias, size);
+            region->alias = MAP_FAILED;
+        }
+        errno = saved;
+    }
+    return region->alias == MAP_FAILED ? NULL : region->alias;
+}
+
 void host_region_remove(struct region *region)
 {
+    if (region->alias && region->alias != MAP_FAILED)
+        host_free_pages(region->alias, region->end - region->begin);
     uint64_t mask = enter();
     struct index *index = by_address;
     size_t at = first_after(index, region->begin, region, 0) - 1;

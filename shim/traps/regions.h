@@ -13,6 +13,7 @@ struct region {
     fault_handler *handler;
     void *owner;
     struct region *next_free, *next_made;
+    uint8_t *alias;
 };
 
 /* Set the addresses and leave the rest zero. */

@@ -30,13 +30,16 @@ SYSTEM_HOOK(int, (sigaction, __sigaction), (int, number), (const struct sigactio
     return set_action(number, action, old);
 }
 
-/* The kernel sets up for glsan's handler whatever the program's own would need. */
+/* The kernel sets up for glsan's handler whatever the program's own would need. No other handler may come in
+ * while SIGSEGV is blocked for this one: it would die of a store to a protected page. */
 static int take_over(int number, const struct sigaction *action)
 {
     struct sigaction ours = {.sa_sigaction = on_fault,
                              .sa_mask = action->sa_mask,
                              .sa_flags =
                                  (action->sa_flags & (SA_ONSTACK | SA_NODEFER | SA_RESTART)) | SA_SIGINFO};
+    if (number == SIGSEGV)
+        sigfillset(&ours.sa_mask);
     int result = NEXT(sigaction)(number, &ours, NULL);
     if (!result)
         taken_of(number)->program_action = *action;
@@ -172,6 +175,12 @@ void signals_abort(void)
     abort();
 }
 
+static uint64_t mask_for(int number, const struct sigaction *action, const ucontext_t *interrupted)
+{
+    return load_word(&interrupted->uc_sigmask) | load_word(&action->sa_mask) |
+           (uint64_t) !(action->sa_flags & SA_NODEFER) << (number - 1);
+}
+
 /* Does what the kernel would have done without glsan. */
 static void deliver(int number, siginfo_t *info, void *machine)
 {
@@ -183,7 +192,7 @@ static void deliver(int number, siginfo_t *info, void *machine)
     if (action.sa_flags & SA_RESETHAND)
         taken_of(number)->program_action.sa_handler = SIG_DFL;
     lock_drop(&lock);
-    masks_restore(mask);
+    masks_restore(number == SIGSEGV && machine ? mask_for(number, &action, machine) : mask);
     if (action.sa_handler == SIG_IGN && sent)
         return;
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ||

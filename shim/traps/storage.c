@@ -41,7 +41,7 @@ static void free_supply(struct supply *supply)
 static void *supply_pages(void)
 {
     size_t size = whole_pages(wanted);
-    uint8_t *first = host_pages(size + 2 * host_guard_size);
+    uint8_t *first = (host_checks.thorough ? host_shared_pages : host_pages)(size + 2 * host_guard_size);
     if (!first)
         return NULL;
     struct supply *supply = host_alloc(sizeof *supply);

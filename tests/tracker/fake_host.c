@@ -172,6 +172,18 @@ void *host_pages(size_t size)
     return runs_out(size) ? NULL : fake_pages(size);
 }
 
+void *host_shared_pages(size_t size)
+{
+    return host_pages(size);
+}
+
+/* As on a system that refuses; the twins cover sparse stand-ins. */
+uint8_t *host_region_alias(struct region *region)
+{
+    (void)region;
+    return NULL;
+}
+
 uint8_t *fake_pages(size_t size)
 {
     size = whole_pages(size);

@@ -71,11 +71,13 @@ struct witness {
     bool reentered; /* it interrupted the tracker on this thread, so no lock was taken for it */
     bool loose;     /* a string function of libc made it, and may load more than it was asked to */
     bool stepped;   /* it was let through by host_step, and is over */
+    bool plain;     /* a store of exactly `size` bytes, which the host makes itself if it is innocent */
     uint32_t size; /* of the bytes from the address on that it is known to touch; at most to the page's end */
     struct thread_name thread;
 };
 
-/* Judges an access and makes it possible. Returns false if the page is not one that it protected. */
+/* Judges an access and makes it possible. Returns false if the page is not one that it protected.
+ * Of a `plain` one, which has no stack, it only says whether it is innocent. */
 typedef bool fault_handler(void *owner, uint8_t *address, const struct witness *witness);
 
 /* Sends faults in these pages to `handler`, with the group's lock held. NULL when traps cannot be had. */
@@ -86,6 +88,9 @@ bool host_can_step(void);
 /* For a handler that is about to open a page: has it called again, with `stepped`, once this one instruction
  * has run. False where that cannot be done. */
 bool host_step(void);
+/* The same memory at another address, where it is never protected; NULL if it is not from host_shared_pages.
+ */
+uint8_t *host_region_alias(struct region *region);
 void host_region_remove(struct region *region);
 bool host_protect(void *pages, size_t size, enum protection protection);
 /* About how many more memory areas glsan may take, and still leave the program ample room. */
@@ -94,6 +99,7 @@ size_t host_spare_areas(void);
 bool host_set_apart(void *pages, size_t size, bool apart);
 /* Zeroed pages, or NULL. Discarding gives their memory back, and keeps their addresses. */
 void *host_pages(size_t size);
+void *host_shared_pages(size_t size);
 void host_discard(void *pages, size_t size);
 void host_free_pages(void *pages, size_t size);
 /* Lets go of pages that the driver was given for a store. They last until the driver has freed them too. */

@@ -114,8 +114,8 @@ static void on_map(struct command *command, struct buffer *buffer)
                  (!buffer->watched || log_is_free(buffer, rest));
     undefined->needs_flush = access & GL_MAP_FLUSH_EXPLICIT_BIT;
     undefined->poisoned = fills && host_checks.thorough;
-    undefined->veiled =
-        fills && !host_checks.thorough && buffer->view->stand_in && !(access & GL_MAP_READ_BIT);
+    undefined->veiled = fills && !host_checks.thorough && buffer->view->stand_in && !buffer->view->sparse &&
+                        !(access & GL_MAP_READ_BIT);
     undefined->unwritten.count = 0;
     for (struct range run; fills && !range_empty(run = range_set_first(&undefined->bytes, rest));
          rest.begin = run.end) {

@@ -27,15 +27,16 @@ static bool protect_outside(const struct block *block, enum protection protectio
            before;
 }
 
-static bool on_fault(void *owner, uint8_t *address, const struct witness *witness)
+bool block_on_fault(void *owner, uint8_t *address, const struct witness *witness)
 {
     struct block *block = owner;
     struct view *view = block->view;
     bool inside = (size_t)(address - block->pages) - block->open.begin < range_size(block->open);
-    if (witness->stepped || !protection_forbids(inside           ? block->protection
-                                                : block->guarded ? PROTECT_READ_ONLY
-                                                                 : PROTECT_OPEN,
-                                                witness->kind))
+    if (witness->stepped || witness->plain ||
+        !protection_forbids(inside           ? block->protection
+                            : block->guarded ? block->outside
+                                             : PROTECT_OPEN,
+                            witness->kind))
         return false;
     if (inside) {
         block_protect(block, PROTECT_OPEN);
@@ -52,14 +53,15 @@ static bool on_fault(void *owner, uint8_t *address, const struct witness *witnes
     return true;
 }
 
-struct block *block_create(struct group *group, uint8_t *pages, size_t size)
+struct block *block_create(struct group *group, uint8_t *pages, size_t size, fault_handler *handler)
 {
     struct block *block = host_alloc(sizeof *block);
     block->pages = pages;
     block->size = size;
+    block->outside = PROTECT_READ_ONLY;
     if (!host_checks.no_traps)
         block->region =
-            host_region_add(group, pages - host_guard_size, size + 2 * host_guard_size, on_fault, block);
+            host_region_add(group, pages - host_guard_size, size + 2 * host_guard_size, handler, block);
     return block;
 }
 
@@ -121,7 +123,7 @@ static void keep_margins(struct block *block)
 
 static OUT_OF_LINE void raise_guards(struct block *block)
 {
-    if (block->region && protect_outside(block, PROTECT_READ_ONLY)) {
+    if (block->region && protect_outside(block, block->outside)) {
         block->guarded = true;
     } else if (!host_checks.no_traps) {
         if (block->region)
@@ -130,14 +132,21 @@ static OUT_OF_LINE void raise_guards(struct block *block)
     }
 }
 
-void block_expose(struct block *block, struct range inner, bool tight, bool keep)
+static bool protect_part(const struct block *block, struct range part, enum protection protection)
 {
-    struct range open = {0, block->size}, stale = block->inner;
-    if (tight)
-        open = (struct range){inner.begin & ~(uint64_t)(host_page_size - 1), whole_pages(inner.end)};
+    return range_empty(part) || host_protect(block->pages + part.begin, range_size(part), protection);
+}
+
+void block_expose(struct block *block, struct range inner, struct range open, bool keep)
+{
+    struct range stale = block->inner;
     unpoison(block);
     if (UNLIKELY(open.begin != block->open.begin || open.end != block->open.end)) {
-        open_all(block);
+        if (block->guarded && protect_part(block, block->open, block->outside) &&
+            protect_part(block, open, PROTECT_OPEN))
+            block->protection = PROTECT_OPEN;
+        else
+            open_all(block);
         stale = block->open = open;
     }
     block_protect(block, PROTECT_OPEN);
@@ -158,10 +167,27 @@ void block_expose(struct block *block, struct range inner, bool tight, bool keep
     }
 }
 
+void block_widen(struct block *block, struct range inner, struct range open, uint8_t *alias)
+{
+    const uint8_t *pristine = block_pristine(block, block->pages);
+    struct range old = range_empty(block->open) ? (struct range){open.end, open.end} : block->open;
+    const struct range parts[] = {{open.begin, old.begin}, {old.end, open.end}};
+    for (const struct range *part = parts; part < parts + COUNT_OF(parts); part++) {
+        struct range mapped = range_clip(*part, inner);
+        if (!range_contains(inner, *part))
+            memset(alias + part->begin, CANARY, range_size(*part));
+        if (!range_empty(mapped))
+            memcpy(alias + mapped.begin, pristine + mapped.begin, range_size(mapped));
+    }
+    block->inner = inner;
+    block->open = open;
+    /* That moves the borders of memory areas, and makes at most two, for which there is room. */
+    protect_part(block, open, PROTECT_OPEN);
+}
+
 void block_protect(struct block *block, enum protection protection)
 {
-    if (protection != block->protection && block->region &&
-        host_protect(block->pages + block->open.begin, range_size(block->open), protection))
+    if (protection != block->protection && block->region && protect_part(block, block->open, protection))
         block->protection = protection;
 }
 

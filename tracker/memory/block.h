@@ -16,7 +16,8 @@ struct block {
     size_t size;
     struct range inner, open;   /* the mapped bytes, and those with the margins; both count from `pages` */
     enum protection protection; /* of `open` */
-    bool guarded;               /* all the rest is read-only */
+    bool guarded;               /* all the rest has the protection `outside` */
+    enum protection outside;
     struct view *view;
     struct region *region;
     uint8_t *margins; /* what they should hold, where that is not the canary */
@@ -26,12 +27,16 @@ struct block {
 };
 
 /* `pages` has host_guard_size bytes before it and after its `size`, which stay the caller's to free. */
-struct block *block_create(struct group *group, uint8_t *pages, size_t size);
+struct block *block_create(struct group *group, uint8_t *pages, size_t size, fault_handler *handler);
+/* The usual handler; `block` is a struct block. */
+bool block_on_fault(void *block, uint8_t *address, const struct witness *witness);
 /* Lets go of its view too. */
 void block_free(struct block *block);
-/* Lets the block's view at the bytes `inner`. With `tight`, margins end with their page. The margins get the
- * canary, or with `keep` are to stay what they are. */
-void block_expose(struct block *block, struct range inner, bool tight, bool keep);
+/* Lets the block's view at the bytes `inner`, on the pages `open`. The margins get the canary, or with `keep`
+ * are to stay what they are. */
+void block_expose(struct block *block, struct range inner, struct range open, bool keep);
+/* Makes both ranges larger. The new pages are filled through `alias` before any thread can touch them. */
+void block_widen(struct block *block, struct range inner, struct range open, uint8_t *alias);
 void block_protect(struct block *block, enum protection protection);
 /* Reports the stores that have missed the mapped bytes and did not trap. */
 void block_check(struct block *block);
@@ -39,6 +44,17 @@ void block_check(struct block *block);
 bool block_check_bytes(const struct block *block, const uint8_t *bytes, const uint8_t *expected, size_t size);
 /* Tells AddressSanitizer what the program may not touch now. block_check and block_expose undo it. */
 void block_poison(const struct block *block);
+
+static inline struct range block_pages_of(struct range bytes)
+{
+    return (struct range){bytes.begin & ~(uint64_t)(host_page_size - 1), whole_pages(bytes.end)};
+}
+
+/* A stand-in has a copy of its pages behind the second guard zone. */
+static inline uint8_t *block_pristine(const struct block *block, const uint8_t *bytes)
+{
+    return (uint8_t *)bytes + block->size + host_guard_size;
+}
 
 /* Whether the process has the memory areas to spare for another. */
 static inline bool block_is_affordable(void)

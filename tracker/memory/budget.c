@@ -4,16 +4,13 @@
 enum { TRAP_PRICE = 8, CREDIT_PER_FENCE = 1, CREDIT_PER_SWAP = 2 * TRAP_PRICE - CREDIT_PER_FENCE };
 enum { MAX_TRAP_CREDIT = 1024 * TRAP_PRICE, MOST_SAVED = 30 };
 enum { STEPS_PER_READBACK = 128, MAX_STEPS = 16384 };
-enum { STORE_STEPS_PER_FENCE = 256, MAX_STORE_STEPS = 1 << 18 };
 #define MAX_BYTE_CREDIT MIB(256)
 #define BYTE_CREDIT_PER_STEP KIB(64)
 
 void budget_fill(struct group *group)
 {
-    group->memory->budget = (struct budget){.traps = MAX_TRAP_CREDIT,
-                                            .bytes = MAX_BYTE_CREDIT,
-                                            .steps = MAX_STEPS,
-                                            .store_steps = MAX_STORE_STEPS};
+    group->memory->budget =
+        (struct budget){.traps = MAX_TRAP_CREDIT, .bytes = MAX_BYTE_CREDIT, .steps = MAX_STEPS};
 }
 
 static bool spend(uint64_t *credit, uint64_t price)
@@ -34,7 +31,6 @@ void budget_earn_traps(struct group *group, bool swap)
 {
     struct budget *budget = &group->memory->budget;
     budget->traps = lesser(budget->traps + (swap ? CREDIT_PER_SWAP : CREDIT_PER_FENCE), MAX_TRAP_CREDIT);
-    budget->store_steps = lesser(budget->store_steps + STORE_STEPS_PER_FENCE, MAX_STORE_STEPS);
 }
 
 bool budget_spend_traps(struct group *group, uint64_t traps)
@@ -65,12 +61,6 @@ void budget_earn_steps(struct group *group)
 bool budget_spend_step(struct group *group)
 {
     return spend(&group->memory->budget.steps, 1);
-}
-
-bool budget_spend_store_step(struct group *group)
-{
-    uint64_t *credit = &group->memory->budget.store_steps;
-    return *credit && (*credit)--;
 }
 
 /* Multiples of the golden ratio are spread evenly, and so is every nth of them. */

@@ -17,9 +17,6 @@ bool budget_spend_bytes(struct group *group, uint64_t bytes);
 /* Called for each readback, whose pages may hold results that are ready. */
 void budget_earn_steps(struct group *group);
 bool budget_spend_step(struct group *group);
-/* The one budget that holds with --thorough: a program that writes each float of its vertices straight into a
- * ring would take seconds for a frame. */
-bool budget_spend_store_step(struct group *group);
 /* True for one call in `odds`, at no fixed interval, but the same in each run. */
 bool budget_has_luck(struct group *group, uint32_t odds);
 

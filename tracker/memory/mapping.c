@@ -30,23 +30,24 @@ static void watch_whole(struct buffer *buffer, bool baseline)
     struct view *view = buffer->view;
     if (!mirror_create(buffer))
         return;
-    add_window(view, view->range);
+    view->windows[view->window_count++] = view->present;
     view->baseline = baseline;
     if (baseline)
         mirror_take_baseline(buffer, view->range);
     else
         compare_visit_flight(buffer, view->range, mirror_refresh);
-    FOR_EACH_USE (use, buffer, view->range)
+    FOR_EACH_USE (use, buffer, view->present)
         guard_use(use);
 }
 
-/* A short unsynchronized map over bytes in flight. Some programs map a whole ring for each draw: past the
- * budget, watch only where their next write goes, which is at the cursor or back at the start. */
+/* A short unsynchronized map over bytes in flight. Some programs map a whole ring for each draw: with no
+ * stand-in and past the budget, watch only where their next write goes, which is at the cursor or back at the
+ * start. */
 static void watch_overlap(struct buffer *buffer, struct call call)
 {
     struct view *view = buffer->view;
     uint64_t cost = lesser(buffer->log->bytes, range_size(view->range)), cursor = buffer->log->cursor;
-    if (cost <= ALWAYS_WATCHED || budget_spend_bytes(buffer->group, cost)) {
+    if (view->stand_in || cost <= ALWAYS_WATCHED || budget_spend_bytes(buffer->group, cost)) {
         watch_whole(buffer, false);
     } else if (mirror_create(buffer)) {
         add_window(view, (struct range){view->range.begin, view->range.begin + NEAR});
@@ -93,7 +94,7 @@ static bool begin_short(struct buffer *buffer, struct call call)
     buffer->monitor->suspicion -= buffer->monitor->suspicion > 0;
     if (buffer->watched && buffer->log->count && !log_is_free(buffer, view->range))
         watch_overlap(buffer, call);
-    return first && view->stand_in;
+    return first && view->stand_in && !view->sparse;
 }
 
 static void begin_probes(struct view *view)
@@ -141,6 +142,9 @@ void mapping_preset(struct buffer *buffer, uint64_t offset, const void *bytes, s
 /* Bytes written through a short map now reach the buffer. */
 static void publish(struct buffer *buffer, struct range range)
 {
+    range = range_clip(range, buffer->view->present);
+    if (range_empty(range))
+        return;
     buffer->streamed += range_size(range);
     if (!buffer->contents) {
         contents_publish(buffer, range, NULL);

@@ -10,6 +10,7 @@
 #include "tracker/memory/infer.h"
 #include "tracker/memory/mapping.h"
 #include "tracker/memory/mirror.h"
+#include "tracker/memory/sparse.h"
 #include "tracker/memory/stand_in.h"
 #include "tracker/memory/store.h"
 #include "tracker/order/fences.h"
@@ -209,6 +210,7 @@ void memory_release(struct buffer *buffer)
     if (!buffer->monitor)
         return;
     hunt_free(buffer);
+    sparse_stop(buffer);
     store_release(buffer);
     host_free(buffer->monitor, sizeof *buffer->monitor);
     buffer->monitor = NULL;

@@ -31,6 +31,7 @@ struct monitor {
     const struct stack *raced; /* of the command in the latest race; NULL before any */
     uint32_t suspicion;        /* probe.c: maps and steps that may yet be spent on naming a pointer's fault */
     uint64_t wasted;           /* stand_in.c: bytes that were copied for nothing */
+    struct sparse *sparse;     /* sparse.c; NULL while maps are copied whole */
     struct range written;      /* mapped for writing since a shader last indexed the buffer */
     struct range shader_written; /* hull of what shaders were seen to write */
     uint64_t discarded;          /* commands up to here came before an unsynchronized INVALIDATE_BUFFER */
@@ -40,10 +41,11 @@ struct monitor {
 /* Budgets are earned by events, never by time, so that a run repeats. */
 struct budget {
     uint64_t traps, bytes, steps;
-    uint64_t store_steps; /* of --thorough */
     uint64_t luck;
     uint64_t waiting_run, paid_run; /* each stands for a buffer and a call site */
 };
+
+enum { POOL_SIZES = 32 };
 
 /* Blocks whose views have ended, oldest first. */
 struct pool {
@@ -56,7 +58,7 @@ struct memory {
     fault_handler *on_fault;
     struct budget budget;
     struct view *views, *spare_view;
-    struct pool pools[32], deleted; /* stand-ins by size, and stores */
+    struct pool pools[2 * POOL_SIZES], deleted; /* stand-ins by size, whole and then sparse; and stores */
     struct hunt *hunts;
     uint32_t protected_uses, seams, probe_rounds;
     uint32_t persistent_stand_ins;

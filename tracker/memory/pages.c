@@ -168,7 +168,7 @@ struct range pages_first_compared(struct view *view, struct range bytes)
 static struct pages *obtain_table(struct view *view)
 {
     struct group *group = view->buffer->group;
-    if (view->pages || host_checks.no_traps)
+    if (view->pages || host_checks.no_traps || view->sparse)
         return view->pages;
     size_t count = pages_all(view).end;
     uint8_t *states = host_try_alloc(2 * (uint64_t)count);

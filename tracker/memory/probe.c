@@ -1,6 +1,7 @@
 #include "tracker/memory/probe.h"
 #include "tracker/memory/block.h"
 #include "tracker/memory/budget.h"
+#include "tracker/memory/contents.h"
 #include "tracker/state/gap.h"
 
 enum {
@@ -98,8 +99,7 @@ static bool pay_step(struct view *view, enum page_state needed)
     struct buffer *buffer = view->buffer;
     if (needed == PAGE_PROBED)
         return budget_spend_step(buffer->group);
-    return spend(&view->sample_steps) || spend(&buffer->monitor->suspicion) ||
-           (host_checks.thorough && budget_spend_store_step(buffer->group));
+    return spend(&view->sample_steps) || spend(&buffer->monitor->suspicion) || host_checks.thorough;
 }
 
 bool probe_step_over(struct view *view, uint64_t page, const struct witness *witness)
@@ -119,9 +119,22 @@ bool probe_step_over(struct view *view, uint64_t page, const struct witness *wit
         return true;
     if (needed == PAGE_PROBED)
         gap_in(view->buffer, UNCHECKED_READBACK, NO_CALL);
-    else if (host_checks.thorough && needed == PAGE_HUNTED)
-        gap_in(view->buffer, UNCHECKED_BUSY_PAGE, NO_CALL);
     return false;
+}
+
+bool probe_is_innocent_store(const struct view *view, int64_t offset, uint32_t size)
+{
+    struct range bytes = {offset, offset + size};
+    uint64_t page = pages_touching(view, bytes).begin;
+    if (!view->block || !view_holds(view, offset) || bytes.end > view->range.end ||
+        pages_state(view, page) != PAGE_HUNTED || state_needed(view, page) != PAGE_HUNTED)
+        return false;
+    struct place place;
+    if (view->buffer->watched)
+        FOR_EACH_USE (use, view->buffer, bytes)
+            if (footprint_next_byte(contents_resolve_use(use, bytes), bytes.begin, &place) < bytes.end)
+                return false;
+    return true;
 }
 
 void probe_suspect(struct view *view, bool suspects)

@@ -1,6 +1,8 @@
 #include "tracker/memory/stand_in.h"
 #include "tracker/memory/block.h"
+#include "tracker/memory/budget.h"
 #include "tracker/memory/pages.h"
+#include "tracker/memory/sparse.h"
 
 enum {
     ALIGNMENT = 64, /* GL_MIN_MAP_BUFFER_ALIGNMENT */
@@ -12,12 +14,7 @@ enum {
     COPIED_PER_WRITTEN = 8,
 };
 #define MAX_WASTE (sizeof(void *) == 8 ? MIB(256) : MIB(32))
-
-/* The copy lies behind the second guard zone. */
-static uint8_t *pristine_of(const struct block *block, const uint8_t *bytes)
-{
-    return (uint8_t *)bytes + block->size + host_guard_size;
-}
+#define WASTE_BEFORE_SPARSE MIB(4)
 
 static size_t extent(size_t size)
 {
@@ -34,7 +31,7 @@ static void free_block(struct block *block)
 
 static void check_resting(struct block *block)
 {
-    uint8_t *bytes = block->pages + block->inner.begin, *pristine = pristine_of(block, bytes);
+    uint8_t *bytes = block->pages + block->inner.begin, *pristine = block_pristine(block, bytes);
     if (UNLIKELY(block->breach || !block->guarded || host_has_asan))
         block_check(block);
     if (block->protection == PROTECT_OPEN &&
@@ -63,15 +60,16 @@ static uint32_t least_resting(unsigned class)
     return greater((uint64_t)MOST_RESTING >> class, 2);
 }
 
-static struct block *obtain_block(struct group *group, size_t size)
+static struct block *obtain_block(struct group *group, size_t size, bool sparse)
 {
     unsigned class = class_of(size);
-    struct pool *pool = &group->memory->pools[class];
+    struct pool *pool = &group->memory->pools[sparse * POOL_SIZES + class];
     if (UNLIKELY(pool->count < least_resting(class)) && block_is_affordable()) {
         size = host_page_size << class;
-        uint8_t *first = host_pages(extent(size));
+        uint8_t *first = (sparse || host_checks.thorough ? host_shared_pages : host_pages)(extent(size));
         if (first)
-            return block_create(group, first + host_guard_size, size);
+            return block_create(group, first + host_guard_size, size,
+                                sparse ? sparse_on_fault : block_on_fault);
     }
     if (!pool->blocks)
         return NULL;
@@ -80,14 +78,21 @@ static struct block *obtain_block(struct group *group, size_t size)
     return block;
 }
 
-/* Copying costs the whole map, so a buffer that is mapped whole for a few bytes gets one only now and then.
- */
-static bool is_worth_copying(const struct view *view)
+static bool is_always_copied(const struct view *view, uint64_t size)
 {
-    struct monitor *monitor = view->buffer->monitor;
-    uint64_t size = range_size(view->range);
+    const struct monitor *monitor = view->buffer->monitor;
     if (size <= ALWAYS_COPIED || (host_checks.thorough && size < SIZE_MAX / 16 && size < MIB(4096)))
         return true;
+    /* Only a whole stand-in can trap each store, which a fault that lacks its line is worth for a while. */
+    return monitor->sparse && (monitor->suspicion || monitor->raced) &&
+           budget_spend_bytes(view->buffer->group, size);
+}
+
+/* Copying costs the whole map. Where that is mostly in vain and nothing helps, it is done only now and then.
+ */
+static bool is_worth_copying(const struct view *view, uint64_t size)
+{
+    struct monitor *monitor = view->buffer->monitor;
     if (monitor->wasted + size > MAX_WASTE) {
         monitor->wasted -= lesser(monitor->wasted, CHUNK / 4);
         return false;
@@ -95,6 +100,33 @@ static bool is_worth_copying(const struct view *view)
     /* What is read cannot be told; allow for an image. */
     monitor->wasted += size - (view->access & GL_MAP_READ_BIT ? lesser(size, KEPT_BYTES) : 0);
     return true;
+}
+
+static void adopt(struct view *view, struct block *block)
+{
+    block->view = view;
+    view->block = block;
+    view->stand_in = true;
+    host_count_bounce(1);
+}
+
+static bool begin_sparse(struct view *view, bool seals)
+{
+    struct buffer *buffer = view->buffer;
+    uint64_t size = range_size(view->range);
+    if (!buffer->monitor->sparse && (buffer->monitor->wasted > WASTE_BEFORE_SPARSE || size > MAX_WASTE))
+        sparse_start(buffer);
+    if (!buffer->monitor->sparse || !sparse_block_size(view) || !is_worth_copying(view, 0))
+        return false;
+    struct block *block = obtain_block(buffer->group, sparse_block_size(view), true);
+    if (block && !sparse_begin(view, block)) {
+        block->view = NULL; /* it is not the block's to free */
+        free_block(block);
+    } else if (block) {
+        adopt(view, block);
+        view->seals = seals;
+    }
+    return view->stand_in;
 }
 
 bool stand_in_begin(struct view *view, bool seals)
@@ -105,20 +137,22 @@ bool stand_in_begin(struct view *view, bool seals)
      */
     size_t padded =
         (lead + length + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT + (host_checks.no_traps ? host_page_size : 0);
-    struct block *block = is_worth_copying(view) ? obtain_block(view->buffer->group, padded) : NULL;
+    bool always = is_always_copied(view, length);
+    if (!always && begin_sparse(view, seals))
+        return true;
+    struct block *block =
+        always || is_worth_copying(view, length) ? obtain_block(view->buffer->group, padded, false) : NULL;
     if (!block)
         return false;
     size_t begin = block->size - padded + lead;
     uint8_t *bytes = block->pages + begin;
-    block->view = view;
-    view->block = block;
-    view->stand_in = true;
+    adopt(view, block);
     view->base = bytes - view->range.begin;
     view->seals = seals || length >= ALWAYS_SEALED || view->access & GL_MAP_READ_BIT;
-    block_expose(block, (struct range){begin, begin + length},
-                 (seals || length >= ALWAYS_SEALED) && !host_checks.no_traps, false);
-    memcpy(pristine_of(block, bytes), memcpy(bytes, real, length), length);
-    host_count_bounce(1);
+    struct range inner = {begin, begin + length};
+    bool tight = (seals || length >= ALWAYS_SEALED) && !host_checks.no_traps;
+    block_expose(block, inner, tight ? block_pages_of(inner) : (struct range){0, block->size}, false);
+    memcpy(block_pristine(block, bytes), memcpy(bytes, real, length), length);
     if (seals && !(view->access & (GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT)))
         block_protect(block, PROTECT_READ_ONLY);
     block_poison(block);
@@ -166,7 +200,7 @@ static uint64_t copy_back(const struct view *view, struct range range, bool exac
 {
     uint8_t *bytes = view->base + range.begin;
     return view->access & GL_MAP_WRITE_BIT
-               ? copy_changes(view->driver_base + range.begin, bytes, pristine_of(view->block, bytes),
+               ? copy_changes(view->driver_base + range.begin, bytes, block_pristine(view->block, bytes),
                               range_size(range), exact)
                : 0;
 }
@@ -174,7 +208,7 @@ static uint64_t copy_back(const struct view *view, struct range range, bool exac
 void stand_in_copy_back(struct view *view, struct range range)
 {
     if (!view || !view->stand_in || !(view->access & GL_MAP_WRITE_BIT) ||
-        range_empty(range = range_clip(range, view->range)))
+        range_empty(range = range_clip(range, view->present)))
         return;
     struct buffer *buffer = view->buffer;
     pages_unseal(view, range);
@@ -190,7 +224,7 @@ void stand_in_refresh(struct view *view, struct range range)
 {
     if (!view || !view->stand_in || range_empty(range = range_clip(range, view->range)))
         return;
-    uint8_t *bytes = view->base + range.begin, *pristine = pristine_of(view->block, bytes);
+    uint8_t *bytes = view->base + range.begin, *pristine = block_pristine(view->block, bytes);
     const uint8_t *real = view->driver_base + range.begin;
     if (!memcmp(real, pristine, range_size(range)))
         return;
@@ -202,13 +236,14 @@ void stand_in_refresh(struct view *view, struct range range)
 void stand_in_restore(struct view *view, struct range range)
 {
     uint8_t *bytes = view->base + range.begin;
-    memcpy(bytes, pristine_of(view->block, bytes), range_size(range));
+    memcpy(bytes, block_pristine(view->block, bytes), range_size(range));
 }
 
 struct range stand_in_changed_run(const struct view *view, struct range range)
 {
     enum { SAME_BY_CHANCE = 4 };
-    const uint8_t *bytes = view->base, *pristine = pristine_of(view->block, bytes);
+    const uint8_t *bytes = view->base, *pristine = block_pristine(view->block, bytes);
+    range = range_clip(range, view->present);
     for (struct range run; !range_empty(range); range.begin += CHUNK) {
         run = differences(bytes + range.begin, pristine + range.begin, lesser(CHUNK, range_size(range)));
         if (range_empty(run))
@@ -225,17 +260,19 @@ void stand_in_end(struct view *view)
 {
     struct block *block = view->block;
     unsigned class = class_of(block->size);
-    struct pool *pool = &view->buffer->group->memory->pools[class];
-    uint8_t *bytes = view->base + view->range.begin, *pristine = pristine_of(block, bytes);
-    size_t length = range_size(view->range);
+    struct pool *pool = &view->buffer->group->memory->pools[view->sparse * POOL_SIZES + class];
+    uint8_t *bytes = view->base + view->present.begin, *pristine = block_pristine(block, bytes);
+    size_t length = range_size(view->present);
     if (!(view->access & (GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT)) && block->protection == PROTECT_OPEN &&
         block_check_bytes(block, bytes, pristine, length))
         memcpy(pristine, bytes, length);
     view->ended = true;
     host_count_bounce(-1);
+    if (UNLIKELY(view->sparse))
+        sparse_end(view);
     if (UNLIKELY(view->seals))
         block_protect(block, PROTECT_SEALED);
-    if (UNLIKELY(block->size > KEPT_BYTES) && block->protection == PROTECT_SEALED) {
+    if (UNLIKELY(block->size > KEPT_BYTES) && !view->sparse && block->protection == PROTECT_SEALED) {
         host_discard(block->pages, extent(block->size) - host_guard_size);
         block->inner = block->open; /* the canary is gone */
     }
@@ -250,7 +287,7 @@ void stand_in_rescue(struct view *view, bool ends)
 {
     if (!view || !view->stand_in)
         return;
-    copy_back(view, view->range, true);
+    copy_back(view, view->present, true);
     if (!ends)
         return;
     view->stand_in = false;

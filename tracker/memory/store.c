@@ -21,13 +21,13 @@ bool store_adopt(struct buffer *buffer, uint8_t *pages)
 {
     if (!buffer || !buffer->immutable || !buffer->size || monitor_obtain(buffer)->store)
         return false;
-    buffer->monitor->store = block_create(buffer->group, pages, whole_pages(buffer->size));
+    buffer->monitor->store = block_create(buffer->group, pages, whole_pages(buffer->size), block_on_fault);
     return true;
 }
 
 static void expose_whole(struct buffer *buffer)
 {
-    block_expose(buffer->monitor->store, buffer_range(buffer), true, false);
+    block_expose(buffer->monitor->store, buffer_range(buffer), block_pages_of(buffer_range(buffer)), false);
 }
 
 bool store_begin(struct view *view, struct call call)
@@ -48,7 +48,7 @@ bool store_begin(struct view *view, struct call call)
         expose_whole(buffer);
         gap_in(buffer, UNCHECKED_PERSISTENT_OVERRUN, call);
     } else {
-        block_expose(block, view->range, true, true);
+        block_expose(block, view->range, block_pages_of(view->range), true);
     }
     return true;
 }

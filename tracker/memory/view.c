@@ -7,7 +7,7 @@ struct view *view_create(struct command *command, struct buffer *buffer, struct 
     struct view *view = memory->spare_view ?: host_alloc(sizeof *view);
     uint8_t *base = (uint8_t *)pointer - range.begin;
     memory->spare_view = NULL;
-    *view = (struct view){base, base, range, .access = access, .stack = command_stack(command)};
+    *view = (struct view){base, base, range, range, .access = access, .stack = command_stack(command)};
     buffer_hold(&view->buffer, buffer);
     monitor_obtain(buffer);
     DL_APPEND(memory->views, view);

@@ -11,6 +11,7 @@ struct view {
     /* Both pointers are moved back to offset 0 of the buffer, and are meaningful only inside `range`. */
     uint8_t *base, *driver_base;
     struct range range;
+    struct range present; /* the part that the program can have touched: all, but in a sparse stand-in */
     struct range windows[MAX_WINDOWS]; /* the parts that are compared, in order */
     GLbitfield access;
     uint8_t window_count;
@@ -27,6 +28,7 @@ struct view {
 
     struct block *block; /* where the pointer leads; NULL where that is the driver's own memory */
     bool stand_in;       /* the driver has other memory */
+    bool sparse;         /* sparse.h */
     bool seals;          /* stand_in.c */
     bool accused;        /* a check sets this when it reports the access that it is told of */
     bool probed;         /* probe.c, like the next three */

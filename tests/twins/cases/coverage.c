@@ -99,15 +99,7 @@ TWIN(countless_loads_beside_a_readback, .lists = "readback", .faults = true)
     glFinish();
 }
 
-TWIN(countless_stores_beside_a_draw, .lists = "busy-page", .options = "--thorough", .faults = true)
-{
-    struct mapped vertices = map_vertices(PAGE);
-    glDrawArrays(GL_POINTS, 0, 1);
-    for (int i = 0; i < (bug ? 70 : 1); i++)
-        fill(vertices.bytes + VERTEX, PAGE - VERTEX);
-}
-
-TWIN(whole_ring_mapped_for_a_few_bytes, .lists = "partial-sweep")
+TWIN(whole_ring_mapped_without_traps, .lists = "partial-sweep", .options = "--no-traps")
 {
     enum { SIZE = 8 << 20 };
     buffer_with(GL_ARRAY_BUFFER, SIZE, NULL);

@@ -56,7 +56,7 @@ TWIN(history_outlives_other_maps, RACE)
 }
 
 /* Some programs map the whole ring for each draw and flush only what they appended. */
-TWIN(whole_ring_mapped_per_draw, RACE)
+TWIN(whole_ring_mapped_per_draw, RACE, .faults = true)
 {
     enum { SIZE = 4 << 20, BATCH = 4 * VERTEX };
     expect_bytes(9 * BATCH, BATCH);

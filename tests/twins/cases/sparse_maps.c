@@ -1,0 +1,116 @@
+/* Large maps of which little is written. Each fault comes once, long after such maps have stopped being
+ * copied whole; and the buffer must end up with exactly what was written. */
+#include "tests/twins/streaming.h"
+#include <pthread.h>
+#include <unistd.h>
+
+enum { SIZE = 2 << 20, MAPS = 3000, LATE = 2700, MOST = 2048 };
+enum habit { REST_OF_RING, WHOLE_RING, AT_START, ANYWHERE, TWO_PLACES, HABITS };
+enum slip { UNDERRUNS, OVERRUNS, IS_STALE, IS_UNFLUSHED, RACES };
+
+static char model[SIZE];
+static uint32_t seed = 1;
+
+static size_t below(size_t bound)
+{
+    seed = seed * 1664525 + 1013904223;
+    return (uint64_t)seed * bound >> 32;
+}
+
+static void begin(void)
+{
+    fill(model, SIZE);
+    vertices_from(buffer_with(GL_ARRAY_BUFFER, SIZE, model));
+}
+
+static void put(char *bytes, size_t offset, size_t size)
+{
+    memcpy(bytes + offset, memset(model + offset, (int)(1 + below(100)), size), size);
+}
+
+static void require_model(void)
+{
+    static char stored[SIZE];
+    glGetBufferSubData(GL_ARRAY_BUFFER, 0, SIZE, stored);
+    require(!memcmp(stored, model, SIZE));
+}
+
+static void stream(bool bug)
+{
+    enum habit habit = twin->variant % HABITS;
+    bool in_ring = habit <= WHOLE_RING;
+    begin();
+    for (size_t i = 0, at = 0; i < MAPS; i++) {
+        int slip = bug && i == LATE ? twin->variant / HABITS : -1;
+        size_t size = VERTEX * (1 + below(i % 100 ? MOST / VERTEX : 20 * MOST / VERTEX));
+        if (!in_ring || at + size > SIZE - 32 * MOST) {
+            at = habit >= ANYWHERE ? VERTEX * below((SIZE - 32 * MOST) / VERTEX) : 0;
+            glFinish();
+        }
+        size_t first = habit == REST_OF_RING ? at : 0;
+        char *map = glMapBufferRange(GL_ARRAY_BUFFER, first, SIZE - first,
+                                     UNSYNCHRONIZED | GL_MAP_FLUSH_EXPLICIT_BIT);
+        char *bytes = map - first;
+        put(bytes, at, size);
+        if (slip == UNDERRUNS || slip == OVERRUNS)
+            scribble(slip == OVERRUNS ? bytes + SIZE : map - 1, 1);
+        if (slip == RACES)
+            scribble(bytes + at / 2, 1);
+        if (habit == TWO_PLACES) {
+            put(bytes, at + 24 * MOST, VERTEX);
+            glFlushMappedBufferRange(GL_ARRAY_BUFFER, at + 24 * MOST, VERTEX);
+        }
+        if (slip == IS_UNFLUSHED)
+            scribble(bytes + at + size - 1, 1);
+        glFlushMappedBufferRange(GL_ARRAY_BUFFER, at - first, size - (slip == IS_UNFLUSHED));
+        glUnmapBuffer(GL_ARRAY_BUFFER);
+        if (slip == IS_STALE)
+            scribble(bytes + at, 1);
+        glDrawArrays(GL_POINTS, (GLint)(at / VERTEX), (GLsizei)(size / VERTEX));
+        at += size;
+    }
+    if (!bug)
+        require_model();
+}
+
+#define SPARSE(id, habit, slip, found) \
+    VARIANT(id, stream, .variant = (slip)*HABITS + (habit), .rule = (found), .faults = true)
+
+SPARSE(store_before_the_rest_of_a_ring, REST_OF_RING, UNDERRUNS, "write-past-mapping");
+SPARSE(store_past_a_whole_ring, WHOLE_RING, OVERRUNS, "write-past-mapping");
+SPARSE(store_before_a_whole_ring, WHOLE_RING, UNDERRUNS, "write-past-mapping");
+SPARSE(race_far_back_in_a_whole_ring, WHOLE_RING, RACES, "write-in-flight");
+SPARSE(unflushed_byte_in_a_whole_ring, WHOLE_RING, IS_UNFLUSHED, "missing-flush");
+SPARSE(stale_pointer_to_a_large_map, AT_START, IS_STALE, "use-after-unmap");
+SPARSE(stale_pointer_into_a_large_map, ANYWHERE, IS_STALE, "use-after-unmap");
+SPARSE(unflushed_byte_of_two_places, TWO_PLACES, IS_UNFLUSHED, "missing-flush");
+
+static char *shared_map;
+
+static void *put_every_other_page(void *first)
+{
+    for (size_t at = (size_t)first * PAGE; at < 64 * PAGE; at += 2 * PAGE)
+        shared_map[at + 1] = ++model[at + 1];
+    return NULL;
+}
+
+TWIN(threads_and_the_kernel_fill_a_large_map, .rule = "write-past-mapping", .faults = true)
+{
+    int ends[2];
+    require(!pipe(ends));
+    begin();
+    for (size_t i = 0; i < 60; i++) {
+        pthread_t thread;
+        size_t at = SIZE / 2 + below(SIZE / 4), size = 3 * PAGE;
+        shared_map = glMapBuffer(GL_ARRAY_BUFFER, GL_WRITE_ONLY);
+        require(!pthread_create(&thread, NULL, put_every_other_page, (void *)1));
+        put_every_other_page(0);
+        pthread_join(thread, NULL);
+        require(write(ends[1], memset(model + at, (int)i % 100, size), size) == (ssize_t)size);
+        require(read(ends[0], shared_map + at, size) == (ssize_t)size);
+        if (bug && i == 55)
+            scribble(shared_map + SIZE, 1);
+        glUnmapBuffer(GL_ARRAY_BUFFER);
+    }
+    require_model();
+}

@@ -44,7 +44,7 @@ class Programs(ProgramTest):
                    wrapper=["sh", "-c", 'exec "$@" --vo=gpu-next --frames=300', "sh"])
 
     def test_dolphin_with_unsynchronized_maps(self):
-        self.check("dolphin-pinned.sh", dict(mappings=50000, gpu_commands=18000, fences=200), unchecked=["partial-sweep"],
+        self.check("dolphin-pinned.sh", dict(mappings=50000, gpu_commands=18000, fences=200),
                    wrapper=["env", "MESA_EXTENSION_OVERRIDE=-GL_AMD_pinned_memory -GL_ARB_buffer_storage"])
 
     def test_dolphin(self):

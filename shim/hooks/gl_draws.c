@@ -148,21 +148,29 @@ SHADE((glEvalMesh2), (mode, a, b, c, d), (GLenum, mode), (GLint, a), (GLint, b),
 SHADE((glCopyPixels), (x, y, width, height, kind), (GLint, x), (GLint, y), (GLsizei, width), (GLsizei, height), (GLenum, kind))
 // clang-format on
 
-/* The fragment shader is followed. What the mesh and task shaders use is listed as unchecked. */
-#define MESH(names, arguments, ...)                                    \
-    HOOK(void, names, __VA_ARGS__)                                     \
-    {                                                                  \
-        COMMAND(arguments, host_unchecked(UNCHECKED_VENDOR_EXTENSION); \
-                draw_shaders(context, DRAW_STAGES, call));             \
+#define MESH(names, arguments, ...)                   \
+    HOOK(void, names, __VA_ARGS__)                    \
+    {                                                 \
+        COMMAND(arguments, draw_mesh(context, call)); \
     }
-
+#define MESH_INDIRECT(name, description, arguments, ...)                     \
+    MESH_INDIRECT_AS(MESH_NV, name##NV, description, arguments, __VA_ARGS__) \
+    MESH_INDIRECT_AS(MESH_EXT, name##EXT, description, arguments, __VA_ARGS__)
+#define MESH_INDIRECT_AS(kind, name, description, arguments, ...)                                   \
+    HOOK(void, (name), (GLintptr, commands)__VA_OPT__(, ) __VA_ARGS__)                              \
+    {                                                                                               \
+        COMMAND(arguments,                                                                          \
+                indirect_draw(context, GL_POINTS,                                                   \
+                              &(struct indirect_draw){HOOK_OPEN description, .mesh = kind}, call)); \
+    }
 // clang-format off
 MESH((glDrawMeshTasksNV), (first, count), (GLuint, first), (GLuint, count))
 MESH((glDrawMeshTasksEXT), (x, y, z), (GLuint, x), (GLuint, y), (GLuint, z))
-MESH((glDrawMeshTasksIndirectNV, glDrawMeshTasksIndirectEXT), (offset), (GLintptr, offset))
-MESH((glMultiDrawMeshTasksIndirectNV, glMultiDrawMeshTasksIndirectEXT), (offset, count, stride), (GLintptr, offset), (GLsizei, count), (GLsizei, stride))
-MESH((glMultiDrawMeshTasksIndirectCountNV, glMultiDrawMeshTasksIndirectCountEXT), (offset, at, count, stride),
-     (GLintptr, offset), (GLintptr, at), (GLsizei, count), (GLsizei, stride))
+MESH_INDIRECT(glDrawMeshTasksIndirect, (.offset = commands, .count = 1), (commands))
+MESH_INDIRECT(glMultiDrawMeshTasksIndirect, (OF_COMMANDS), (commands, count, stride), (GLsizei, count),
+              (GLsizei, stride))
+MESH_INDIRECT(glMultiDrawMeshTasksIndirectCount, (OF_COMMANDS, .counted = true, .count_offset = at),
+              (commands, at, count, stride), (GLintptr, at), (GLsizei, count), (GLsizei, stride))
 // clang-format on
 
 HOOK(void, (glDispatchCompute), (GLuint, x), (GLuint, y), (GLuint, z))

@@ -263,6 +263,21 @@ void draw_unknown(struct context *context, GLenum mode, struct call call)
     resources_submit(context->command, DRAW_STAGES);
 }
 
+void draw_prepare_mesh(struct command *command)
+{
+    command->unwatchable = true;
+    if (!command->context->program) /* a pipeline's mesh and task stages are not known */
+        gap_note(command->context->group, UNCHECKED_VENDOR_EXTENSION, NULL, command->call);
+}
+
+void draw_mesh(struct context *context, struct call call)
+{
+    if (!draw_begin(context, GL_POINTS, 0, call))
+        return;
+    draw_prepare_mesh(context->command);
+    resources_submit(context->command, DRAW_STAGES);
+}
+
 void draw_shaders(struct context *context, unsigned stages, struct call call)
 {
     context->lists_draw |= context->compiling_list;

@@ -42,5 +42,8 @@ bool draw_add_numbered(struct command *command, const struct plan *plan, GLenum 
 void draw_add_unknown(struct command *command, const struct plan *plan, bool indexed);
 /* NULL for a type that is no index type. */
 const struct shape *draw_index_shape(GLenum type);
+/* Mesh shaders; the second is for indirect.c. */
+void draw_mesh(struct context *context, struct call call);
+void draw_prepare_mesh(struct command *command);
 
 #endif

@@ -35,6 +35,8 @@ static const struct shape elements_command = {
 static const struct shape dispatch_command = {
     12, 12, 3, true, false, 4, {WORD("num_groups_x", 0), WORD("num_groups_y", 1), WORD("num_groups_z", 2)}};
 
+static const struct shape mesh_nv_command = {8, 8, 2, true, false, 4, {WORD("count", 0), WORD("first", 1)}};
+
 /* Checks a buffer that a command must have. */
 static bool check_source(struct context *context, struct buffer *buffer, GLenum target, int64_t offset,
                          uint64_t size, struct call call)
@@ -87,7 +89,10 @@ static bool add_each_draw(struct command *command, const struct plan *plan, GLen
 void indirect_draw(struct context *context, GLenum mode, const struct indirect_draw *indirect,
                    struct call call)
 {
-    const struct shape *shape = indirect->index_type ? &elements_command : &arrays_command;
+    const struct shape *shape = indirect->mesh == MESH_NV ? &mesh_nv_command
+                                : indirect->mesh          ? &dispatch_command
+                                : indirect->index_type    ? &elements_command
+                                                          : &arrays_command;
     const struct buffer *elements = context->vertex_array->elements;
     struct buffer *buffer = bound_buffer(context, TARGET_DRAW_INDIRECT),
                   *parameters = bound_buffer(context, TARGET_PARAMETER);
@@ -124,8 +129,10 @@ void indirect_draw(struct context *context, GLenum mode, const struct indirect_d
         access->piece = commands.period <= commands.length ? piece_of(piece_range(&commands)) : commands;
         access->origin.flags = known ? 0 : ACCESS_LIKELY;
     }
-    if ((plan->stream_count || indirect->index_type || feedback_captures(context->feedback)) &&
-        !(known && add_each_draw(command, plan, mode, indirect->index_type, commands)))
+    if (indirect->mesh)
+        draw_prepare_mesh(command);
+    else if ((plan->stream_count || indirect->index_type || feedback_captures(context->feedback)) &&
+             !(known && add_each_draw(command, plan, mode, indirect->index_type, commands)))
         draw_add_unknown(command, plan, indirect->index_type);
     resources_submit(command, DRAW_STAGES);
 }

@@ -11,6 +11,7 @@ struct indirect_draw {
     GLsizei count, stride;
     bool counted; /* `count` is only the most, and the parameter buffer has the number */
     int64_t count_offset;
+    enum { NO_MESH, MESH_NV, MESH_EXT } mesh; /* the commands start mesh shaders, and fetch no vertices */
 };
 
 void indirect_draw(struct context *context, GLenum mode, const struct indirect_draw *indirect,

@@ -41,6 +41,39 @@ TWIN(proof_through_vulkan, MAYBE_RACE, .lists = "vulkan-interop", .mock = true)
     scribble(vertices.bytes, REGION);
 }
 
+#define DRAW_MESH ((void (*)(GLuint, GLuint, GLuint))eglGetProcAddress("glDrawMeshTasksEXT"))
+
+TWIN(mesh_shaders_in_a_pipeline, .lists = "vendor-extension", .mock = true)
+{
+    plain_vertices(VERTEX);
+    if (bug)
+        glUseProgram(0);
+    DRAW_MESH(1, 1, 1);
+}
+
+TWIN(uniforms_of_a_mesh_draw, RACE, .mock = true)
+{
+    struct mapped block = map_filled(GL_UNIFORM_BUFFER, VERTEX);
+    use_shader(GL_VERTEX_SHADER, "layout(std140, binding = 0) uniform Block { uvec4 value; };", "value");
+    glBindBufferBase(GL_UNIFORM_BUFFER, 0, block.id);
+    DRAW_MESH(1, 1, 1);
+    if (!bug)
+        glFinish();
+    scribble(block.bytes, VERTEX);
+}
+
+/* A command has three words, or two in NV_mesh_shader. */
+TWIN(arguments_of_mesh_draws, RACE, .mock = true)
+{
+    struct mapped commands = map_filled(GL_DRAW_INDIRECT_BUFFER, PAGE);
+    plain_vertices(VERTEX);
+    LOOKUP(glMultiDrawMeshTasksIndirectNV, "glMultiDrawMeshTasksIndirectEXT")(0, 2, 0);
+    LOOKUP(glDrawMeshTasksIndirectNV, "glDrawMeshTasksIndirectNV")(28);
+    scribble(commands.bytes + 24 - bug, 4);
+    scribble(commands.bytes + 36, 4);
+    expect_bytes(23, 1);
+}
+
 TWIN(cuda_interop, .lists = "compute-interop", .mock = true)
 {
     int (*share)(void **, GLuint, unsigned) = dlsym(RTLD_DEFAULT, "cuGraphicsGLRegisterBuffer");

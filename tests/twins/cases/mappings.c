@@ -217,6 +217,21 @@ TWIN(pinned_memory_released_before_its_buffer, TRAPPED_RACE)
     glDeleteBuffers(1, &vertices.id);
 }
 
+/* Bytes that are drawn again unchanged get traps, which must not outlast the proof. */
+TWIN(pinned_still_scene_released_before_its_buffer, RACE)
+{
+    struct mapped vertices = pinned_vertices(REGION);
+    for (int frame = 0; frame < 3; frame++) {
+        glDrawArrays(GL_POINTS, 0, 4);
+        glDeleteSync(fence());
+    }
+    if (bug)
+        scribble(vertices.bytes, VERTEX);
+    glFinish();
+    require(munmap(vertices.bytes, REGION) == 0);
+    glDeleteBuffers(1, &vertices.id);
+}
+
 FOOTPRINT(pinned_memory_bytes, pinned_vertices(PAGE), glDrawArrays(GL_POINTS, 10, 20), VERTICES(10, 20));
 
 static struct mapped unflushed_vertices(GLbitfield storage, GLbitfield access)

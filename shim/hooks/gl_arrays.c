@@ -65,13 +65,22 @@ HOOK(void, (glClientActiveTexture, glClientActiveTextureARB), (GLenum, unit))
     forward(unit);
 }
 
+static void point(struct context *own, unsigned slot, GLint size, GLenum type, GLsizei stride,
+                  const void *pointer)
+{
+    struct buffer *buffer = bound_buffer(own, TARGET_ARRAY);
+    if (vertex_array_has_source(own->vertex_array, slot, buffer))
+        vertex_array_pointer(own->vertex_array, slot, buffer, size, type, stride, (uintptr_t)pointer);
+    else
+        TRACK(vertex_array_pointer(BOUND, slot, buffer, size, type, stride, (uintptr_t)pointer));
+}
+
 /* A pointer call has `stride` and `pointer`; the row gives the slot, the components and their type. */
-#define POINTER(names, slot, components, component, arguments, ...)                                         \
-    HOOK(void, names, __VA_ARGS__)                                                                          \
-    {                                                                                                       \
-        TRACK(vertex_array_pointer(BOUND, slot, bound_buffer(context, TARGET_ARRAY), components, component, \
-                                   stride, (uintptr_t)pointer));                                            \
-        forward arguments;                                                                                  \
+#define POINTER(names, slot, components, component, arguments, ...)                \
+    HOOK(void, names, __VA_ARGS__)                                                 \
+    {                                                                              \
+        TRACK_LOCAL(point(context, slot, components, component, stride, pointer)); \
+        forward arguments;                                                         \
     }
 
 /* EXT_direct_state_access: the same with an array, a buffer and an offset. */

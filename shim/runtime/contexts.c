@@ -8,6 +8,8 @@
 #include "tracker/command/proof.h"
 #include "tracker/order/timeline.h"
 #include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 struct native {
     void *handle;
@@ -27,7 +29,7 @@ static void set_current(struct native *native)
     thread_native = native;
     thread_context = native ? native->context : NULL;
     if (native)
-        __atomic_store_n(&thread_context->timeline->thread, host_thread().id, __ATOMIC_RELAXED);
+        __atomic_store_n(&thread_context->timeline->thread, syscall(SYS_gettid), __ATOMIC_RELAXED);
 }
 
 static struct native *find(const void *handle)

@@ -1,6 +1,6 @@
 #include "tracker/access/plan.h"
 
-enum { MAX_PLANS = 3 };
+enum { MAX_PLANS = 8 };
 
 #define BIT(slot) (UINT64_C(1) << (slot))
 
@@ -86,7 +86,9 @@ static void work_out(struct plan *plan, struct context *context, const struct pr
     size_t count = list_fetches(context, program, fetches, &plan->orphans);
     _Alignas(struct shape) uint8_t room[sizeof(struct shape) + SLOTS * sizeof(struct field)];
     struct shape *shape = (struct shape *)room;
-    plan->stream_count = 0;
+    plan->stream_count = plan->slots = 0;
+    for (size_t i = 0; i < count; i++)
+        plan->slots |= BIT(fetches[i].field.location);
     for (size_t i = 0; i < count; i++) {
         const struct slot *source = fetches[i].source;
         if (!source || !ARRAY_RESERVE(plan->streams, plan->stream_capacity, plan->stream_count + 1))
@@ -103,20 +105,51 @@ static void work_out(struct plan *plan, struct context *context, const struct pr
     }
 }
 
+/* Many programs point the same attributes at other buffers or offsets for each draw. Returns whether they
+ * still lie as the stream's shape says. */
+static bool refit(struct stream *stream, struct vertex_array *array)
+{
+    const struct field *fields = stream->shape->fields;
+    const struct slot *first = &array->slots[fields->location];
+    struct slot *source = &array->slots[first->binding];
+    if (!source->buffer || source->stride != stream->stride || source->divisor != stream->divisor)
+        return false;
+    for (const struct field *field = fields; field < fields + stream->shape->field_count; field++) {
+        const struct slot *slot = &array->slots[field->location];
+        struct slot *its_source = &array->slots[slot->binding];
+        if (slot->format.type != field->type || slot->format.size != field->size ||
+            slot->format.components != field->components || !same_source(its_source, source) ||
+            its_source->offset + slot->format.offset != source->offset + first->format.offset + field->offset)
+            return false;
+        if (its_source != source)
+            source->interleaved = its_source->interleaved = true;
+    }
+    stream->buffer = source->buffer;
+    stream->binding = first->binding;
+    stream->offset = first->format.offset;
+    return true;
+}
+
+static bool refit_all(struct plan *plan, struct context *context, const struct program *program)
+{
+    bool fits = plan->slots == active_slots(context, program);
+    for (uint32_t i = 0; fits && i < plan->stream_count; i++)
+        fits = refit(&plan->streams[i], context->vertex_array);
+    return fits;
+}
+
 /* Takes the plan for `key`, or else one to overwrite, to the front. */
 static OUT_OF_LINE const struct plan *replan(struct context *context, const struct program *program,
                                              uint64_t key)
 {
     struct vertex_array *array = context->vertex_array;
     struct plan **link = &array->plans;
-    for (unsigned count = 1;
-         *link && (*link)->key != key && (*link)->generation == array->generation && count < MAX_PLANS;
-         count++)
+    for (unsigned count = 1; *link && (*link)->key != key && count < MAX_PLANS; count++)
         link = &(*link)->next;
     struct plan *plan = *link ?: host_alloc(sizeof *plan);
     *link = plan->next;
     LL_PREPEND(array->plans, plan);
-    if (plan->key != key || plan->generation != array->generation)
+    if (plan->key != key || (plan->generation != array->generation && !refit_all(plan, context, program)))
         work_out(plan, context, program);
     plan->key = key;
     plan->generation = array->generation;

@@ -15,6 +15,7 @@ struct stream {
 
 struct plan {
     uint64_t key, generation;
+    uint64_t slots; /* that it fetches */
     struct stream *streams;
     uint32_t stream_count, stream_capacity;
     uint64_t orphans;  /* a bit for each attribute whose buffer was deleted under it */

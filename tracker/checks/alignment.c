@@ -28,7 +28,7 @@ static OUT_OF_LINE void look_closer(struct command *command, struct access *acce
     }
 }
 
-static void on_access(struct command *command, struct access *access)
+ALWAYS_INLINE void alignment_check_access(struct command *command, struct access *access)
 {
     const struct shape *shape = access->origin.shape;
     if (access->origin.role <= ROLE_INDEX && shape &&
@@ -36,4 +36,4 @@ static void on_access(struct command *command, struct access *access)
         look_closer(command, access);
 }
 
-const struct check alignment_check = {.access = on_access};
+const struct check alignment_check = {0};

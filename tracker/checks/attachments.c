@@ -32,7 +32,7 @@ static OUT_OF_LINE void report(struct command *command, struct access *access)
     finding_end(finding);
 }
 
-static void on_access(struct command *command, struct access *access)
+ALWAYS_INLINE void attachments_check_access(struct command *command, struct access *access)
 {
     struct buffer *buffer = access->buffer;
     enum role role = access->origin.role;
@@ -61,4 +61,4 @@ static void on_release(void *state)
     host_free(state, sizeof(struct history));
 }
 
-const struct check attachments_check = {.access = on_access, .publish = on_publish, .release = on_release};
+const struct check attachments_check = {.publish = on_publish, .release = on_release};

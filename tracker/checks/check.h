@@ -20,8 +20,6 @@ struct check {
     void (*shader_outside)(struct command *command, const struct touch *touch, const struct buffer *buffer);
     /* A whole list, images included. It has void accesses, of no length, and those that are WATCHED. */
     void (*command)(struct command *command);
-    /* Each access of a valid command, before the log and the driver have it. */
-    void (*access)(struct command *command, struct access *access);
     /* A use of a watched buffer has just been proven. */
     void (*retire)(struct use *use);
     /* Before the barrier is noted in its timeline. */
@@ -46,13 +44,17 @@ struct check {
 };
 
 enum check_id {
-#define CHECK(name) CHECK_##name,
+#define CHECK(name, kind) CHECK_##name,
 #include "tracker/checks/list.def"
 #undef CHECK
     CHECK_COUNT
 };
 
-#define CHECK(name) extern const struct check name##_check;
+/* The function hears of each access of a valid command, before the log and the driver have it. It is called
+ * by name, so that the linker can inline it. */
+#define CHECK(name, kind)                   \
+    extern const struct check name##_check; \
+    void name##_check_access(struct command *command, struct access *access);
 #include "tracker/checks/list.def"
 #undef CHECK
 

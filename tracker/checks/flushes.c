@@ -92,7 +92,7 @@ static OUT_OF_LINE void check_ended(struct command *command, struct access *acce
         }
 }
 
-static void on_access(struct command *command, struct access *access)
+ALWAYS_INLINE void flushes_check_access(struct command *command, struct access *access)
 {
     const struct view *view = access->buffer->view;
     struct unflushed *unflushed = check_state(access->buffer, CHECK_flushes);
@@ -162,9 +162,5 @@ static void on_release(void *state)
     host_free(state, sizeof(struct unflushed));
 }
 
-const struct check flushes_check = {.access = on_access,
-                                    .map = on_map,
-                                    .unmap = on_unmap,
-                                    .publish = on_publish,
-                                    .discard = on_discard,
-                                    .release = on_release};
+const struct check flushes_check = {
+    .map = on_map, .unmap = on_unmap, .publish = on_publish, .discard = on_discard, .release = on_release};

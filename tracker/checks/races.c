@@ -40,10 +40,14 @@ static bool is_proven_elsewhere(const struct use *use)
     return use->moment.command <= timeline_proven_elsewhere(use->timeline);
 }
 
+/* Each run is the bytes of one command. */
 static bool rewrites_whole(const struct use *use, struct range changed)
 {
-    uint64_t slack = lesser(WHOLE_SLACK, range_size(use->range) / 4);
-    return changed.begin <= use->range.begin + slack && changed.end + slack >= use->range.end;
+    struct range run = footprint_next_run(use_footprint(use), changed.begin);
+    uint64_t slack = lesser(WHOLE_SLACK, range_size(run) / 4);
+    if (changed.begin > run.begin + slack && run.end < changed.end)
+        run = footprint_next_run(use_footprint(use), run.end);
+    return changed.begin <= run.begin + slack && changed.end + slack >= run.end;
 }
 
 /* A proven race outranks a likely one, and the latest command an earlier one. */

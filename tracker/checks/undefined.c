@@ -282,7 +282,7 @@ static OUT_OF_LINE void check_read(struct command *command, struct access *acces
     }
 }
 
-static void on_access(struct command *command, struct access *access)
+ALWAYS_INLINE void undefined_check_access(struct command *command, struct access *access)
 {
     struct undefined *undefined = check_state(access->buffer, CHECK_undefined);
     bool has_undefined = undefined && undefined->bytes.count;
@@ -306,8 +306,7 @@ static void on_release(void *state)
     host_free(state, sizeof(struct undefined));
 }
 
-const struct check undefined_check = {.access = on_access,
-                                      .touched = on_touched,
+const struct check undefined_check = {.touched = on_touched,
                                       .map = on_map,
                                       .reveal = on_reveal,
                                       .unmap = on_unmap,

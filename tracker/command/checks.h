@@ -5,12 +5,23 @@
 #include "tracker/checks/check.h"
 
 static const struct check *const checks[CHECK_COUNT] = {
-#define CHECK(name) &name##_check,
+#define CHECK(name, kind) &name##_check,
 #include "tracker/checks/list.def"
 #undef CHECK
 };
 
-/* Unrolled, each call has a known target, which the linker can inline. */
+static ALWAYS_INLINE void checks_access(struct command *command, struct access *access)
+{
+#define EVENTS(name)
+#define ACCESSES(name) name##_check_access(command, access);
+#define CHECK(name, kind) kind(name)
+#include "tracker/checks/list.def"
+#undef CHECK
+#undef ACCESSES
+#undef EVENTS
+}
+
+/* Unrolled, each call has a known target. */
 #define FOR_EACH_CHECK(id, event) \
     _Pragma("GCC unroll 32") for (size_t id = 0; id < CHECK_COUNT; id++) if (checks[id]->event)
 #define CHECKS(event, ...)                  \

@@ -50,7 +50,7 @@ static OUT_OF_LINE void judge_unusual(struct command *command)
                 at_fault = at_fault || checks[id]->outside(command, access);
             fit(access);
         } else if (!at_fault && access->origin.role >= ROLE_INDEX && access->origin.role <= ROLE_PARAMETER) {
-            CHECKS(access, command, access); /* bad indices or arguments explain what they point at */
+            checks_access(command, access); /* bad indices or arguments explain what they point at */
             at_fault = access->reported;
         }
     }
@@ -95,7 +95,7 @@ void command_submit(struct command *command)
             continue;
         }
         if (LIKELY(access->origin.knowledge != WATCHED))
-            CHECKS(access, command, access);
+            checks_access(command, access);
         if (is_output(access))
             writers_note(access->buffer, command->timeline, piece_range(&access->piece));
         memory_record(command, access);

@@ -138,7 +138,7 @@ static struct use *place(struct command *command, struct access *access)
     buffer->log->cursor = range.end;
     if (!free)
         thin_out(use);
-    else if (fresh && !(access->origin.flags & (ACCESS_WRITES | USE_WHOLE)))
+    else if (fresh && !(access->origin.flags & ACCESS_WRITES))
         log_open(use);
     if (use_hides(use) || !view_is_compared(buffer))
         return use;

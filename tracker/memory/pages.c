@@ -276,14 +276,18 @@ uint64_t pages_raise(struct view *view, struct range pages, enum page_state stat
     return raised;
 }
 
-bool pages_unseal(struct view *view, struct range bytes)
+static OUT_OF_LINE bool unseal(struct view *view, struct range bytes)
 {
-    if (LIKELY(!view || !(pages_count(view, PAGE_SEALED) | pages_count(view, PAGE_PROBED))))
-        return false;
     size_t sealed = pages_count(view, PAGE_SEALED), probed = pages_count(view, PAGE_PROBED);
     pages_open(view, pages_touching(view, bytes), 1 << PAGE_SEALED | 1 << PAGE_PROBED);
     return pages_count(view, PAGE_SEALED) != sealed ||
            (view->access & GL_MAP_READ_BIT && pages_count(view, PAGE_PROBED) != probed);
+}
+
+ALWAYS_INLINE bool pages_unseal(struct view *view, struct range bytes)
+{
+    return view && UNLIKELY(pages_count(view, PAGE_SEALED) | pages_count(view, PAGE_PROBED)) &&
+           unseal(view, bytes);
 }
 
 void pages_free(struct view *view)

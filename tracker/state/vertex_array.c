@@ -118,7 +118,8 @@ void vertex_array_source(struct vertex_array *array, unsigned binding, struct bu
                        (slot->offset == (uint64_t)offset || !slot->interleaved);
     if (stride < 0 || (!keeps_plans && !(slot = edit_slot(array, binding))))
         return;
-    buffer_refer(&slot->buffer, buffer);
+    if (slot->buffer != buffer)
+        buffer_refer(&slot->buffer, buffer);
     slot->offset = offset;
     slot->stride = stride;
     slot->deletion = NULL;

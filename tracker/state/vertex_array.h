@@ -56,6 +56,13 @@ void vertex_array_divisor(struct vertex_array *array, unsigned binding, GLuint d
 /* The slot of a client state such as GL_COLOR_ARRAY, or NO_SLOT. */
 unsigned vertex_array_legacy_slot(GLenum state, unsigned texture);
 
+/* The next two need no lock where this holds. */
+static inline bool vertex_array_has_source(const struct vertex_array *array, unsigned binding,
+                                           const struct buffer *buffer)
+{
+    return binding < array->slot_count && array->slots[binding].buffer == buffer;
+}
+
 void vertex_array_source(struct vertex_array *array, unsigned binding, struct buffer *buffer, int64_t offset,
                          GLsizei stride);
 /* glVertexAttribPointer and its kin. */

@@ -134,10 +134,12 @@ class Bench:
     def program(self, program: cases.Program, mode: str, noop: bool) -> Figures:
         """Wall time; or with nothing drawn, CPU time, since the program then mostly sleeps."""
         times = self.scratch / "times"
-        self.execute([f"{ROOT}/tests/programs/{program.script}.sh", *self.prefix(mode, program.api),
-                      "bash", "-c", STOPWATCH, str(times)], noop)
+        output, _ = self.execute([f"{ROOT}/tests/programs/{program.script}.sh", *self.prefix(mode, program.api),
+                                  "bash", "-c", STOPWATCH, str(times)], noop)
         if mode == "glsan":
             self.verify(program.script, False, program.commands)
+        if program.endless:
+            return {"seconds": float(output.split()[-1])}
         wall, user, system = map(float, times.read_text().split())
         return {"seconds": user + system if noop else wall}
 

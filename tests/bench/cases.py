@@ -19,6 +19,7 @@ class Program:
     api: str  # as apitrace names it
     commands: int  # that glsan must see at least
     noop: bool = True  # whether it can run with GALLIUM_NOOP=1
+    endless: bool = False  # its script stops it, and prints the time of a frame last
 
 
 # What a correct workload may list as unchecked. Anything else means that glsan checked less.
@@ -99,4 +100,5 @@ FINDINGS = 10000  # as many as build.mk makes call sites for
 PROGRAM_LIMIT, NOOP_PROGRAM_LIMIT, THOROUGH_PROGRAM_LIMIT = 1.05, 1.10, 3
 IRREGULAR_SEEDS, IRREGULAR_FRAMES, IRREGULAR_LIMIT = (101, 102, 103), 20000, 2.0
 PROGRAMS = [Program("love", "love", "gl", 450), Program("mpv-gpu", "mpv", "egl", 1500),
-            Program("dolphin-pinned", "dolphin-emu-nogui", "gl", 450, noop=False)]
+            Program("dolphin-pinned", "dolphin-emu-nogui", "gl", 450, noop=False),
+            Program("openarena", "openarena", "gl", 10000), Program("neverball", "neverball", "gl", 1000, False, True)]

@@ -54,6 +54,9 @@ class Programs(ProgramTest):
         self.check("supertuxkart.sh", dict(mappings=3, gpu_commands=1000, fences=10),
                    unchecked=["persistent-overrun"])
 
+    def test_openarena(self):
+        self.check("openarena.sh", dict(buffer_draws=5000, frames=250))
+
     def test_wine(self):
         self.check("wine-d3d9.sh", dict(mappings=1, gpu_commands=180000, fences=1000), prints="frames 1800")
 

@@ -169,6 +169,12 @@ void wait_and_delete(GLsync *sync)
     *sync = NULL;
 }
 
+void run_shader_once(void)
+{
+    glDrawArrays(GL_POINTS, 0, 1);
+    glFinish();
+}
+
 void draw_slot(int slot)
 {
     glDrawArrays(GL_POINTS, slot * COUNT, COUNT);

@@ -49,6 +49,7 @@ uint32_t peek(const void *bytes);
 
 GLsync fence(void);
 void wait_and_delete(GLsync *sync); /* does nothing for NULL */
+void run_shader_once(void);         /* so that glsan knows it before a sandbox shuts its compiler out */
 void draw_slot(int slot);           /* reads that REGION of the vertices */
 void gpu_clear(GLuint buffer, size_t offset, size_t size, uint32_t value);
 

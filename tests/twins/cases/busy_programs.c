@@ -155,6 +155,7 @@ TWIN(worker_races_a_busy_renderer, TRAPPED_RACE)
 {
     struct mapped vertices = map_vertices(REGION);
     keep_busy();
+    run_shader_once();
     if (twin->variant)
         kill_on_unusual_calls();
     draw_slot(0);
@@ -178,6 +179,7 @@ TWIN(large_draw_in_a_sandbox, TRAPPED_RACE)
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
     struct mapped vertices = map_vertices(SIZE);
+    run_shader_once();
     need_filter(steps, LENGTH(steps));
     glDrawArrays(GL_POINTS, 0, SIZE / VERTEX);
     if (!bug)

@@ -129,6 +129,7 @@ TWIN(mprotect_refused, REFUSED)
 {
     expect_bytes(0, REGION);
     struct mapped vertices = map_vertices(REGION);
+    run_shader_once();
     refuse_mprotect(vertices);
     draw_then_overwrite(vertices, bug);
 }

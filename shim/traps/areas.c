@@ -3,6 +3,8 @@
 #include "shim/traps/regions.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -18,35 +20,33 @@ static long spare = DEFAULT_LIMIT / 8, spare_when_counted = DEFAULT_LIMIT / 8, w
 #define LOAD(variable) __atomic_load_n(&variable, __ATOMIC_RELAXED)
 #define STORE(variable, value) __atomic_store_n(&variable, value, __ATOMIC_RELAXED)
 
-/* Calls `take` with the number that begins each line. Direct system calls are no cancellation points. */
-static bool read_numbers(const char *path, unsigned base, void (*take)(uintptr_t number, void *data),
-                         void *data)
+/* Calls `take` with the start of each line. Direct system calls are no cancellation points. */
+static bool read_lines(const char *path, void (*take)(const char *line, void *data), void *data)
 {
     static char text[4096];
     int fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    uintptr_t number = 0;
-    bool in_number = true;
+    char line[48];
+    size_t length = 0;
     long size;
     while ((size = syscall(SYS_read, fd, text, sizeof text)) > 0)
         for (const char *at = text; at < text + size; at++) {
-            unsigned digit = *at >= 'a' ? *at - 'a' + 10 : *at - '0';
-            if ((in_number &= digit < base))
-                number = number * base + digit;
             if (*at == '\n') {
-                take(number, data);
-                number = 0;
-                in_number = true;
+                line[length] = 0;
+                length = 0;
+                take(line, data);
+            } else if (length < sizeof line - 1) {
+                line[length++] = *at;
             }
         }
     syscall(SYS_close, fd);
     return !size;
 }
 
-static void take_limit(uintptr_t number, void *data)
+static void take_limit(const char *line, void *data)
 {
-    *(long *)data = (long)number;
+    *(long *)data = strtol(line, NULL, 10);
 }
 
 struct census {
@@ -54,8 +54,9 @@ struct census {
 };
 
 /* An area that begins in a region, or at its end, is there on glsan's account. */
-static void take_area(uintptr_t begin, void *data)
+static void take_area(const char *line, void *data)
 {
+    uintptr_t begin = strtoul(line, NULL, 16);
     struct census *census = data;
     census->all++;
     census->own += regions_next(&(struct region_search){.begin = begin - 1, .end = begin + 1}) != NULL;
@@ -66,9 +67,9 @@ static void take_census(void)
     int saved = errno;
     struct census census = {0};
     bool may_read = !sandbox_is_announced();
-    if (!limit && !(may_read && read_numbers("/proc/sys/vm/max_map_count", 10, take_limit, &limit)))
+    if (!limit && !(may_read && read_lines("/proc/sys/vm/max_map_count", take_limit, &limit)))
         limit = DEFAULT_LIMIT;
-    bool done = may_read && read_numbers("/proc/self/maps", 16, take_area, &census);
+    bool done = may_read && read_lines("/proc/self/maps", take_area, &census);
     if (done) {
         long share = limit / 8 - census.own, room = limit / 4 * 3 - census.all;
         STORE(spare_when_counted, share < room ? share : room);
@@ -93,6 +94,34 @@ size_t host_spare_areas(void)
     }
     long left = LOAD(spare);
     return left > 0 ? left : 0;
+}
+
+struct question {
+    uintptr_t address;
+    bool shared;
+};
+
+/* As in "7f00-7f80 rw-s". */
+static void take_sharing(const char *line, void *data)
+{
+    struct question *question = data;
+    char *rest;
+    uintptr_t begin = strtoul(line, &rest, 16), end = *rest ? strtoul(rest + 1, &rest, 16) : 0;
+    if (begin <= question->address && question->address < end)
+        question->shared = strnlen(rest, 5) == 5 && rest[4] == 's';
+}
+
+bool host_is_device_memory(const void *address)
+{
+    int saved = errno;
+    struct question question = {(uintptr_t)address, false};
+    while (__atomic_exchange_n(&counting, true, __ATOMIC_ACQUIRE))
+        sched_yield();
+    if (!sandbox_is_announced())
+        read_lines("/proc/self/maps", take_sharing, &question);
+    __atomic_store_n(&counting, false, __ATOMIC_RELEASE);
+    errno = saved;
+    return question.shared;
 }
 
 /* Opening can split areas too, but mostly joins them: assume that where no census will correct the sum. */

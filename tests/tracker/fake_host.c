@@ -246,6 +246,12 @@ size_t host_spare_areas(void)
     return fake.refuse_areas ? 0 : 8192;
 }
 
+bool host_is_device_memory(const void *address)
+{
+    (void)address;
+    return false;
+}
+
 bool host_can_step(void)
 {
     return !fake.refuse_steps;

@@ -2,6 +2,8 @@
  * that is late, a lost context. Cases steer it through the "mock" entry points. For one thread only. */
 #include "tests/twins/harness.h"
 #include <dlfcn.h>
+#include <errno.h>
+#include <sys/mman.h>
 
 #define NEXT(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
 
@@ -63,6 +65,31 @@ static void get_fence(GLuint fence, GLenum name, GLint *value)
 static intptr_t succeed(void)
 {
     return 1;
+}
+
+/* With MOCK_DEVICE_MEMORY, Zink's large allocations are mapped as a GPU's are. They are never freed. */
+static char *device_memory;
+static size_t device_used;
+#define DEVICE_SIZE ((size_t)1 << 30)
+
+int posix_memalign(void **memory, size_t alignment, size_t size)
+{
+    if (size < 1 << 20 || !getenv("MOCK_DEVICE_MEMORY"))
+        return NEXT(posix_memalign)(memory, alignment, size);
+    if (!device_memory)
+        device_memory = mmap(NULL, DEVICE_SIZE, PROT_READ | PROT_WRITE,
+                             MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    size = (size + 0xffff) & ~(size_t)0xffff;
+    *memory = device_memory + __atomic_fetch_add(&device_used, size, __ATOMIC_RELAXED);
+    return device_memory == MAP_FAILED || device_used > DEVICE_SIZE ? ENOMEM : 0;
+}
+
+void __libc_free(void *memory); // NOLINT
+
+void free(void *memory)
+{
+    if (!device_memory || (uintptr_t)memory - (uintptr_t)device_memory >= DEVICE_SIZE)
+        __libc_free(memory);
 }
 
 /* The names that a program may also link against or find with dlsym. */

@@ -95,6 +95,9 @@ void host_region_remove(struct region *region);
 bool host_protect(void *pages, size_t size, enum protection protection);
 /* About how many more memory areas glsan may take, and still leave the program ample room. */
 size_t host_spare_areas(void);
+/* Whether the page is mapped from a device or file, and so is no part of a heap. Not for the fault handler.
+ */
+bool host_is_device_memory(const void *address);
 /* Makes pages a memory area apart from their neighbours, whatever their protection, or ends that. */
 bool host_set_apart(void *pages, size_t size, bool apart);
 /* Zeroed pages, or NULL. Discarding gives their memory back, and keeps their addresses. */

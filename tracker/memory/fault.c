@@ -8,7 +8,8 @@ static void end_step(struct view *view, int64_t offset, uint64_t page, const str
 {
     /* A changed byte next to a pending write may be the GPU's. */
     bool proven = witness->certain && witness->size && (witness->size > 1 || !log_has_hiding(view->buffer));
-    if (proven && view_touch(view, offset, witness->size, witness))
+    if (proven && (view->block || view_holds(view, offset)) &&
+        view_touch(view, offset, witness->size, witness))
         pages_open(view, (struct range){page, page + 1}, 1 << PAGE_HUNTED | 1 << PAGE_PROBED);
     pages_end_step(view, page);
 }
@@ -23,7 +24,7 @@ static void note_driver(const struct view *view, uint64_t offset)
 
 bool fault_on_view(void *owner, uint8_t *address, const struct witness *witness)
 {
-    struct view *view = owner;
+    struct view *view = witness->reentered ? owner : pages_owner(owner, address);
     struct range page = pages_at(view, address, 1), bytes = pages_bytes(view, page);
     int64_t offset = address - view->base;
     if (witness->plain)

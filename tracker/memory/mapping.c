@@ -101,6 +101,9 @@ static void begin_probes(struct view *view)
 {
     const GLbitfield readback = GL_MAP_READ_BIT | GL_MAP_PERSISTENT_BIT;
     view->probed = probe_names_pointers(view->buffer) || (view->access & readback) == readback;
+    if (view->probed && view->access & GL_MAP_READ_BIT && !view->block && !view->pinned &&
+        !probe_covers(view, view->range) && host_is_device_memory(view->base + view->range.begin))
+        pages_share(view);
     view_probe_later(view, view->range);
 }
 
@@ -183,6 +186,7 @@ static void end_view(struct buffer *buffer)
         contents_change(buffer, view->range, NULL);
     view->probed = false;
     guard_end(buffer);
+    pages_unshare(view);
     if (buffer->group->references) /* else the driver's memory has gone with its last context */
         stand_in_copy_back(view, view->range);
     if (view->block)

@@ -58,6 +58,7 @@ struct memory {
     fault_handler *on_fault;
     struct budget budget;
     struct view *views, *spare_view;
+    struct view *sharing;                       /* pages.c */
     struct pool pools[2 * POOL_SIZES], deleted; /* stand-ins by size, whole and then sparse; and stores */
     struct hunt *hunts;
     uint32_t protected_uses, seams, probe_rounds;

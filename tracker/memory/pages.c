@@ -106,6 +106,40 @@ static void label(struct pages *table, struct range run, enum page_state state)
     memset(table->states + run.begin, state, range_size(run));
 }
 
+void pages_share(struct view *view)
+{
+    view->shares_pages = true;
+    LL_PREPEND2(view->buffer->group->memory->sharing, view, next_sharing);
+}
+
+void pages_unshare(struct view *view)
+{
+    if (view->shares_pages)
+        LL_DELETE2(view->buffer->group->memory->sharing, view, next_sharing);
+}
+
+struct view *pages_owner(struct view *view, const uint8_t *address)
+{
+    for (struct view *other = view->buffer->group->memory->sharing; other; other = other->next_sharing)
+        if (view_holds(other, address - other->base) && pages_state(other, pages_at(other, address, 1).begin))
+            return other;
+    return view;
+}
+
+/* These pages have been opened, for every view that lies on them. */
+static void tell_neighbours(const struct view *view, struct range run)
+{
+    const uint8_t *const edges[] = {page_address(view, run.begin), page_address(view, run.end - 1)};
+    for (struct view *other = view->buffer->group->memory->sharing; other; other = other->next_sharing)
+        for (size_t i = 0; other != view && i < COUNT_OF(edges); i++) {
+            struct range page = pages_at(other, edges[i], 1);
+            if (pages_state(other, page.begin) != PAGE_OPEN) {
+                label(other->pages, page, PAGE_OPEN);
+                view_probe_later(other, pages_bytes(other, page));
+            }
+        }
+}
+
 bool pages_step(struct view *view, uint64_t page)
 {
     return host_step() && protect(view, (struct range){page, page + 1}, PAGE_OPEN);
@@ -125,6 +159,7 @@ void pages_force_open(struct view *view, uint64_t page)
         memcpy(view->buffer->monitor->mirror + bytes.begin, view->base + bytes.begin, range_size(bytes));
     view->pages->forced[page] = true;
     view->pages->any_forced = true;
+    view_probe_later(view, bytes);
 }
 
 static void label_forced(struct view *view)
@@ -137,6 +172,7 @@ static void label_forced(struct view *view)
         if (table->forced[page] && protect(view, (struct range){page, page + 1}, PAGE_OPEN)) {
             label(table, (struct range){page, page + 1}, PAGE_OPEN);
             table->forced[page] = false;
+            tell_neighbours(view, (struct range){page, page + 1});
             view_probe_later(view, pages_bytes(view, (struct range){page, page + 1}));
         }
 }
@@ -200,6 +236,7 @@ static void label_open(struct view *view, struct range run)
 {
     bool lacks_copy = view->pages->states[run.begin] >= PAGE_GUARDED && view->window_count && !view->baseline;
     label(view->pages, run, PAGE_OPEN);
+    tell_neighbours(view, run);
     view_probe_later(view, pages_bytes(view, run));
     if (lacks_copy && log_first(view->buffer, pages_bytes(view, run)))
         mirror_refresh(view->buffer, pages_bytes(view, run));

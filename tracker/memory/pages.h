@@ -20,6 +20,13 @@ struct range pages_all(const struct view *view);
 /* The mapped bytes on them. */
 struct range pages_bytes(const struct view *view, struct range pages);
 
+/* Hardware drivers pack small buffers into one page. Such a page can be protected for a readback all the
+ * same; whichever view opens it tells the others. */
+void pages_share(struct view *view);
+void pages_unshare(struct view *view);
+/* The view that holds an address on such a page, and has protected it; or else the one that is given. */
+struct view *pages_owner(struct view *view, const uint8_t *address);
+
 enum page_state pages_state(const struct view *view, uint64_t page);
 /* How many pages have that state. */
 size_t pages_count(const struct view *view, enum page_state state);

@@ -13,11 +13,11 @@ enum {
     READ_STEPS = 16,
 };
 
-/* A page that the driver's memory shares may hold anything, such as a lock that the kernel waits on. */
+/* A page that a map shares with the heap may hold anything, such as a lock that the kernel waits on. */
 static struct range pages_for(const struct view *view, struct range bytes)
 {
     struct range pages = pages_touching(view, bytes);
-    return view->block ? pages : range_clip(pages, pages_inside(view, view->range));
+    return view->block || view->shares_pages ? pages : range_clip(pages, pages_inside(view, view->range));
 }
 
 static bool is_possible(const struct view *view)

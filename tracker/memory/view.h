@@ -36,6 +36,8 @@ struct view {
     uint32_t sample_steps, read_steps;
     struct pages *pages;         /* pages.c */
     struct inference *inference; /* infer.c */
+    bool shares_pages;           /* pages.h */
+    struct view *next_sharing;
     bool spare_traps;            /* guard.c: only a hunt may protect its pages */
     struct witness interruption; /* fault.c: the last store that a signal handler made inside the tracker */
     int64_t interrupted_offset;

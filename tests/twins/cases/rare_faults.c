@@ -173,3 +173,31 @@ TWIN(other_maps_after_a_partial_persistent_one, OVERRUN)
         glUnmapBuffer(GL_ARRAY_BUFFER);
     }
 }
+
+/* Three results of four bytes, and a ring, each in a buffer of its own. A hardware driver packs them into one
+ * page. The variant is the result that is read too early. */
+static void packed_readbacks(bool bug)
+{
+    struct mapped results[SLOTS],
+        ring = map_new(GL_ARRAY_BUFFER, SLOTS * VERTEX, READBACK | COHERENT, COHERENT);
+    GLsync fences[SLOTS] = {0};
+    for (int slot = 0; slot < SLOTS; slot++)
+        results[slot] = map_new(GL_COPY_WRITE_BUFFER, 4, READBACK, READBACK);
+    vertices_from(ring.id);
+    for (int frame = 0; frame < 300; frame++) {
+        int slot = frame % SLOTS;
+        wait_and_delete(&fences[slot]);
+        require(frame < SLOTS || peek(results[slot].bytes) == (uint32_t)frame - SLOTS);
+        if (bug && frame == 291)
+            peek(results[(slot + twin->variant) % SLOTS].bytes);
+        fill(ring.bytes + slot * VERTEX, VERTEX);
+        glDrawArrays(GL_POINTS, slot, 1);
+        gpu_clear(results[slot].id, 0, 4, frame);
+        fences[slot] = fence();
+    }
+    glFinish();
+}
+
+#define PACKED EARLY_READ, .writer = "peek", .faults = true, .mock = true, .options = "MOCK_DEVICE_MEMORY=1"
+VARIANT(older_of_packed_readbacks, packed_readbacks, PACKED, .variant = 1);
+VARIANT(newer_of_packed_readbacks, packed_readbacks, PACKED, .variant = 2);

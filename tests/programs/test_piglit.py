@@ -21,11 +21,14 @@ TRUE_FINDINGS = {
     r"|atomic_counters@(fragment-discard|function-argument)$|query_buffer_object@coherency$"
     r"|indirect_parameters@conditional-render$|no_attachments-atomic$": "missing-shader-barrier",
     # So do these scripts: shader_runner puts barriers round its dispatches, but none between a draw and a probe.
-    r"@ssbo-atomic(add|exchange|compswap)-int$|@ssbo-atomic(add|exchange)-float$|@ssbo-atomic(min|max)-float-nan$"
+    r"(?<!int64@execution)@ssbo-atomic((add|exchange|compswap)-int|(add|exchange)-float|(min|max)-float-nan)$"
     r"|counter_ops@execution@add$|@memory-layouts-struct-deref$": "missing-shader-barrier",
     # The first has GL_TEXTURE_FETCH_BARRIER_BIT before an imageLoad. The second leaves its barriers out on purpose,
     # in its control runs.
     r"@write-to-rendered-image$|@host-mem-barrier$": "missing-shader-barrier",
+    r"@host-mem-barrier$": "maybe-missing-shader-barrier",  # where the use is a sampler's
+    # One thread uploads and only flushes, and another draws.
+    r"@glx-multithread-texture$": "unsynchronized-contexts",
     # Its vertex shader stores to the second of an array of blocks, whose binding is empty.
     r"@array-ssbo-binding$": "binding-too-small",
     # These two overrun on purpose.

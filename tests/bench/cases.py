@@ -101,4 +101,5 @@ PROGRAM_LIMIT, NOOP_PROGRAM_LIMIT, THOROUGH_PROGRAM_LIMIT = 1.05, 1.10, 3
 IRREGULAR_SEEDS, IRREGULAR_FRAMES, IRREGULAR_LIMIT = (101, 102, 103), 20000, 2.0
 PROGRAMS = [Program("love", "love", "gl", 450), Program("mpv-gpu", "mpv", "egl", 1500),
             Program("dolphin-pinned", "dolphin-emu-nogui", "gl", 450, noop=False),
-            Program("openarena", "openarena", "gl", 10000), Program("neverball", "neverball", "gl", 1000, False, True)]
+            Program("openarena", "openarena", "gl", 10000, noop=False),
+            Program("neverball", "neverball", "gl", 1000, noop=False, endless=True)]

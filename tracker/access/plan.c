@@ -130,26 +130,32 @@ static bool refit(struct stream *stream, struct vertex_array *array)
     return true;
 }
 
-static bool refit_all(struct plan *plan, struct context *context, const struct program *program)
+static bool refit_all(struct plan *plan, struct vertex_array *array, uint64_t slots)
 {
-    bool fits = plan->slots == active_slots(context, program);
+    bool fits = plan->slots == slots;
     for (uint32_t i = 0; fits && i < plan->stream_count; i++)
-        fits = refit(&plan->streams[i], context->vertex_array);
+        fits = refit(&plan->streams[i], array);
     return fits;
 }
 
-/* Takes the plan for `key`, or else one to overwrite, to the front. */
+/* Takes a plan that fits, or else one to overwrite, to the front. */
 static OUT_OF_LINE const struct plan *replan(struct context *context, const struct program *program,
                                              uint64_t key)
 {
     struct vertex_array *array = context->vertex_array;
     struct plan **link = &array->plans;
-    for (unsigned count = 1; *link && (*link)->key != key && count < MAX_PLANS; count++)
-        link = &(*link)->next;
+    uint64_t slots = active_slots(context, program);
+    bool fits = false;
+    for (unsigned count = 1; *link; link = &(*link)->next, count++) {
+        fits = (*link)->key == key &&
+               ((*link)->generation == array->generation || refit_all(*link, array, slots));
+        if (fits || count == MAX_PLANS)
+            break;
+    }
     struct plan *plan = *link ?: host_alloc(sizeof *plan);
     *link = plan->next;
     LL_PREPEND(array->plans, plan);
-    if (plan->key != key || (plan->generation != array->generation && !refit_all(plan, context, program)))
+    if (!fits)
         work_out(plan, context, program);
     plan->key = key;
     plan->generation = array->generation;

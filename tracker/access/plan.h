@@ -1,5 +1,5 @@
 /* What a draw fetches from a vertex array for one set of shader inputs. It is worked out once, and lasts
- * until the array's generation changes; only the sources' offsets are read at each draw. */
+ * while the attributes lie as they did; only the sources' offsets are read at each draw. */
 #ifndef TRACKER_ACCESS_PLAN_H
 #define TRACKER_ACCESS_PLAN_H
 
@@ -19,7 +19,7 @@ struct plan {
     struct stream *streams;
     uint32_t stream_count, stream_capacity;
     uint64_t orphans;  /* a bit for each attribute whose buffer was deleted under it */
-    struct plan *next; /* for the program of another pass */
+    struct plan *next; /* for another program, or another layout */
 };
 
 static inline bool stream_is_per_vertex(const struct stream *stream)

@@ -45,6 +45,26 @@ static struct mapped two_attributes(const char *declarations, const char *value)
 FOOTPRINT(interleaved_attributes, BOTH, DRAW_FOUR, BYTES(0, 128));
 FOOTPRINT(enabled_but_inactive_attribute, two_attributes(A_AND_B, "uvec4(a)"), DRAW_FOUR, ONLY_A);
 FOOTPRINT(active_but_disabled_attribute, BOTH, (glDisableVertexAttribArray(1), DRAW_FOUR), ONLY_A);
+
+/* Draws with two layouts that glsan can use again, and then with these. */
+static void draw_repointed(size_t a, size_t b, GLint components, GLsizei stride)
+{
+    for (int turn = 0; turn < 4; turn++) {
+        glVertexAttribPointer(1, 4 - turn % 2, GL_UNSIGNED_INT, GL_FALSE, 32, AT(16));
+        DRAW_FOUR;
+    }
+    glFinish();
+    glVertexAttribPointer(0, 4, GL_UNSIGNED_INT, GL_FALSE, 32, AT(a));
+    glVertexAttribPointer(1, components, GL_UNSIGNED_INT, GL_FALSE, stride, AT(b));
+    DRAW_FOUR;
+}
+
+FOOTPRINT(attributes_moved_together, BOTH, draw_repointed(256, 272, 4, 32), BYTES(256, 128));
+FOOTPRINT(attributes_moved_apart, BOTH, draw_repointed(256, 528, 4, 32), ROWS(256, 16, 32, 4),
+          ROWS(528, 16, 32, 4));
+FOOTPRINT(attribute_moved_and_narrowed, BOTH, draw_repointed(256, 272, 2, 32), ROWS(256, 24, 32, 4));
+FOOTPRINT(attribute_given_another_stride, BOTH, draw_repointed(256, 272, 4, 64), ROWS(256, 16, 32, 4),
+          ROWS(272, 16, 64, 4));
 FOOTPRINT(matrix_attribute, two_attributes("layout(location = 0) in mat2x4 m;", "uvec4(m[0] + m[1])"),
           DRAW_FOUR, BYTES(0, 128));
 FOOTPRINT(array_attribute, two_attributes("layout(location = 0) in vec4 m[2];", "uvec4(m[0] + m[1])"),

@@ -28,9 +28,14 @@ struct walk {
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *data)
 {
     struct walk *walk = data;
-    void *pc = (void *)_Unwind_GetIP(frame);
+    int interrupted = 0;
+    void *pc = (void *)_Unwind_GetIPInfo(frame, &interrupted);
     if (!walk->count && pc != walk->first)
         return _URC_NO_REASON;
+    /* What a program's own handler has interrupted is chance: it would give each signal a stack of its own.
+     */
+    if (interrupted && walk->count > 1)
+        return _URC_END_OF_STACK;
     if (walk->places) /* on x86, a call leaves its return address just below the caller's part of the stack */
         walk->places[walk->count] = (const void *const *)_Unwind_GetCFA(frame) - 1;
     if (pc)

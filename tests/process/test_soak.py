@@ -7,7 +7,7 @@ import support
 
 SECONDS = int(os.environ.get("SOAK_SECONDS", "0"))
 # What the last quarter of the rounds may hold beyond the second, in the order that soak.c prints them.
-ALLOWANCES = {"resident KiB": 16384, "KiB of addresses": 49152, "memory areas": 64}
+ALLOWANCES = {"resident KiB": 4096, "KiB of addresses": 49152, "memory areas": 64}
 
 
 class Soak(unittest.TestCase):

@@ -27,7 +27,7 @@ static bool read_lines(const char *path, void (*take)(const char *line, void *da
     int fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    char line[48];
+    char line[128];
     size_t length = 0;
     long size;
     while ((size = syscall(SYS_read, fd, text, sizeof text)) > 0)
@@ -111,17 +111,34 @@ static void take_sharing(const char *line, void *data)
         question->shared = strnlen(rest, 5) == 5 && rest[4] == 's';
 }
 
-bool host_is_device_memory(const void *address)
+static void read_areas(void (*take)(const char *line, void *data), void *data)
 {
     int saved = errno;
-    struct question question = {(uintptr_t)address, false};
     while (__atomic_exchange_n(&counting, true, __ATOMIC_ACQUIRE))
         sched_yield();
     if (!sandbox_is_announced())
-        read_lines("/proc/self/maps", take_sharing, &question);
+        read_lines("/proc/self/maps", take, data);
     __atomic_store_n(&counting, false, __ATOMIC_RELEASE);
     errno = saved;
+}
+
+bool host_is_device_memory(const void *address)
+{
+    struct question question = {(uintptr_t)address, false};
+    read_areas(take_sharing, &question);
     return question.shared;
+}
+
+static void take_ring(const char *line, void *found)
+{
+    *(bool *)found |= strstr(line, "[io_uring]") || strstr(line, "[aio]");
+}
+
+bool host_has_kernel_queue(void)
+{
+    bool found = false;
+    read_areas(take_ring, &found);
+    return found;
 }
 
 /* Opening can split areas too, but mostly joins them: assume that where no census will correct the sum. */

@@ -2,8 +2,10 @@
  * short, so the page is opened first; they are never retried. A signal handler may call all of them. */
 #include "shim/loader/hook.h"
 #include "shim/traps/fault.h"
+#include <aio.h>
 #include <limits.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #define STORES(bytes, size) fault_prepare(bytes, size, ACCESS_STORE, call.pc)
@@ -34,6 +36,15 @@ static void prepare_messages(const struct mmsghdr *messages, unsigned count, enu
 {
     for (size_t i = 0; messages && i < lesser(count, IOV_MAX); i++)
         prepare_message(&messages[i].msg_hdr, kind, call);
+}
+
+/* On 32-bit systems `struct aiocb64` differs only after these members. */
+static void prepare_requests(struct aiocb *const *requests, int count, struct call call)
+{
+    for (int i = 0; regions_high && requests && i < count; i++)
+        if (requests[i] && requests[i]->aio_lio_opcode != LIO_NOP)
+            fault_prepare((void *)requests[i]->aio_buf, requests[i]->aio_nbytes,
+                          requests[i]->aio_lio_opcode == LIO_READ ? ACCESS_STORE : ACCESS_LOAD, call.pc);
 }
 
 #define BYTES (int, fd), (void *, bytes), (size_t, size)
@@ -86,4 +97,22 @@ SIMPLE(int, (sendmmsg), prepare_messages(messages, count, ACCESS_LOAD, call), (f
        (int, fd), (struct mmsghdr *, messages), (unsigned, count), (int, flags))
 SIMPLE(size_t, (fwrite, fwrite_unlocked), LOADS(bytes, size * count), (bytes, size, count, file),
        (const void *, bytes), (size_t, size), (size_t, count), (void *, file))
+
+SIMPLE(int, (aio_read, aio_read64), STORES((void *)request->aio_buf, request->aio_nbytes), (request), (struct aiocb *, request))
+SIMPLE(int, (aio_write, aio_write64), LOADS((void *)request->aio_buf, request->aio_nbytes), (request), (struct aiocb *, request))
+SIMPLE(int, (lio_listio, lio_listio64), prepare_requests(requests, count, call), (mode, requests, count, event),
+       (int, mode), (struct aiocb *const *, requests), (int, count), (void *, event))
 // clang-format on
+
+/* Some runtimes make the same calls by number. */
+SYSTEM_HOOK(long, (syscall), (long, number), (long, fd), (long, bytes), (long, size), (long, d), (long, e),
+            (long, f))
+{
+    if (number == SYS_read || number == SYS_pread64)
+        STORES((void *)bytes, size);
+    else if (number == SYS_write || number == SYS_pwrite64)
+        LOADS((void *)bytes, size);
+    else if (number == SYS_readv || number == SYS_preadv || number == SYS_preadv2)
+        prepare_parts((void *)bytes, size, ACCESS_STORE, call);
+    return ((long (*)(long, ...))(void *)forward)(number, fd, bytes, size, d, e, f);
+}

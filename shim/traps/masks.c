@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sys/syscall.h>
+#include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 static const uint64_t fault_bit = UINT64_C(1) << (SIGSEGV - 1);
@@ -90,13 +92,75 @@ int masks_change(int how, const sigset_t *set, sigset_t *old)
     return 0;
 }
 
-SYSTEM_HOOK(int, (sigsuspend), (const sigset_t *, set))
+static const sigset_t *without_fault(const sigset_t *set, sigset_t *room)
 {
     if (!process_traps || !set)
-        return forward(set);
-    sigset_t open = *set;
-    sigdelset(&open, SIGSEGV);
-    return forward(&open);
+        return set;
+    *room = *set;
+    sigdelset(room, SIGSEGV);
+    return room;
+}
+
+/* Handlers run under the mask that these calls wait with. */
+#define WAIT(names, arguments, ...)      \
+    SYSTEM_HOOK(int, names, __VA_ARGS__) \
+    {                                    \
+        sigset_t room;                   \
+        set = without_fault(set, &room); \
+        return forward arguments;        \
+    }
+#define TIME_AND_MASK (const void *, timeout), (const sigset_t *, set)
+
+// clang-format off
+WAIT((sigsuspend), (set), (const sigset_t *, set))
+WAIT((ppoll), (fds, count, timeout, set), (void *, fds), (unsigned long, count), TIME_AND_MASK)
+WAIT((__ppoll_chk), (fds, count, timeout, set, size), (void *, fds), (unsigned long, count), TIME_AND_MASK, (size_t, size))
+WAIT((pselect), (count, in, out, other, timeout, set), (int, count), (void *, in), (void *, out), (void *, other), TIME_AND_MASK)
+WAIT((epoll_pwait), (fd, events, count, ms, set), (int, fd), (void *, events), (int, count), (int, ms), (const sigset_t *, set))
+WAIT((epoll_pwait2), (fd, events, count, timeout, set), (int, fd), (void *, events), (int, count), TIME_AND_MASK)
+// clang-format on
+
+/* Every fiber is entered through this at first. A copy of a context would point into the original. */
+SYSTEM_HOOK(int, (swapcontext), (ucontext_t *, from), (ucontext_t *, to))
+{
+    if (process_traps && to)
+        sigdelset(&to->uc_sigmask, SIGSEGV);
+    return forward(from, to);
+}
+
+/* The C library calls a timer's function on a thread that has all signals blocked. Each function that is met
+ * gets one of these in front of it. */
+typedef void (*timer_routine)(union sigval);
+static timer_routine timer_routines[8];
+
+#define TIMER_STARTER(number)                            \
+    static void start_timer_##number(union sigval value) \
+    {                                                    \
+        masks_adopt();                                   \
+        timer_routines[number](value);                   \
+    }
+// clang-format off
+TIMER_STARTER(0) TIMER_STARTER(1) TIMER_STARTER(2) TIMER_STARTER(3)
+TIMER_STARTER(4) TIMER_STARTER(5) TIMER_STARTER(6) TIMER_STARTER(7)
+static const timer_routine timer_starters[] = {start_timer_0, start_timer_1, start_timer_2, start_timer_3,
+                                               start_timer_4, start_timer_5, start_timer_6, start_timer_7};
+// clang-format on
+
+SYSTEM_HOOK(int, (timer_create), (clockid_t, clock), (struct sigevent *, event), (timer_t *, timer))
+{
+    if (!process_traps || !event || event->sigev_notify != SIGEV_THREAD)
+        return forward(clock, event, timer);
+    struct sigevent own = *event;
+    for (size_t i = 0; i < COUNT_OF(timer_starters); i++) {
+        timer_routine known = NULL;
+        if (__atomic_compare_exchange_n(&timer_routines[i], &known, event->sigev_notify_function, false,
+                                        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) ||
+            known == event->sigev_notify_function) {
+            own.sigev_notify_function = timer_starters[i];
+            break;
+        }
+    }
+    return forward(clock, &own, timer);
 }
 
 typedef void *(*thread_routine)(void *);

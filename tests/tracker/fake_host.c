@@ -252,6 +252,11 @@ bool host_is_device_memory(const void *address)
     return false;
 }
 
+bool host_has_kernel_queue(void)
+{
+    return false;
+}
+
 bool host_can_step(void)
 {
     return !fake.refuse_steps;

@@ -98,6 +98,8 @@ size_t host_spare_areas(void);
 /* Whether the page is mapped from a device or file, and so is no part of a heap. Not for the fault handler.
  */
 bool host_is_device_memory(const void *address);
+/* Whether the kernel may touch memory with no call that the host sees, as for io_uring. The same. */
+bool host_has_kernel_queue(void);
 /* Makes pages a memory area apart from their neighbours, whatever their protection, or ends that. */
 bool host_set_apart(void *pages, size_t size, bool apart);
 /* Zeroed pages, or NULL. Discarding gives their memory back, and keeps their addresses. */

@@ -179,10 +179,10 @@ void block_widen(struct block *block, struct range inner, struct range open, uin
         if (!range_empty(mapped))
             memcpy(alias + mapped.begin, pristine + mapped.begin, range_size(mapped));
     }
-    block->inner = inner;
-    block->open = open;
     /* That moves the borders of memory areas, and makes at most two, for which there is room. */
     protect_part(block, open, PROTECT_OPEN);
+    block->inner = inner;
+    block->open = open;
 }
 
 void block_protect(struct block *block, enum protection protection)

@@ -66,6 +66,7 @@ struct memory {
     uint64_t readbacks;
     uint64_t trapped_command; /* the last that was counted */
     bool unprobed;            /* some view has such bytes */
+    bool kernel_queue;        /* sparse.c: a read by the kernel would fail on a sealed page */
     bool gpu_faults;          /* the driver carries out commands on the CPU */
 };
 

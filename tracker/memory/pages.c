@@ -302,11 +302,14 @@ uint64_t pages_raise(struct view *view, struct range pages, enum page_state stat
     for (struct range run; !range_empty(pages); pages.begin = run.end) {
         run = run_of(table, pages);
         if (table->states[run.begin] < state) {
+            /* A signal handler may store here as soon as the pages are protected. */
+            enum page_state old = table->states[run.begin];
+            label(table, run, state);
             if (host_spare_areas() <= RESERVED_AREAS || !protect(view, run, state)) {
+                label(table, run, old);
                 gap_in(view->buffer, UNCHECKED_TRAPS_REFUSED, NO_CALL);
                 break;
             }
-            label(table, run, state);
         }
         raised += range_size(run);
     }

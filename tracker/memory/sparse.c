@@ -13,7 +13,9 @@ struct sparse {
 void sparse_start(struct buffer *buffer)
 {
     /* A debugger would stop at each fault, and AddressSanitizer would have to be told of all the pages. */
-    if (host_checks.no_traps || host_checks.thorough || host_has_asan || !host_can_step())
+    struct memory *memory = buffer->group->memory;
+    if (host_checks.no_traps || host_checks.thorough || host_has_asan || !host_can_step() ||
+        memory->kernel_queue || (memory->kernel_queue = host_has_kernel_queue()))
         return;
     buffer->monitor->sparse = host_alloc(sizeof(struct sparse));
     buffer->monitor->sparse->span = host_page_size;

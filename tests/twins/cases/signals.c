@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -359,4 +360,31 @@ TWIN(own_trap_handler_beside_steps, EARLY_READ, .writer = "peek", .faults = true
     raise(SIGTRAP);
     require(own_traps == 1 && signal(SIGTRAP, SIG_DFL) == count_trap);
     peek(results.bytes + (bug ? 0 : 4));
+}
+
+static volatile const char *ready_word;
+
+static void load_ready_word(int number)
+{
+    (void)number;
+    (void)*ready_word;
+}
+
+/* The page is protected anew for each readback, and signals come right after that. */
+TWIN(handler_loads_beside_readbacks, EARLY_READ, .gaps = "readback", .faults = true)
+{
+    need_software_driver();
+    struct mapped results = map_new(GL_COPY_WRITE_BUFFER, PAGE, READBACK, READBACK);
+    ready_word = results.bytes + 64;
+    signal(SIGALRM, load_ready_word);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
+    for (int i = 0; i < 3000; i++) {
+        gpu_clear(results.id, 0, 4, i);
+        wait_and_delete(&(GLsync){fence()});
+    }
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    gpu_clear(results.id, 0, 4, 7);
+    if (!bug)
+        glFinish();
+    peek(results.bytes);
 }

@@ -34,7 +34,7 @@ enum { POISON = 0x7fbadbad, VEIL = 0x0b7d3a91, WORD = sizeof(wchar_t) };
 static struct range next_pattern(struct view *view, struct range range, wchar_t pattern)
 {
     const wchar_t *words = (const wchar_t *)view->base;
-    uint64_t first = (view->range.begin + WORD - 1) / WORD, last = view->range.end / WORD,
+    uint64_t first = (view->present.begin + WORD - 1) / WORD, last = view->present.end / WORD,
              at = greater(first + 1, range.begin / WORD) - 1, end = lesser(last, range.end / WORD + 2);
     pages_unseal(view, (struct range){at * WORD, end * WORD});
     for (const wchar_t *found; at < end && (found = wmemchr(words + at, pattern, end - at));) {
@@ -65,15 +65,21 @@ static void on_reveal(struct buffer *buffer, struct range range)
     struct undefined *undefined = check_state(buffer, CHECK_undefined);
     if (!undefined || !undefined->veiled || !buffer->view->stand_in)
         return;
+    struct range present = buffer->view->present;
     undefined->unwritten.count = 0;
     for (struct range run; !range_empty(run = range_set_first(&undefined->bytes, range));
-         range.begin = run.end)
-        for (struct range left; !range_empty(left = next_pattern(buffer->view, run, VEIL));
-             run.begin = left.end) {
+         range.begin = run.end) {
+        struct range rest = range_clip(run, present);
+        range_set_add(&undefined->unwritten, range_clip(run, (struct range){0, present.begin}));
+        range_set_add(&undefined->unwritten, range_clip(run, (struct range){present.end, UINT64_MAX}));
+        for (struct range left;
+             !range_empty(rest) && !range_empty(left = next_pattern(buffer->view, rest, VEIL));
+             rest.begin = left.end) {
             guard_open(buffer, left);
             stand_in_restore(buffer->view, left);
             range_set_add(&undefined->unwritten, left);
         }
+    }
 }
 
 static void on_publish(struct command *command, struct buffer *buffer, struct range range)
@@ -105,21 +111,22 @@ static void fill_with_poison(struct buffer *buffer, struct range run)
 static void on_map(struct command *command, struct buffer *buffer)
 {
     struct undefined *undefined = check_state(buffer, CHECK_undefined);
-    struct range rest = buffer->mapped;
+    struct range rest = buffer->view->present;
     GLbitfield access = buffer->map_access;
     (void)command;
     if (!undefined)
         return;
-    bool fills = access & GL_MAP_WRITE_BIT && undefined->bytes.count &&
-                 (!buffer->watched || log_is_free(buffer, rest));
+    bool fills = access & GL_MAP_WRITE_BIT && undefined->bytes.count;
     undefined->needs_flush = access & GL_MAP_FLUSH_EXPLICIT_BIT;
     undefined->poisoned = fills && host_checks.thorough;
-    undefined->veiled = fills && !host_checks.thorough && buffer->view->stand_in && !buffer->view->sparse &&
-                        !(access & GL_MAP_READ_BIT);
+    undefined->veiled =
+        fills && !host_checks.thorough && buffer->view->stand_in && !(access & GL_MAP_READ_BIT);
     undefined->unwritten.count = 0;
     for (struct range run; fills && !range_empty(run = range_set_first(&undefined->bytes, rest));
          rest.begin = run.end) {
         uint64_t first = (run.begin + WORD - 1) / WORD;
+        if (buffer->watched && !log_is_free(buffer, run))
+            continue;
         if (undefined->poisoned)
             fill_with_poison(buffer, run);
         else if (undefined->veiled && run.end / WORD > first + 1)

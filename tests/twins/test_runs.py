@@ -114,7 +114,9 @@ class Completeness(unittest.TestCase):
 
     def test_every_cause(self):
         source = (support.ROOT / "tests/twins/cases/rings.c").read_text()
-        self.assertEqual(self.names_in("causes.def"), set(re.findall(r'expect\("cause", "(.*)"\)', source)))
+        diagnoses = (support.ROOT / "tests/reports/test_diagnoses.py").read_text()
+        self.assertEqual(self.names_in("causes.def"), {*re.findall(r'expect\("cause", "(.*)"\)', source),
+                                                       *re.findall(r'check_causes\("([a-z-]*)"', diagnoses)})
 
     def test_every_gap(self):
         without_twins = {"out-of-memory", "too-many-findings", "32-bit"}

@@ -21,14 +21,15 @@ static const struct fence_record *latest_like(const struct timeline *timeline,
 }
 
 /* The last of its kind before the command, in the same frame, was meant for it, unless it closed other work.
- * A ring's first lap has no waits to show that, so the latest of its kind counts too. */
+ * A ring's first lap has no waits to show that, so the latest of its kind counts too. Nor did it close
+ * other work if the program went on to the command before it began its next round with a wait. */
 static bool is_early(const struct timeline *timeline, const struct fence_record *fence, struct moment moment,
                      uint64_t covering)
 {
     const struct fence_record *needed = fences_at(timeline, covering - 1);
     return fence->moment.frame == moment.frame && latest_like(timeline, fence, covering) == fence &&
-           (fence->idle || latest_like(timeline, fence, 0)->idle || !needed ||
-            needed->moment.frame > moment.frame);
+           (fence->idle || fence->next_wait >= moment.command || latest_like(timeline, fence, 0)->idle ||
+            !needed || needed->moment.frame > moment.frame);
 }
 
 struct explanation cause_explain(const struct timeline *timeline, struct moment moment)
@@ -95,6 +96,8 @@ enum cause cause_refine(struct explanation why, const struct use *use, struct ra
     if ((view_access(use->buffer) & discard) == discard &&
         (cause == CAUSE_NO_FENCE || (timeline->swaps && age <= 1)))
         return CAUSE_RANGE_NOT_RENEWED;
+    if (cause == CAUSE_NO_FENCE && !steps && fences_at(timeline, 0) && timeline->proven)
+        return CAUSE_AFTER_COMMAND;
     if (cause == CAUSE_OLDER_FENCE && use->repeats && steps < use->moment.step - why.waited->moment.step)
         return CAUSE_SAME_REGION;
     /* Where the wait is missing altogether, it may simply be that only the first bytes differ. */

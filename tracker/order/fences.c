@@ -48,6 +48,9 @@ void fences_note_wait(struct timeline *timeline, uint64_t command, const struct 
                       enum cause failure)
 {
     struct fence_record *fence = record_at(timeline, fences_covering(timeline, command) - 1);
+    struct fence_record *latest = record_at(timeline, 0);
+    if (latest && !latest->next_wait)
+        latest->next_wait = timeline->now.command;
     timeline->busy = false;
     if (!fence || fence->moment.command != command)
         return;

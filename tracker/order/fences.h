@@ -10,7 +10,8 @@ struct fence_record {
     struct moment moment;
     const struct stack *stack;
     uint32_t number;
-    bool idle; /* no command came between the last wait and this fence */
+    bool idle;          /* no command came between the last wait and this fence */
+    uint64_t next_wait; /* the latest command when the program next waited for any fence; or 0 */
     /* The last wait on it, and what that failed to prove if it was not a success. */
     enum cause failure;
     const struct stack *wait_stack;

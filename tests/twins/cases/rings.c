@@ -383,3 +383,28 @@ TWIN(changed_between_equal_draws, RACE)
         glDrawArrays(GL_POINTS, 0, 4);
     }
 }
+
+/* The variant says whether the store or a second pass is out of place. */
+static void two_passes(bool bug)
+{
+    struct mapped ring = map_vertices(SLOTS * REGION);
+    GLsync fences[SLOTS] = {0};
+    if (twin->variant)
+        expect("cause", "after-command");
+    else
+        expect("cause", "fence-before-command");
+    for (int frame = 0; frame < FRAMES; frame++) {
+        int slot = frame % SLOTS;
+        wait_and_delete(&fences[slot]);
+        fill(ring.bytes + slot * REGION, REGION);
+        for (int pass = 0; pass < 2; pass++) {
+            draw_slot(slot);
+            if (bug && twin->variant && pass && frame > SLOTS)
+                scribble(ring.bytes + slot * REGION + PAGE, 1);
+            if (pass == !(bug && !twin->variant))
+                fences[slot] = fence();
+        }
+    }
+}
+VARIANT(second_pass_after_the_fence, two_passes, RACE);
+VARIANT(patch_between_the_draw_and_its_fence, two_passes, TRAPPED_RACE, .variant = 1);

@@ -22,6 +22,7 @@ struct walk {
     void **pcs;
     const void *const **places;
     size_t count;
+    int faults; /* that may yet be passed */
 };
 
 /* Past generated code or Wine's dispatcher, the unwinder would follow garbage and crash. */
@@ -34,7 +35,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *data)
         return _URC_NO_REASON;
     /* What a program's own handler has interrupted is chance: it would give each signal a stack of its own.
      */
-    if (interrupted && walk->count > 1)
+    if (interrupted && !walk->faults--)
         return _URC_END_OF_STACK;
     if (walk->places) /* on x86, a call leaves its return address just below the caller's part of the stack */
         walk->places[walk->count] = (const void *const *)_Unwind_GetCFA(frame) - 1;
@@ -46,12 +47,21 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *data)
                : _URC_END_OF_STACK;
 }
 
-size_t stacks_walk(const void *first, void **pcs, const void *const **places)
+static size_t take_walk(struct walk walk)
 {
-    struct walk walk = {first, pcs, places, 0};
     modules_refresh();
     _Unwind_Backtrace(add_frame, &walk);
     return walk.count;
+}
+
+size_t stacks_walk(const void *first, void **pcs, const void *const **places)
+{
+    return take_walk((struct walk){.first = first, .pcs = pcs, .places = places});
+}
+
+size_t stacks_walk_fault(const void *trampoline, void **pcs)
+{
+    return take_walk((struct walk){.first = trampoline, .pcs = pcs, .faults = 1});
 }
 
 void stacks_warm(void)

@@ -130,7 +130,7 @@ static OUT_OF_LINE bool judge(struct region *region, uint8_t *address, void *mac
     lock_take(&job.lock);
     job.reentered = reentered;
     job.kind_known = read_kind(machine, &job.kind);
-    job.depth = stacks_walk(trampoline, job.pcs, NULL);
+    job.depth = stacks_walk_fault(trampoline, job.pcs);
     if (job.depth)
         memmove((void *)job.pcs, (void *)(job.pcs + 1), --job.depth * sizeof *job.pcs);
     bool handled = finish_job(region, address, machine);

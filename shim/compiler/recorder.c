@@ -184,8 +184,8 @@ static void rewrite_source(const struct job *job, const struct shader *shader, c
             reply_slot(job, shader, site, &site->targets[i]);
     }
     unsigned least = source->es ? ES_STORAGE_VERSION : sites.count ? UINT_VERSION : 0;
-    text_print(&out, "#version %u%s\n%s", source->version < least ? least : source->version,
-               source->profile, shader->guards.bytes ?: "");
+    text_print(&out, "#version %u%s\n%s", source->version < least ? least : source->version, source->profile,
+               shader->guards.bytes ?: "");
     if (sites.count && !source->es && source->version < STORAGE_VERSION)
         text_print(&out, "#extension GL_ARB_uniform_buffer_object : enable\n"
                          "#extension GL_ARB_shader_storage_buffer_object : enable\n");

@@ -163,7 +163,8 @@ void memory_retire(struct use *use, uint64_t blocked_ns)
     log_remember_retired(use);
     guard_remove(use);
     /* The program may free its pinned memory now, before it deletes the buffer. */
-    if (buffer->view && (buffer->view->pinned || !hunt_is_on(buffer)) && pages_count(buffer->view, PAGE_HUNTED))
+    if (buffer->view && (buffer->view->pinned || !hunt_is_on(buffer)) &&
+        pages_count(buffer->view, PAGE_HUNTED))
         pages_open(buffer->view, pages_touching(buffer->view, range), 1 << PAGE_HUNTED);
     if (flags & ACCESS_WRITES)
         guard_read_only(buffer, range);

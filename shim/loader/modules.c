@@ -1,4 +1,5 @@
 #include "shim/loader/modules.h"
+#include "shim/traps/step.h"
 #include "tracker/base/host.h"
 #include "tracker/base/lock.h"
 #include <errno.h>
@@ -153,6 +154,8 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
         if (!is_self && !walk->past_self && found.kind != MODULE_LIBC)
             found.kind = MODULE_AHEAD;
         ahead_count += found.kind == MODULE_AHEAD && found.path[0] == '/';
+        if (strstr(found.path, "/liburing")) /* it makes its system calls without the C library */
+            step_forbid();
         found.next = modules;
         module = memcpy(host_alloc(sizeof *module), &found, sizeof found);
         __atomic_store_n(&modules, module, __ATOMIC_RELEASE);

@@ -1,6 +1,7 @@
 #include "shim/traps/areas.h"
 #include "shim/runtime/sandbox.h"
 #include "shim/traps/regions.h"
+#include "shim/traps/step.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -53,11 +54,20 @@ struct census {
     long all, own;
 };
 
+/* The kernel touches memory for such a queue with no call that could be hooked. */
+static void take_queue(const char *line, void *unused)
+{
+    (void)unused;
+    if (strstr(line, "[io_uring]") || strstr(line, "[aio]"))
+        step_forbid();
+}
+
 /* An area that begins in a region, or at its end, is there on glsan's account. */
 static void take_area(const char *line, void *data)
 {
     uintptr_t begin = strtoul(line, NULL, 16);
     struct census *census = data;
+    take_queue(line, NULL);
     census->all++;
     census->own += regions_next(&(struct region_search){.begin = begin - 1, .end = begin + 1}) != NULL;
 }
@@ -111,13 +121,13 @@ static void take_sharing(const char *line, void *data)
         question->shared = strnlen(rest, 5) == 5 && rest[4] == 's';
 }
 
-static void read_areas(void (*take)(const char *line, void *data), void *data)
+static void read_alone(const char *path, void (*take)(const char *line, void *data), void *data)
 {
     int saved = errno;
     while (__atomic_exchange_n(&counting, true, __ATOMIC_ACQUIRE))
         sched_yield();
     if (!sandbox_is_announced())
-        read_lines("/proc/self/maps", take, data);
+        read_lines(path, take, data);
     __atomic_store_n(&counting, false, __ATOMIC_RELEASE);
     errno = saved;
 }
@@ -125,20 +135,30 @@ static void read_areas(void (*take)(const char *line, void *data), void *data)
 bool host_is_device_memory(const void *address)
 {
     struct question question = {(uintptr_t)address, false};
-    read_areas(take_sharing, &question);
+    read_alone("/proc/self/maps", take_sharing, &question);
     return question.shared;
 }
 
-static void take_ring(const char *line, void *found)
+void host_look_for_queues(void)
 {
-    *(bool *)found |= strstr(line, "[io_uring]") || strstr(line, "[aio]");
+    read_alone("/proc/self/maps", take_queue, NULL);
 }
 
-bool host_has_kernel_queue(void)
+/* As in "syscr: 10". Reading a file of a few lines takes two reads. */
+static void take_calls(const char *line, void *sum)
 {
-    bool found = false;
-    read_areas(take_ring, &found);
-    return found;
+    static uint64_t own;
+    if (!strncmp(line, "syscr:", 6))
+        *(uint64_t *)sum -= own += 2;
+    if (!strncmp(line, "sysc", 4))
+        *(uint64_t *)sum += strtoull(line + 6, NULL, 10);
+}
+
+uint64_t host_reads_and_writes(void)
+{
+    uint64_t sum = 0;
+    read_alone("/proc/self/io", take_calls, &sum);
+    return sum;
 }
 
 /* Opening can split areas too, but mostly joins them: assume that where no census will correct the sum. */

@@ -1,11 +1,14 @@
 #include "shim/traps/fault.h"
 #include "shim/loader/modules.h"
+#include "shim/runtime/contexts.h"
 #include "shim/runtime/journal.h"
+#include "shim/runtime/process.h"
 #include "shim/runtime/stacks.h"
 #include "shim/traps/masks.h"
 #include "shim/traps/move.h"
 #include "shim/traps/step.h"
-#include "tracker/state/group.h"
+#include "tracker/memory/mapping.h"
+#include <errno.h>
 #include <ucontext.h>
 
 /* Judging needs more stack than a program's alternate stack may have, so it runs on this one. */
@@ -285,6 +288,22 @@ void fault_prepare_regions(const void *bytes, size_t size, enum access_kind kind
         }
         end_visit(visit);
     }
+}
+
+bool fault_open_all(void)
+{
+    int saved = errno;
+    unsigned before = __atomic_load_n(&regions_generation, __ATOMIC_ACQUIRE);
+    if (regions_high && !process_stopped && process_is_own())
+        contexts_visit_groups(mapping_open_all);
+    errno = saved;
+    return before != __atomic_load_n(&regions_generation, __ATOMIC_ACQUIRE);
+}
+
+void fault_stand_down(void)
+{
+    if (step_forbid())
+        fault_open_all();
 }
 
 void fault_after_fork(void)

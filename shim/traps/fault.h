@@ -27,6 +27,12 @@ static inline void fault_prepare(const void *bytes, size_t size, enum access_kin
         fault_prepare_regions(bytes, size, kind, pc);
 }
 
+/* For a call that has met a protected page, at an address that is not known. Opens all, until they are next
+ * protected. Returns whether there were any. */
+bool fault_open_all(void);
+/* Something has come that could not survive a trap. Pages that a correct program may touch stay open now. */
+void fault_stand_down(void);
+
 void fault_after_fork(void);
 
 #endif

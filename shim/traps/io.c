@@ -1,8 +1,10 @@
 /* Calls in which the kernel touches the program's memory. On a protected page they would fail or come up
- * short, so the page is opened first; they are never retried. A signal handler may call all of them. */
+ * short, so the page is opened first. A signal handler may call all of them. */
 #include "shim/loader/hook.h"
 #include "shim/traps/fault.h"
 #include <aio.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -47,8 +49,18 @@ static void prepare_requests(struct aiocb *const *requests, int count, struct ca
                           requests[i]->aio_lio_opcode == LIO_READ ? ACCESS_STORE : ACCESS_LOAD, call.pc);
 }
 
+static bool is_readable(int fd)
+{
+    int saved = errno, flags = regions_high ? fcntl(fd, F_GETFL) : 0;
+    errno = saved;
+    return (flags & O_ACCMODE) == O_RDONLY;
+}
+
 #define BYTES (int, fd), (void *, bytes), (size_t, size)
 #define PARTS (int, fd), (const struct iovec *, parts), (int, count)
+#define BETWEEN_PROCESSES                                                                                \
+    (int, fd), (const struct iovec *, parts), (size_t, count), (const void *, far), (size_t, far_count), \
+        (long, flags)
 #define SCATTERS prepare_parts(parts, count, ACCESS_STORE, call)
 #define GATHERS prepare_parts(parts, count, ACCESS_LOAD, call)
 
@@ -98,21 +110,100 @@ SIMPLE(int, (sendmmsg), prepare_messages(messages, count, ACCESS_LOAD, call), (f
 SIMPLE(size_t, (fwrite, fwrite_unlocked), LOADS(bytes, size * count), (bytes, size, count, file),
        (const void *, bytes), (size_t, size), (size_t, count), (void *, file))
 
+SIMPLE(int, (getentropy), STORES(bytes, size), (bytes, size), (void *, bytes), (size_t, size))
+SIMPLE(ssize_t, (vmsplice), prepare_parts(parts, count, is_readable(fd) ? ACCESS_STORE : ACCESS_LOAD, call),
+       (fd, parts, count, flags), (int, fd), (const struct iovec *, parts), (size_t, count), (unsigned, flags))
+SIMPLE(ssize_t, (process_vm_readv), SCATTERS, (fd, parts, count, far, far_count, flags), BETWEEN_PROCESSES)
+SIMPLE(ssize_t, (process_vm_writev), GATHERS, (fd, parts, count, far, far_count, flags), BETWEEN_PROCESSES)
+SIMPLE(ssize_t, (msgrcv), STORES(bytes, size + sizeof(long)), (fd, bytes, size, kind, flags), BYTES, (long, kind), (int, flags))
+SIMPLE(ssize_t, (mq_receive), STORES(bytes, size), (fd, bytes, size, priority), BYTES, (void *, priority))
+SIMPLE(ssize_t, (mq_timedreceive), STORES(bytes, size), (fd, bytes, size, priority, timeout), BYTES, (void *, priority), (void *, timeout))
+
 SIMPLE(int, (aio_read, aio_read64), STORES((void *)request->aio_buf, request->aio_nbytes), (request), (struct aiocb *, request))
 SIMPLE(int, (aio_write, aio_write64), LOADS((void *)request->aio_buf, request->aio_nbytes), (request), (struct aiocb *, request))
 SIMPLE(int, (lio_listio, lio_listio64), prepare_requests(requests, count, call), (mode, requests, count, event),
        (int, mode), (struct aiocb *const *, requests), (int, count), (void *, event))
 // clang-format on
 
-/* Some runtimes make the same calls by number. */
-SYSTEM_HOOK(long, (syscall), (long, number), (long, fd), (long, bytes), (long, size), (long, d), (long, e),
-            (long, f))
+/* Which bytes the following calls touch is not known, but they fail whole. So they are made again, with every
+ * page open. Another thread can have protected it once more by then. */
+static OUT_OF_LINE bool may_retry(int *tries, int old_errno)
 {
-    if (number == SYS_read || number == SYS_pread64)
-        STORES((void *)bytes, size);
-    else if (number == SYS_write || number == SYS_pwrite64)
-        LOADS((void *)bytes, size);
-    else if (number == SYS_readv || number == SYS_preadv || number == SYS_preadv2)
-        prepare_parts((void *)bytes, size, ACCESS_STORE, call);
-    return ((long (*)(long, ...))(void *)forward)(number, fd, bytes, size, d, e, f);
+    enum { MOST_TRIES = 8 };
+    if (errno != EFAULT || ++*tries == MOST_TRIES || !fault_open_all())
+        return false;
+    errno = old_errno;
+    return true;
+}
+
+#define RETURN_RETRIED(failure, attempt)                                  \
+    for (int tries = 0, old_errno = errno;;) {                            \
+        __auto_type result = attempt;                                     \
+        if (LIKELY(result != (failure)) || !may_retry(&tries, old_errno)) \
+            return result;                                                \
+    }
+#define RETRIED(type, failure, ...)                                                                    \
+    SYSTEM_HOOK(type, (__VA_ARGS__), (long, a), (long, b), (long, c), (long, d), (long, e), (long, f)) \
+    {                                                                                                  \
+        RETURN_RETRIED(failure, ((type(*)(long, ...))(void *)forward)(a, b, c, d, e, f))               \
+    }
+
+// clang-format off
+RETRIED(int, -1, ioctl, getsockopt, setsockopt, msgsnd, mq_send, mq_timedsend)
+RETRIED(int, -1, stat, stat64, fstat, fstat64, lstat, lstat64, fstatat, fstatat64, statx)
+RETRIED(ssize_t, -1, readlink, readlinkat, getxattr, fgetxattr, lgetxattr, getdents64)
+RETRIED(char *, NULL, getcwd)
+// clang-format on
+
+/* Some runtimes make the same calls by number. */
+static void prepare_by_number(long number, void *bytes, long size, struct call call)
+{
+    switch (number) {
+    case SYS_read:
+    case SYS_pread64:
+    case SYS_recvfrom:
+        STORES(bytes, size);
+        break;
+    case SYS_write:
+    case SYS_pwrite64:
+    case SYS_sendto:
+        LOADS(bytes, size);
+        break;
+    case SYS_readv:
+    case SYS_preadv:
+    case SYS_preadv2:
+    case SYS_process_vm_readv:
+        prepare_parts(bytes, size, ACCESS_STORE, call);
+        break;
+    case SYS_writev:
+    case SYS_pwritev:
+    case SYS_pwritev2:
+    case SYS_process_vm_writev:
+        prepare_parts(bytes, size, ACCESS_LOAD, call);
+        break;
+    case SYS_recvmsg:
+    case SYS_sendmsg:
+        prepare_message(bytes, number == SYS_recvmsg ? ACCESS_STORE : ACCESS_LOAD, call);
+        break;
+    case SYS_recvmmsg:
+    case SYS_sendmmsg:
+        prepare_messages(bytes, size, number == SYS_recvmmsg ? ACCESS_STORE : ACCESS_LOAD, call);
+        break;
+    case SYS_io_setup:
+    case SYS_io_uring_setup:
+    case SYS_vmsplice:
+        fault_stand_down();
+        break;
+    default:
+        break;
+    }
+}
+
+SYSTEM_HOOK(long, (syscall), (long, number), (long, a), (long, b), (long, c), (long, d), (long, e), (long, f))
+{
+    if (number == SYS_getrandom)
+        STORES((void *)a, b);
+    else
+        prepare_by_number(number, (void *)b, c, call);
+    RETURN_RETRIED(-1, ((long (*)(long, ...))(void *)forward)(number, a, b, c, d, e, f))
 }

@@ -1,5 +1,6 @@
 #include "shim/traps/masks.h"
 #include "shim/loader/hook.h"
+#include "shim/traps/fault.h"
 #include <errno.h>
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -8,6 +9,9 @@
 #include <unistd.h>
 
 static const uint64_t fault_bit = UINT64_C(1) << (SIGSEGV - 1);
+/* The C library keeps this signal for itself, and takes it out of every mask that a program sets. Blocking it
+ * makes the mask of the program's SIGSEGV handler differ from any that a jump out of there restores. */
+static const uint64_t handler_bit = UINT64_C(1) << (__SIGRTMIN - 1);
 
 /* The mask as the program set it, if that holds SIGSEGV; else 0. A handler's return or a siglongjmp changes
  * the real mask unseen, so this counts only while the rest of it still agrees. */
@@ -28,7 +32,31 @@ uint64_t masks_block_all(void)
 uint64_t masks_reveal(void)
 {
     uint64_t real = change_real(SIG_BLOCK, NULL);
-    return believed == (real | fault_bit) ? change_real(SIG_BLOCK, &fault_bit) : real;
+    if (believed == (real | fault_bit))
+        masks_restore(believed & ~handler_bit);
+    return real;
+}
+
+uint64_t masks_enter_handler(uint64_t mask)
+{
+    uint64_t outer = believed;
+    believed = mask & fault_bit ? mask | handler_bit : 0;
+    masks_restore((believed ?: mask) & ~fault_bit);
+    return outer;
+}
+
+void masks_leave_handler(uint64_t outer)
+{
+    believed = outer;
+}
+
+const sigset_t *masks_without_fault(const sigset_t *set, sigset_t *room)
+{
+    if (!process_traps || !set)
+        return set;
+    *room = *set;
+    sigdelset(room, SIGSEGV);
+    return room;
 }
 
 void masks_restore(uint64_t mask)
@@ -72,42 +100,62 @@ int masks_change(int how, const sigset_t *set, sigset_t *old)
     if (!believed && !blocks)
         return NEXT(pthread_sigmask)(how, set, old);
     uint64_t real = change_real(SIG_BLOCK, NULL);
-    if (real & fault_bit || !process_is_own()) /* inside the program's own handler, or about to exec */
+    if (real & fault_bit || !process_is_own()) /* the signal is pending, or it is about to exec */
         return NEXT(pthread_sigmask)(how, set, old);
 
     bool was_blocked = believed == (real | fault_bit);
     bool stays =
         was_blocked && (!set || how == SIG_BLOCK || (how == SIG_UNBLOCK && !sigismember(set, SIGSEGV)));
-    sigset_t open;
-    if (blocks) {
-        open = *set;
-        sigdelset(&open, SIGSEGV);
-    }
-    int error = NEXT(pthread_sigmask)(how, blocks ? &open : set, old);
+    sigset_t room;
+    int error = NEXT(pthread_sigmask)(how, blocks ? masks_without_fault(set, &room) : set, old);
     if (error)
         return error;
     believed = blocks || stays ? change_real(SIG_BLOCK, NULL) | fault_bit : 0;
+    if (was_blocked && !believed && real & handler_bit)
+        change_real(SIG_UNBLOCK, &handler_bit);
     if (old && was_blocked)
-        sigaddset(old, SIGSEGV);
+        memcpy(old, &(uint64_t){(real | fault_bit) & ~handler_bit}, sizeof real);
     return 0;
 }
 
-static const sigset_t *without_fault(const sigset_t *set, sigset_t *room)
+/* The same in BSD's words, which know the first 31 signals, and in System V's. */
+static int change_by_bits(int how, int bits)
 {
-    if (!process_traps || !set)
-        return set;
-    *room = *set;
-    sigdelset(room, SIGSEGV);
-    return room;
+    sigset_t set = {{(unsigned)bits}}, old;
+    masks_change(how, &set, &old);
+    return (int)load_word(&old);
+}
+
+SYSTEM_HOOK(int, (sigblock), (int, bits))
+{
+    return process_traps ? change_by_bits(SIG_BLOCK, bits) : forward(bits);
+}
+
+SYSTEM_HOOK(int, (sigsetmask), (int, bits))
+{
+    return process_traps ? change_by_bits(SIG_SETMASK, bits) : forward(bits);
+}
+
+static const sigset_t only_fault = {{1 << (SIGSEGV - 1)}};
+
+SYSTEM_HOOK(int, (sighold), (int, number))
+{
+    return process_traps && number == SIGSEGV ? masks_change(SIG_BLOCK, &only_fault, NULL) : forward(number);
+}
+
+SYSTEM_HOOK(int, (sigrelse), (int, number))
+{
+    return process_traps && number == SIGSEGV ? masks_change(SIG_UNBLOCK, &only_fault, NULL)
+                                              : forward(number);
 }
 
 /* Handlers run under the mask that these calls wait with. */
-#define WAIT(names, arguments, ...)      \
-    SYSTEM_HOOK(int, names, __VA_ARGS__) \
-    {                                    \
-        sigset_t room;                   \
-        set = without_fault(set, &room); \
-        return forward arguments;        \
+#define WAIT(names, arguments, ...)            \
+    SYSTEM_HOOK(int, names, __VA_ARGS__)       \
+    {                                          \
+        sigset_t room;                         \
+        set = masks_without_fault(set, &room); \
+        return forward arguments;              \
     }
 #define TIME_AND_MASK (const void *, timeout), (const sigset_t *, set)
 
@@ -120,12 +168,23 @@ WAIT((epoll_pwait), (fd, events, count, ms, set), (int, fd), (void *, events), (
 WAIT((epoll_pwait2), (fd, events, count, timeout, set), (int, fd), (void *, events), (int, count), TIME_AND_MASK)
 // clang-format on
 
-/* Every fiber is entered through this at first. A copy of a context would point into the original. */
+/* A copy of a context would point into the original. The fault handler's own contexts keep their mask. */
+static void open_context(ucontext_t *context)
+{
+    if (process_traps && !locks_held && context && sigismember(&context->uc_sigmask, SIGSEGV))
+        sigdelset(&context->uc_sigmask, SIGSEGV);
+}
+
 SYSTEM_HOOK(int, (swapcontext), (ucontext_t *, from), (ucontext_t *, to))
 {
-    if (process_traps && to)
-        sigdelset(&to->uc_sigmask, SIGSEGV);
+    open_context(to);
     return forward(from, to);
+}
+
+SYSTEM_HOOK(int, (setcontext), (ucontext_t *, to))
+{
+    open_context(to);
+    return forward(to);
 }
 
 /* The C library calls a timer's function on a thread that has all signals blocked. Each function that is met
@@ -157,10 +216,11 @@ SYSTEM_HOOK(int, (timer_create), (clockid_t, clock), (struct sigevent *, event),
                                         __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) ||
             known == event->sigev_notify_function) {
             own.sigev_notify_function = timer_starters[i];
-            break;
+            return forward(clock, &own, timer);
         }
     }
-    return forward(clock, &own, timer);
+    fault_stand_down();
+    return forward(clock, event, timer);
 }
 
 typedef void *(*thread_routine)(void *);

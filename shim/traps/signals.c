@@ -4,6 +4,7 @@
 #include "shim/traps/masks.h"
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static struct lock lock; /* held only with signals blocked */
 /* SIGSEGV, and SIGTRAP, which ends a step. */
@@ -181,29 +182,54 @@ static uint64_t mask_for(int number, const struct sigaction *action, const ucont
            (uint64_t) !(action->sa_flags & SA_NODEFER) << (number - 1);
 }
 
+static void call_handler(int number, const struct sigaction *action, siginfo_t *info, void *machine)
+{
+    if (action->sa_flags & SA_SIGINFO)
+        action->sa_sigaction(number, info, machine);
+    else
+        action->sa_handler(number);
+}
+
+/* The program believes the signal to be blocked. From now on it is, so that it can wait. */
+static void leave_pending(const siginfo_t *info, ucontext_t *interrupted)
+{
+    sigaddset(&interrupted->uc_sigmask, SIGSEGV);
+    if (info->si_code == SI_TKILL)
+        raise(SIGSEGV);
+    else
+        kill(getpid(), SIGSEGV);
+}
+
 /* Does what the kernel would have done without glsan. */
-static void deliver(int number, siginfo_t *info, void *machine)
+static void deliver(int number, siginfo_t *info, ucontext_t *machine)
 {
     /* A breakpoint does not run again, as a faulting instruction does. */
     bool sent = info->si_code <= 0, repeats = !sent && number == SIGSEGV;
+    bool masked = number == SIGSEGV && machine, blocked = masked && masks_hide_block(&machine->uc_sigmask);
+    if (sent && blocked) {
+        leave_pending(info, machine);
+        return;
+    }
     uint64_t mask = masks_block_all();
     lock_take(&lock);
     struct sigaction action = taken_of(number)->program_action;
     if (action.sa_flags & SA_RESETHAND)
         taken_of(number)->program_action.sa_handler = SIG_DFL;
     lock_drop(&lock);
-    masks_restore(number == SIGSEGV && machine ? mask_for(number, &action, machine) : mask);
-    if (action.sa_handler == SIG_IGN && sent)
+    bool handles = action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN && !blocked;
+    if (handles && masked) {
+        uint64_t outer = masks_enter_handler(mask_for(number, &action, machine));
+        call_handler(number, &action, info, machine);
+        masks_leave_handler(outer);
         return;
-    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ||
-        (repeats && masks_hide_block(&((ucontext_t *)machine)->uc_sigmask))) {
+    }
+    masks_restore(mask);
+    if (handles) {
+        call_handler(number, &action, info, machine);
+    } else if (action.sa_handler != SIG_IGN || !sent) {
         use_default(number);
         if (!repeats)
             raise(number);
-    } else if (action.sa_flags & SA_SIGINFO) {
-        action.sa_sigaction(number, info, machine);
-    } else {
-        action.sa_handler(number);
     }
 }
 

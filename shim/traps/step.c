@@ -14,6 +14,13 @@ static __thread struct {
     uint8_t before[MAX_STEPPED][WIDEST_STORE];
 } step __attribute__((tls_model("initial-exec")));
 
+static bool forbidden;
+
+bool step_forbid(void)
+{
+    return !__atomic_exchange_n(&forbidden, true, __ATOMIC_RELAXED);
+}
+
 bool step_is_on(void)
 {
     return step.count;
@@ -45,7 +52,7 @@ enum { TRAP_FLAG = 1 << 8, DIRECTION_FLAG = 1 << 10 };
 
 bool host_can_step(void)
 {
-    return !sandbox_may_be_traced();
+    return !sandbox_may_be_traced() && !__atomic_load_n(&forbidden, __ATOMIC_RELAXED);
 }
 
 bool step_begin(void *machine, const struct stepped_access *access)

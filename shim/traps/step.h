@@ -14,6 +14,8 @@ struct stepped_access {
     struct witness witness;
 };
 
+/* Makes host_can_step false for good; anyone may call it. Returns whether that is news. */
+bool step_forbid(void);
 /* False where host_can_step is, or the program is stepping itself. */
 bool step_begin(void *machine, const struct stepped_access *access);
 /* Call once the page is open. */

@@ -5,6 +5,7 @@
 #include "shim/traps/masks.h"
 #include "shim/traps/regions.h"
 #include "shim/traps/signals.h"
+#include "shim/traps/step.h"
 #include <check.h>
 #include <pthread.h>
 #include <signal.h>
@@ -29,6 +30,10 @@ uint64_t masks_block_all(void)
 void masks_restore(uint64_t mask)
 {
     (void)mask;
+}
+bool step_forbid(void)
+{
+    return false;
 }
 bool sandbox_is_possible(void)
 {

@@ -252,9 +252,13 @@ bool host_is_device_memory(const void *address)
     return false;
 }
 
-bool host_has_kernel_queue(void)
+void host_look_for_queues(void)
 {
-    return false;
+}
+
+uint64_t host_reads_and_writes(void)
+{
+    return 0;
 }
 
 bool host_can_step(void)

@@ -83,7 +83,8 @@ typedef bool fault_handler(void *owner, uint8_t *address, const struct witness *
 /* Sends faults in these pages to `handler`, with the group's lock held. NULL when traps cannot be had. */
 struct region *host_region_add(struct group *group, void *pages, size_t size, fault_handler *handler,
                                void *owner);
-/* False under a debugger, which would take the signals for itself, and on processors other than x86. */
+/* Whether a page may be protected that a correct program touches too. Not under a debugger, which would take
+ * the signals for itself; on processors other than x86; or once the kernel may use memory unannounced. */
 bool host_can_step(void);
 /* For a handler that is about to open a page: has it called again, with `stepped`, once this one instruction
  * has run. False where that cannot be done. */
@@ -98,8 +99,10 @@ size_t host_spare_areas(void);
 /* Whether the page is mapped from a device or file, and so is no part of a heap. Not for the fault handler.
  */
 bool host_is_device_memory(const void *address);
-/* Whether the kernel may touch memory with no call that the host sees, as for io_uring. The same. */
-bool host_has_kernel_queue(void);
+/* Brings host_can_step up to date about io_uring and AIO. The same. */
+void host_look_for_queues(void);
+/* How many system calls of the process have read or written a file, hooked or not; or always 0. The same. */
+uint64_t host_reads_and_writes(void);
 /* Makes pages a memory area apart from their neighbours, whatever their protection, or ends that. */
 bool host_set_apart(void *pages, size_t size, bool apart);
 /* Zeroed pages, or NULL. Discarding gives their memory back, and keeps their addresses. */

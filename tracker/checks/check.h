@@ -25,9 +25,10 @@ struct check {
     /* Before the barrier is noted in its timeline. */
     void (*barrier)(struct timeline *timeline, GLbitfield bits);
 
-    /* What the CPU did, as in memory/monitor.h. The fault handler may call these two. */
+    /* What the CPU did, as in memory/monitor.h. The fault handler may call these three. */
     struct range (*changed)(struct buffer *buffer, struct range changes);
     void (*touched)(const struct cpu_access *access);
+    void (*widened)(struct buffer *buffer, struct range range, uint8_t *base);
 
     /* The buffer has a new view, which the program has not been given yet. */
     void (*map)(struct command *command, struct buffer *buffer);

@@ -108,10 +108,27 @@ static void fill_with_poison(struct buffer *buffer, struct range run)
     }
 }
 
+/* Veils or poisons the undefined bytes of `rest`. */
+static void cover(struct buffer *buffer, struct range rest, uint8_t *base)
+{
+    const struct undefined *undefined = check_state(buffer, CHECK_undefined);
+    if (!undefined || !(undefined->poisoned || undefined->veiled))
+        return;
+    for (struct range run; !range_empty(run = range_set_first(&undefined->bytes, rest));
+         rest.begin = run.end) {
+        uint64_t first = (run.begin + WORD - 1) / WORD;
+        if (buffer->watched && !log_is_free(buffer, run))
+            continue;
+        if (undefined->poisoned)
+            fill_with_poison(buffer, run);
+        else if (run.end / WORD > first + 1)
+            wmemset((wchar_t *)base + first, VEIL, run.end / WORD - first);
+    }
+}
+
 static void on_map(struct command *command, struct buffer *buffer)
 {
     struct undefined *undefined = check_state(buffer, CHECK_undefined);
-    struct range rest = buffer->view->present;
     GLbitfield access = buffer->map_access;
     (void)command;
     if (!undefined)
@@ -122,16 +139,7 @@ static void on_map(struct command *command, struct buffer *buffer)
     undefined->veiled =
         fills && !host_checks.thorough && buffer->view->stand_in && !(access & GL_MAP_READ_BIT);
     undefined->unwritten.count = 0;
-    for (struct range run; fills && !range_empty(run = range_set_first(&undefined->bytes, rest));
-         rest.begin = run.end) {
-        uint64_t first = (run.begin + WORD - 1) / WORD;
-        if (buffer->watched && !log_is_free(buffer, run))
-            continue;
-        if (undefined->poisoned)
-            fill_with_poison(buffer, run);
-        else if (undefined->veiled && run.end / WORD > first + 1)
-            wmemset((wchar_t *)buffer->view->base + first, VEIL, run.end / WORD - first);
-    }
+    cover(buffer, buffer->view->present, buffer->view->base);
     if (!undefined->poisoned && access & GL_MAP_PERSISTENT_BIT && access & GL_MAP_WRITE_BIT)
         range_set_remove(&undefined->bytes, buffer->mapped);
 }
@@ -314,6 +322,7 @@ static void on_release(void *state)
 }
 
 const struct check undefined_check = {.touched = on_touched,
+                                      .widened = cover,
                                       .map = on_map,
                                       .reveal = on_reveal,
                                       .unmap = on_unmap,

@@ -14,6 +14,11 @@ void checks_touched(const struct cpu_access *access)
         CHECKS(touched, access);
 }
 
+void checks_widened(struct buffer *buffer, struct range range, uint8_t *base)
+{
+    CHECKS(widened, buffer, range, base);
+}
+
 void checks_release(void **states)
 {
     FOR_EACH_CHECK (id, release)

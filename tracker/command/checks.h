@@ -33,6 +33,7 @@ static ALWAYS_INLINE void checks_access(struct command *command, struct access *
 /* The observer of the CPU's accesses. */
 struct range checks_changed(struct buffer *buffer, struct range changes);
 void checks_touched(const struct cpu_access *access);
+void checks_widened(struct buffer *buffer, struct range range, uint8_t *base);
 void checks_release(void **states);
 
 #endif

@@ -126,7 +126,7 @@ struct context *context_create(struct group *group)
     if (!group->references++) {
         group->logs = host_alloc(sizeof *group->logs);
         group->findings = host_alloc(sizeof *group->findings);
-        memory_create(group, (struct cpu_observer){checks_changed, checks_touched});
+        memory_create(group, (struct cpu_observer){checks_changed, checks_touched, checks_widened});
     }
     context->timeline = obtain_timeline(group);
     *context->command = (struct command){.context = context, .timeline = context->timeline};

@@ -167,7 +167,7 @@ void block_expose(struct block *block, struct range inner, struct range open, bo
     }
 }
 
-void block_widen(struct block *block, struct range inner, struct range open, uint8_t *alias)
+void block_fill(const struct block *block, struct range inner, struct range open, uint8_t *alias)
 {
     const uint8_t *pristine = block_pristine(block, block->pages);
     struct range old = range_empty(block->open) ? (struct range){open.end, open.end} : block->open;
@@ -179,6 +179,10 @@ void block_widen(struct block *block, struct range inner, struct range open, uin
         if (!range_empty(mapped))
             memcpy(alias + mapped.begin, pristine + mapped.begin, range_size(mapped));
     }
+}
+
+void block_widen(struct block *block, struct range inner, struct range open)
+{
     /* That moves the borders of memory areas, and makes at most two, for which there is room. */
     protect_part(block, open, PROTECT_OPEN);
     block->inner = inner;

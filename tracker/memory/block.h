@@ -9,7 +9,7 @@
 
 #include "tracker/memory/view.h"
 
-enum { BREACH_BYTES = 64 };
+enum { BREACH_BYTES = 64, MAP_ALIGNMENT = 64 /* GL_MIN_MAP_BUFFER_ALIGNMENT */ };
 
 struct block {
     uint8_t *pages; /* between the guard zones */
@@ -35,8 +35,9 @@ void block_free(struct block *block);
 /* Lets the block's view at the bytes `inner`, on the pages `open`. The margins get the canary, or with `keep`
  * are to stay what they are. */
 void block_expose(struct block *block, struct range inner, struct range open, bool keep);
-/* Makes both ranges larger. The new pages are filled through `alias` before any thread can touch them. */
-void block_widen(struct block *block, struct range inner, struct range open, uint8_t *alias);
+/* Makes both ranges larger. The new pages must have been filled through an alias, which the first does. */
+void block_fill(const struct block *block, struct range inner, struct range open, uint8_t *alias);
+void block_widen(struct block *block, struct range inner, struct range open);
 void block_protect(struct block *block, enum protection protection);
 /* Reports the stores that have missed the mapped bytes and did not trap. */
 void block_check(struct block *block);

@@ -30,6 +30,7 @@ void budget_earn_bytes(struct group *group)
 void budget_earn_traps(struct group *group, bool swap)
 {
     struct budget *budget = &group->memory->budget;
+    budget->frames++;
     budget->traps = lesser(budget->traps + (swap ? CREDIT_PER_SWAP : CREDIT_PER_FENCE), MAX_TRAP_CREDIT);
 }
 

@@ -7,6 +7,7 @@
 #include "tracker/memory/infer.h"
 #include "tracker/memory/mirror.h"
 #include "tracker/memory/probe.h"
+#include "tracker/memory/sparse.h"
 #include "tracker/memory/stand_in.h"
 #include "tracker/memory/store.h"
 #include "tracker/state/gap.h"
@@ -271,6 +272,17 @@ void mapping_publish_all(struct group *group)
          view = view->next)
         if (view->access & GL_MAP_PERSISTENT_BIT)
             stand_in_copy_back(view, view->range);
+}
+
+void mapping_open_all(struct group *group)
+{
+    for (struct view *view = group->memory->views; view; view = view->next) {
+        if (view->sparse)
+            sparse_open(view);
+        if (view->access & GL_MAP_READ_BIT && pages_count(view, PAGE_PROBED) + pages_count(view, PAGE_SEALED))
+            gap_in(view->buffer, UNCHECKED_READBACK, NO_CALL);
+        guard_open(view->buffer, view->range);
+    }
 }
 
 void mapping_conclude_all(struct group *group)

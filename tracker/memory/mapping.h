@@ -23,6 +23,8 @@ void mapping_note_end(struct buffer *buffer, struct call call);
 void mapping_end_step(struct group *group);
 /* Call before each command, where the driver may use buffers out of sight. */
 void mapping_publish_all(struct group *group);
+/* Opens every page of every mapping, for an access that cannot be judged. */
+void mapping_open_all(struct group *group);
 /* The last comparison of all, at a point where the memory may be gone already. */
 void mapping_conclude_all(struct group *group);
 void mapping_free_all(struct group *group);

@@ -21,6 +21,9 @@ struct cpu_observer {
      * Returns the hull of those that were reported. */
     struct range (*changed)(struct buffer *buffer, struct range changes);
     void (*touched)(const struct cpu_access *access);
+    /* More bytes of a sparse stand-in are about to be present. Until then they are at `base` + their offset.
+     */
+    void (*widened)(struct buffer *buffer, struct range range, uint8_t *base);
 };
 
 /* A buffer has one from its first map on. */
@@ -31,6 +34,8 @@ struct monitor {
     const struct stack *raced; /* of the command in the latest race; NULL before any */
     uint32_t suspicion;        /* probe.c: maps and steps that may yet be spent on naming a pointer's fault */
     uint64_t wasted;           /* stand_in.c: bytes that were copied for nothing */
+    uint32_t forgiven;         /* stand_in.c: the budget's count of frames when that was last cut */
+    uint32_t trials;           /* sparse.c: maps that must yet pass with no system call */
     struct sparse *sparse;     /* sparse.c; NULL while maps are copied whole */
     struct range written;      /* mapped for writing since a shader last indexed the buffer */
     struct range shader_written; /* hull of what shaders were seen to write */
@@ -42,6 +47,7 @@ struct monitor {
 struct budget {
     uint64_t traps, bytes, steps;
     uint64_t luck;
+    uint32_t frames;                /* swaps, fences and finishes */
     uint64_t waiting_run, paid_run; /* each stands for a buffer and a call site */
 };
 
@@ -66,7 +72,6 @@ struct memory {
     uint64_t readbacks;
     uint64_t trapped_command; /* the last that was counted */
     bool unprobed;            /* some view has such bytes */
-    bool kernel_queue;        /* sparse.c: a read by the kernel would fail on a sealed page */
     bool gpu_faults;          /* the driver carries out commands on the CPU */
 };
 

@@ -2,7 +2,7 @@
 #include "tracker/access/log.h"
 #include "tracker/memory/view.h"
 
-enum { ALIGNMENT = 64, SIGNS_OF_A_HABIT = 3, MAPS_PER_HALVING = 4096, DENSE_SHARE = 4 };
+enum { SIGNS_OF_A_HABIT = 3, TRIALS = 8, MAPS_PER_HALVING = 4096, DENSE_SHARE = 4 };
 
 struct sparse {
     enum { ANYWHERE, AT_START, AT_CURSOR } habit; /* where the first store of a map goes */
@@ -10,13 +10,23 @@ struct sparse {
     uint32_t maps, signs;
 };
 
+/* AddressSanitizer would have to be told of all the pages. */
+static bool is_possible(void)
+{
+    return !host_checks.no_traps && !host_checks.thorough && !host_has_asan && host_can_step();
+}
+
+void sparse_begin_trial(struct view *view)
+{
+    if ((view->on_trial = is_possible()))
+        view->calls_before = host_reads_and_writes();
+}
+
 void sparse_start(struct buffer *buffer)
 {
-    /* A debugger would stop at each fault, and AddressSanitizer would have to be told of all the pages. */
-    struct memory *memory = buffer->group->memory;
-    if (host_checks.no_traps || host_checks.thorough || host_has_asan || !host_can_step() ||
-        memory->kernel_queue || (memory->kernel_queue = host_has_kernel_queue()))
+    if (buffer->monitor->trials || !is_possible())
         return;
+    host_look_for_queues();
     buffer->monitor->sparse = host_alloc(sizeof(struct sparse));
     buffer->monitor->sparse->span = host_page_size;
     buffer->monitor->wasted = 0;
@@ -32,7 +42,7 @@ void sparse_stop(struct buffer *buffer)
 size_t sparse_block_size(const struct view *view)
 {
     uint64_t size = view->buffer->size, most = host_guard_size >= MIB(1) ? MIB(16384) : MIB(4);
-    return size <= most ? 2 * (whole_pages(size) + host_page_size) : 0;
+    return size <= most && host_can_step() ? 2 * (whole_pages(size) + host_page_size) : 0;
 }
 
 static uint64_t cursor_of(const struct view *view)
@@ -66,7 +76,7 @@ bool sparse_begin(struct view *view, struct block *block)
              middle = block->size / 2;
     struct range open = {middle,
                          lesser(middle + (sparse->habit == ANYWHERE ? 0 : sparse->span), block->size)};
-    view->base = block->pages + middle + (uintptr_t)(view->driver_base + first) % ALIGNMENT - first;
+    view->base = block->pages + middle + (uintptr_t)(view->driver_base + first) % MAP_ALIGNMENT - first;
     struct range inner = range_empty(open) ? open : range_clip(open, mapped_in_block(view, block));
     if (UNLIKELY(!range_contains(open, block->open)) && range_size(block->open)) {
         host_discard(host_region_alias(block->region) + host_guard_size + block->open.begin,
@@ -116,19 +126,30 @@ static void copy_in(struct view *view, struct range bytes)
 }
 
 /* Makes these bytes of the block present, with all that lie between. */
-static void widen(struct view *view, struct range bytes)
+static void widen(struct view *view, struct range bytes, bool reentered)
 {
     struct block *block = view->block;
     struct range mapped = mapped_in_block(view, block),
                  open = range_hull(block->open, block_pages_of(range_clip(bytes, mapped))),
                  inner = range_clip(open, mapped), present = in_buffer(view, block, inner),
                  old = range_empty(view->present) ? (struct range){present.end, present.end} : view->present;
-    copy_in(view, (struct range){present.begin, old.begin});
-    copy_in(view, (struct range){old.end, present.end});
+    const struct range parts[] = {{present.begin, old.begin}, {old.end, present.end}};
+    uint8_t *alias = host_region_alias(block->region) + host_guard_size;
+    copy_in(view, parts[0]);
+    copy_in(view, parts[1]);
+    block_fill(block, inner, open, alias);
+    for (size_t i = 0; i < COUNT_OF(parts) && !reentered; i++)
+        view->buffer->group->memory->observer.widened(view->buffer, parts[i],
+                                                      alias + (view->base - block->pages));
     view->buffer->monitor->wasted +=
         view->access & GL_MAP_READ_BIT ? 0 : range_size(present) - range_size(old);
     view->present = view->windows[0] = present;
-    block_widen(block, inner, open, host_region_alias(block->region) + host_guard_size);
+    block_widen(block, inner, open);
+}
+
+void sparse_open(struct view *view)
+{
+    widen(view, mapped_in_block(view, view->block), false);
 }
 
 bool sparse_on_fault(void *owner, uint8_t *address, const struct witness *witness)
@@ -141,7 +162,7 @@ bool sparse_on_fault(void *owner, uint8_t *address, const struct witness *witnes
         return block_on_fault(block, address, witness);
     struct range mapped = mapped_in_block(view, block), pages = block_pages_of(mapped);
     if (at - pages.begin >= range_size(pages)) { /* this opens all the block */
-        widen(view, mapped);
+        widen(view, mapped, witness->reentered);
         return block_on_fault(block, address, witness);
     }
     struct sparse *sparse = view->buffer->monitor->sparse;
@@ -151,7 +172,8 @@ bool sparse_on_fault(void *owner, uint8_t *address, const struct witness *witnes
     /* Doubling keeps the faults of a long copy few. */
     at = greater(mapped.begin, lesser(at, mapped.end - 1));
     widen(view,
-          (struct range){at, at + (at - block->open.end < host_page_size ? range_size(block->open) : 0) + 1});
+          (struct range){at, at + (at - block->open.end < host_page_size ? range_size(block->open) : 0) + 1},
+          witness->reentered);
     if (witness->certain && !witness->reentered && witness->kind == ACCESS_STORE)
         view_touch(view, offset, 1, witness);
     return true;
@@ -160,6 +182,10 @@ bool sparse_on_fault(void *owner, uint8_t *address, const struct witness *witnes
 void sparse_end(struct view *view)
 {
     struct buffer *buffer = view->buffer;
+    if (view->on_trial && (uint32_t)host_reads_and_writes() != view->calls_before)
+        buffer->monitor->trials = TRIALS;
+    else if (view->on_trial)
+        buffer->monitor->trials -= buffer->monitor->trials > 0;
     if (buffer->monitor->sparse && buffer->monitor->sparse->span > buffer->size / DENSE_SHARE) {
         sparse_stop(buffer);
         buffer->monitor->wasted = 0;

@@ -10,14 +10,19 @@
 
 #include "tracker/memory/block.h"
 
+/* A system call that no hook sees would fail on a sealed page. So the maps before are put on trial, from
+ * their beginning to sparse_end: did the process read or write a file meanwhile? */
+void sparse_begin_trial(struct view *view);
 /* Has the buffer's large maps get such stand-ins, where that can be done; and ends that. */
 void sparse_start(struct buffer *buffer);
 void sparse_stop(struct buffer *buffer);
 
-/* 0 where addresses are too scarce, as narrow guard zones show. */
+/* 0 where it cannot be done now, or addresses are too scarce, as narrow guard zones show. */
 size_t sparse_block_size(const struct view *view);
 /* Points the view into a block from host_shared_pages. False where that cannot be done. */
 bool sparse_begin(struct view *view, struct block *block);
+/* Makes all pages present. */
+void sparse_open(struct view *view);
 void sparse_end(struct view *view);
 bool sparse_on_fault(void *block, uint8_t *address, const struct witness *witness);
 

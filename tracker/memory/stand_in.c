@@ -5,7 +5,6 @@
 #include "tracker/memory/sparse.h"
 
 enum {
-    ALIGNMENT = 64, /* GL_MIN_MAP_BUFFER_ALIGNMENT */
     CHUNK = 4096,
     MOST_RESTING = 32,
     ALWAYS_COPIED = 16 * 1024,
@@ -15,6 +14,7 @@ enum {
 };
 #define MAX_WASTE (sizeof(void *) == 8 ? MIB(256) : MIB(32))
 #define WASTE_BEFORE_SPARSE MIB(4)
+#define WASTE_PER_FRAME MIB(16)
 
 static size_t extent(size_t size)
 {
@@ -97,6 +97,12 @@ static bool is_worth_copying(const struct view *view, uint64_t size)
         monitor->wasted -= lesser(monitor->wasted, CHUNK / 4);
         return false;
     }
+    /* A buffer that is mapped about once a frame never gets that far. */
+    uint32_t frame = view->buffer->group->memory->budget.frames;
+    if (monitor->forgiven != frame && monitor->wasted > WASTE_BEFORE_SPARSE + WASTE_PER_FRAME) {
+        monitor->wasted -= WASTE_PER_FRAME;
+        monitor->forgiven = frame;
+    }
     /* What is read cannot be told; allow for an image. */
     monitor->wasted += size - (view->access & GL_MAP_READ_BIT ? lesser(size, KEPT_BYTES) : 0);
     return true;
@@ -132,11 +138,11 @@ static bool begin_sparse(struct view *view, bool seals)
 bool stand_in_begin(struct view *view, bool seals)
 {
     const uint8_t *real = view->driver_base + view->range.begin;
-    size_t length = range_size(view->range), lead = (uintptr_t)real % ALIGNMENT;
+    size_t length = range_size(view->range), lead = (uintptr_t)real % MAP_ALIGNMENT;
     /* The bytes end at the guard zone, so that most overruns trap; with no traps, a margin takes its place.
      */
-    size_t padded =
-        (lead + length + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT + (host_checks.no_traps ? host_page_size : 0);
+    size_t padded = (lead + length + MAP_ALIGNMENT - 1) / MAP_ALIGNMENT * MAP_ALIGNMENT +
+                    (host_checks.no_traps ? host_page_size : 0);
     bool always = is_always_copied(view, length);
     if (!always && begin_sparse(view, seals))
         return true;
@@ -156,6 +162,8 @@ bool stand_in_begin(struct view *view, bool seals)
     if (seals && !(view->access & (GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT)))
         block_protect(block, PROTECT_READ_ONLY);
     block_poison(block);
+    if (UNLIKELY(!always) && view->buffer->monitor->wasted > WASTE_BEFORE_SPARSE)
+        sparse_begin_trial(view);
     return true;
 }
 
@@ -268,7 +276,7 @@ void stand_in_end(struct view *view)
         memcpy(pristine, bytes, length);
     view->ended = true;
     host_count_bounce(-1);
-    if (UNLIKELY(view->sparse))
+    if (UNLIKELY(view->sparse || view->on_trial))
         sparse_end(view);
     if (UNLIKELY(view->seals))
         block_protect(block, PROTECT_SEALED);

@@ -26,12 +26,13 @@ struct view {
     const struct stack *end_stack;
     uint32_t end_frame;
 
-    struct block *block; /* where the pointer leads; NULL where that is the driver's own memory */
-    bool stand_in;       /* the driver has other memory */
-    bool sparse;         /* sparse.h */
-    bool seals;          /* stand_in.c */
-    bool accused;        /* a check sets this when it reports the access that it is told of */
-    bool probed;         /* probe.c, like the next three */
+    struct block *block;   /* where the pointer leads; NULL where that is the driver's own memory */
+    bool stand_in;         /* the driver has other memory */
+    bool sparse, on_trial; /* sparse.h, like the next */
+    uint32_t calls_before;
+    bool seals;   /* stand_in.c */
+    bool accused; /* a check sets this when it reports the access that it is told of */
+    bool probed;  /* probe.c, like the next three */
     struct range unprobed;
     uint32_t sample_steps, read_steps;
     struct pages *pages;         /* pages.c */

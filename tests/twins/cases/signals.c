@@ -131,6 +131,37 @@ TWIN(handler_that_jumps_out, TRAPPED_RACE)
     race_once(bug);
 }
 
+static void unblock_and_recover(int number)
+{
+    sigset_t one, old;
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    sigprocmask(SIG_UNBLOCK, &one, &old);
+    require(!memcmp(&one, &old, sizeof(uint64_t)));
+    siglongjmp(recovery, 1);
+}
+
+static uint64_t real_mask(void)
+{
+    uint64_t mask;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof mask);
+    return mask;
+}
+
+/* The first jump restores the mask; the second leaves that to the handler. */
+TWIN(handlers_jump_out_again_and_again, TRAPPED_RACE)
+{
+    race_once(false);
+    for (volatile int i = 0; i < 6; i++) {
+        struct sigaction action = {.sa_sigaction = recover, .sa_flags = SA_SIGINFO};
+        sigaction(SIGSEGV, i % 2 ? &(struct sigaction){.sa_handler = unblock_and_recover} : &action, NULL);
+        if (!sigsetjmp(recovery, i % 2 == 0))
+            crash();
+        require(!real_mask());
+    }
+    race_once(bug);
+}
+
 static struct mapped in_flight;
 
 static void draw_in_flight(bool bug)
@@ -320,6 +351,25 @@ CRASH(genuine_crash_reaches_own_handler, EXIT_IN_HANDLER, (install_own(), crash(
 CRASH(genuine_crash_while_ignored, CRASHED,
       (signal(SIGSEGV, SIG_IGN), raise(SIGSEGV), puts("ignored"), crash()));
 CRASH(genuine_crash_while_blocked, CRASHED, (install_own(), block_all(), crash()));
+static void raise_again(int number)
+{
+    signal(number, SIG_DFL);
+    raise(number);
+    if (twin->status == EXIT_IN_HANDLER)
+        _exit(EXIT_IN_HANDLER);
+}
+
+static void crash_again(int number)
+{
+    if (number != SIGSEGV || own_faults++)
+        _exit(EXIT_IN_HANDLER);
+    crash();
+}
+
+CRASH(signal_raised_in_own_handler_waits, EXIT_IN_HANDLER, (signal(SIGSEGV, raise_again), crash()));
+CRASH(signal_raised_in_own_handler_arrives, CRASHED,
+      (signal(SIGSEGV, raise_again), kill(getpid(), SIGSEGV), pause()));
+CRASH(genuine_crash_in_own_handler, CRASHED, (signal(SIGSEGV, crash_again), crash()));
 CRASH(signal_sent_by_kill, CRASHED, (kill(getpid(), SIGSEGV), pause()));
 CRASH(call_into_mapped_memory, CRASHED,
       ((void (*)(void))(map_new(GL_ARRAY_BUFFER, REGION, READBACK, READBACK).bytes + REGION / 2))());

@@ -2,6 +2,7 @@
  * copied whole; and the buffer must end up with exactly what was written. */
 #include "tests/twins/streaming.h"
 #include <aio.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/aio_abi.h>
@@ -9,7 +10,11 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -57,7 +62,7 @@ static void stream(bool bug)
             at = habit >= ANYWHERE ? VERTEX * below((SIZE - 32 * MOST) / VERTEX) : 0;
             glFinish();
         }
-        if (!at && twin->variant / HABITS == FALLS_SHORT)
+        if ((!at || !in_ring) && twin->variant / HABITS == FALLS_SHORT)
             glBufferData(GL_ARRAY_BUFFER, SIZE, NULL, GL_STREAM_DRAW);
         size_t first = habit == REST_OF_RING ? at : 0;
         char *map = glMapBufferRange(GL_ARRAY_BUFFER, first, SIZE - first,
@@ -94,9 +99,35 @@ SPARSE(store_before_a_whole_ring, WHOLE_RING, UNDERRUNS, "write-past-mapping");
 SPARSE(race_far_back_in_a_whole_ring, WHOLE_RING, RACES, "write-in-flight");
 SPARSE(unflushed_byte_in_a_whole_ring, WHOLE_RING, IS_UNFLUSHED, "missing-flush");
 SPARSE(unwritten_vertex_in_a_whole_ring, WHOLE_RING, FALLS_SHORT, "undefined-contents");
+SPARSE(unwritten_vertex_anywhere_in_a_large_map, ANYWHERE, FALLS_SHORT, "undefined-contents");
 SPARSE(stale_pointer_to_a_large_map, AT_START, IS_STALE, "use-after-unmap");
 SPARSE(stale_pointer_into_a_large_map, ANYWHERE, IS_STALE, "use-after-unmap");
 SPARSE(unflushed_byte_of_two_places, TWO_PLACES, IS_UNFLUSHED, "missing-flush");
+
+/* Copied whole, these show that nothing but the CPU writes to the buffer's maps. */
+static void begin_sparse(void)
+{
+    begin();
+    for (int i = 0; i < 4; i++)
+        require(glMapBuffer(GL_ARRAY_BUFFER, GL_WRITE_ONLY) && glUnmapBuffer(GL_ARRAY_BUFFER));
+}
+
+/* A whole buffer, mapped once a frame for a few changes that lie far apart. */
+TWIN(scattered_changes_in_each_frame, .rule = "write-past-mapping", .faults = true)
+{
+    begin();
+    for (size_t frame = 0; frame < 200; frame++) {
+        char *bytes = glMapBuffer(GL_ARRAY_BUFFER, GL_WRITE_ONLY);
+        put(bytes, below(PAGE), VERTEX);
+        put(bytes, SIZE - VERTEX - below(PAGE), VERTEX);
+        if (bug && frame == 190)
+            scribble(bytes + SIZE, 1);
+        glUnmapBuffer(GL_ARRAY_BUFFER);
+        glDrawArrays(GL_POINTS, 0, 1);
+        wait_and_delete(&(GLsync){fence()});
+    }
+    require_model();
+}
 
 static char *shared_map;
 
@@ -111,7 +142,7 @@ TWIN(threads_and_the_kernel_fill_a_large_map, .rule = "write-past-mapping", .fau
 {
     int ends[2];
     require(!pipe(ends));
-    begin();
+    begin_sparse();
     for (size_t i = 0; i < 60; i++) {
         pthread_t thread;
         size_t at = SIZE / 2 + below(SIZE / 4), size = 3 * PAGE;
@@ -163,28 +194,82 @@ static void store_while_polling(void)
     require(ppoll(NULL, 0, NULL, &mask) < 0 && errno == EINTR);
 }
 
-static void store_on_a_fiber(void)
+static ucontext_t fiber, *outside_fiber;
+
+static void prepare_fiber(ucontext_t *link)
 {
     static char stack[1 << 16];
-    ucontext_t here, there;
-    getcontext(&there);
-    there.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
-    there.uc_link = &here;
-    sigfillset(&there.uc_sigmask);
-    makecontext(&there, store, 0);
-    require(!swapcontext(&here, &there));
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    fiber.uc_link = outside_fiber = link;
+    sigfillset(&fiber.uc_sigmask);
+    makecontext(&fiber, store, 0);
+}
+
+static void store_on_a_fiber(void)
+{
+    ucontext_t here;
+    prepare_fiber(&here);
+    require(!swapcontext(&here, &fiber));
+}
+
+static void store_after_setcontext(void)
+{
+    ucontext_t here;
+    getcontext(&here);
+    if (outside_fiber != &here) {
+        prepare_fiber(&here);
+        setcontext(&fiber);
+    }
+    outside_fiber = NULL;
+}
+
+static void store_under_an_old_mask(void)
+{
+    int (*set_mask)(int) = dlsym(RTLD_DEFAULT, "sigsetmask"), old = set_mask(-1);
+    store();
+    require(set_mask(old) >> (SIGSEGV - 1) & 1);
+}
+
+static void store_for_own_fault(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)context;
+    store();
+    mprotect(info->si_addr, PAGE, PROT_READ);
+}
+
+static void store_in_own_fault_handler(void)
+{
+    char *page = mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = store_for_own_fault, .sa_flags = SA_SIGINFO},
+              NULL);
+    require(!peek(page));
+    munmap(page, PAGE);
+}
+
+static timer_t timer_for(void (*function)(union sigval))
+{
+    timer_t timer;
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD, .sigev_notify_function = function, .sigev_value.sival_ptr = &stored};
+    require(!timer_create(CLOCK_MONOTONIC, &event, &timer));
+    return timer;
 }
 
 static void store_by_timer(void)
 {
-    timer_t timer;
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD,
-                             .sigev_notify_function = store_for_timer,
-                             .sigev_value.sival_ptr = &stored};
-    require(!timer_create(CLOCK_MONOTONIC, &event, &timer) &&
-            !timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL) &&
+    timer_t timer = timer_for(store_for_timer);
+    require(!timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL) &&
             !sem_wait(&stored));
     timer_delete(timer);
+}
+
+/* The others are never started, so any address will do for them. */
+static void store_by_one_timer_of_many(void)
+{
+    for (uintptr_t i = 1; i <= 20; i++)
+        timer_delete(timer_for((void (*)(union sigval))i));
+    store_by_timer();
 }
 
 static void read_by_number(void)
@@ -199,37 +284,100 @@ static void read_on_another_thread(void)
             aio_return(&request) == 1);
 }
 
-static aio_context_t queue;
-
 static void read_through_a_queue(void)
 {
+    static aio_context_t queue;
+    if (!queue && syscall(SYS_io_setup, 1, &queue))
+        skip("needs the kernel's AIO");
     struct iocb request = {.aio_fildes = zeros, .aio_buf = (uintptr_t)target, .aio_nbytes = 1};
     struct io_event done;
     require(syscall(SYS_io_submit, queue, 1, (struct iocb *[]){&request}) == 1 &&
             syscall(SYS_io_getevents, queue, 1, 1, &done, NULL) == 1 && done.res == 1);
 }
 
+static void read_without_libc(void)
+{
+#ifdef __x86_64__
+    long result = SYS_read;
+    __asm__ volatile("syscall" : "+a"(result) : "D"(zeros), "S"(target), "d"(1) : "rcx", "r11", "memory");
+    require(result == 1);
+#else
+    skip("needs x86-64");
+#endif
+}
+
+/* These leave other bytes, which the model gets by the same call. */
+static char *modelled;
+
+static void ask_for_the_folder(void)
+{
+    errno = EDOM;
+    require(getcwd(target, PAGE) && errno == EDOM && getcwd(modelled, PAGE));
+}
+
+static void ask_about_a_file(void)
+{
+    require(!fstat(zeros, (struct stat *)target));
+    memcpy(modelled, target, sizeof(struct stat));
+}
+
+static void control_a_device(void)
+{
+    int ends[2];
+    require(!pipe(ends) && !ioctl(ends[0], FIONREAD, target) && !ioctl(ends[0], FIONREAD, modelled));
+    require(ioctl(ends[0], FIONREAD, NULL) < 0 && errno == EFAULT && !close(ends[0]) && !close(ends[1]));
+}
+
+static void pass_through_a_pipe(void)
+{
+    int ends[2];
+    struct iovec parts[] = {{target + 2 * PAGE, PAGE}, {target, PAGE}};
+    require(!pipe(ends) && syscall(SYS_writev, ends[1], parts, 1) == PAGE &&
+            vmsplice(ends[0], parts + 1, 1, 0) == PAGE && !close(ends[0]) && !close(ends[1]));
+    memcpy(modelled, modelled + 2 * PAGE, PAGE);
+}
+
+static void (*const ways[])(void) = {
+    read_without_libc,       store_while_polling,        store_on_a_fiber,     store_after_setcontext,
+    store_under_an_old_mask, store_in_own_fault_handler, store_by_timer,       store_by_one_timer_of_many,
+    read_by_number,          read_on_another_thread,     read_through_a_queue, ask_for_the_folder,
+    ask_about_a_file,        control_a_device,           pass_through_a_pipe};
+
+/* A call that passes by the C library cannot be prepared for, so it must be the program's way from the start.
+ */
 static void unusual_stores(bool bug)
 {
-    static void (*const ways[])(void) = {store_while_polling, store_on_a_fiber,       store_by_timer,
-                                         read_by_number,      read_on_another_thread, read_through_a_queue};
-    size_t count = LENGTH(ways) - !twin->variant;
-    if (twin->variant && syscall(SYS_io_setup, 1, &queue))
-        skip("needs the kernel's AIO");
     zeros = open("/dev/zero", O_RDONLY);
     sem_init(&stored, 0, 0);
-    begin();
-    for (size_t i = 0; i < 5 * count; i++) {
-        size_t at = below(SIZE);
+    (twin->variant ? begin_sparse : begin)();
+    for (size_t i = 0; i < 12; i++) {
+        size_t at = VERTEX * below(SIZE / VERTEX - PAGE);
         char *bytes = glMapBuffer(GL_ARRAY_BUFFER, GL_WRITE_ONLY);
         target = bytes + at;
-        model[at] = 0;
-        ways[i % count]();
-        if (bug && i == 4 * count)
+        *(modelled = model + at) = 0;
+        ways[twin->variant]();
+        if (bug && i == 10)
             scribble(bytes + SIZE, 1);
         glUnmapBuffer(GL_ARRAY_BUFFER);
     }
     require_model();
 }
-VARIANT(unusual_stores_to_a_large_map, unusual_stores, .rule = "write-past-mapping", .faults = true);
-VARIANT(kernel_queue_fills_a_large_map, unusual_stores, .rule = "write-past-mapping", .variant = 1);
+
+#define UNUSUAL(id, way) \
+    VARIANT(large_map_##id, unusual_stores, .rule = "write-past-mapping", .variant = (way), .faults = true)
+
+UNUSUAL(read_without_libc, 0);
+UNUSUAL(store_while_polling, 1);
+UNUSUAL(store_on_a_fiber, 2);
+UNUSUAL(store_after_setcontext, 3);
+UNUSUAL(store_under_an_old_mask, 4);
+UNUSUAL(store_in_own_fault_handler, 5);
+UNUSUAL(store_by_timer, 6);
+UNUSUAL(store_by_one_timer_of_many, 7);
+UNUSUAL(read_by_number, 8);
+UNUSUAL(read_on_another_thread, 9);
+UNUSUAL(read_through_a_queue, 10);
+UNUSUAL(gets_the_folder, 11);
+UNUSUAL(gets_a_file_status, 12);
+UNUSUAL(given_to_ioctl, 13);
+UNUSUAL(passed_through_a_pipe, 14);

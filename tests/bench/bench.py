@@ -271,7 +271,8 @@ def irregular_table(bench: Bench) -> Iterator[Row]:
 
     def measure(seed: int, mode: str) -> Figures:
         """With its thread, Mesa's driver that draws nothing crashes on a map that invalidates."""
-        _, seconds = bench.execute(["env", "GALLIUM_THREAD=0", f"STREAMER_SEED={seed}", f"STREAMER_FRAMES={cases.IRREGULAR_FRAMES}",
+        _, seconds = bench.execute(["env", "GALLIUM_THREAD=0", "STREAMER_BUSY=1", f"STREAMER_SEED={seed}",
+                                    f"STREAMER_FRAMES={cases.IRREGULAR_FRAMES}",
                                     *bench.prefix(mode), STREAMER, "race", "ok"])
         if mode == "glsan":
             bench.verify(f"seed {seed}", False, cases.IRREGULAR_FRAMES)

@@ -1,9 +1,11 @@
-/* `twins KIND ok|bug` runs the program of STREAMER_SEED for STREAMER_FRAMES frames. */
+/* `twins KIND ok|bug` runs the program of STREAMER_SEED for STREAMER_FRAMES frames. With
+ * STREAMER_BUSY=1, a frame has about 30 draws and one fence. */
 #include "tests/streamer/streamer.h"
 
 static uint64_t state;
 static enum fault pending;
 static size_t frame, fault_frame;
+static bool busy;
 
 size_t roll(size_t bound)
 {
@@ -68,9 +70,45 @@ static size_t setting(const char *name, size_t otherwise)
     return text ? strtoul(text, NULL, 10) : otherwise;
 }
 
+GLsync own_fence(void)
+{
+    return busy ? NULL : fence();
+}
+
+enum { MOST = 3, BUSY_RINGS = 9 };
+static struct ring *rings[BUSY_RINGS];
+static struct remap *remaps[MOST];
+static struct readback *readbacks[MOST];
+
+static void quiet_frame(void)
+{
+    for (size_t turns = 1 + roll(4); turns; turns--) {
+        size_t kind = roll(3), which = roll(MOST);
+        if (kind == 0)
+            ring_frame(rings[which]);
+        else if (kind == 1)
+            remap_frame(remaps[which]);
+        else
+            readback_frame(readbacks[which]);
+    }
+}
+
+/* No stream has fewer than two slots. */
+static void busy_frame(void)
+{
+    static GLsync fences[2];
+    wait_and_delete(&fences[frame % 2]);
+    for (size_t i = 0; i < BUSY_RINGS; i++)
+        ring_frame(rings[i] ?: (rings[i] = ring_new()));
+    for (size_t i = 0; i < MOST; i++)
+        remap_frame(remaps[i]);
+    readback_frame(readbacks[roll(MOST)]);
+    fences[frame % 2] = fence();
+}
+
 static void stream(bool bug)
 {
-    enum { MOST = 3 };
+    busy = setting("STREAMER_BUSY", 0);
     size_t frames = setting("STREAMER_FRAMES", 2000);
     state = (setting("STREAMER_SEED", 1) * FAULTS + twin->variant) * UINT64_C(0x9e3779b97f4a7c15);
     fault_frame = frames / 2 + roll(frames / 4);
@@ -78,24 +116,13 @@ static void stream(bool bug)
     EGLSurface surface = roll(2) ? surface_attach() : EGL_NO_SURFACE;
     plain_vertices(VERTEX);
 
-    struct ring *rings[MOST];
-    struct remap *remaps[MOST];
-    struct readback *readbacks[MOST];
     for (size_t i = 0; i < MOST; i++) {
         rings[i] = ring_new();
         remaps[i] = remap_new();
         readbacks[i] = readback_new();
     }
     for (frame = 0; frame < frames; frame++) {
-        for (size_t turns = 1 + roll(4); turns; turns--) {
-            size_t kind = roll(3), which = roll(MOST);
-            if (kind == 0)
-                ring_frame(rings[which]);
-            else if (kind == 1)
-                remap_frame(remaps[which]);
-            else
-                readback_frame(readbacks[which]);
-        }
+        (busy ? busy_frame : quiet_frame)();
         if (surface)
             eglSwapBuffers(display, surface);
     }

@@ -32,6 +32,9 @@ void guilty_load(const char *bytes);
 /* How far from a map a stray store lands: from 0 to 1 MiB. */
 size_t stray_distance(void);
 
+/* A stream's own fence; NULL in a busy program, which has one for the whole frame. */
+GLsync own_fence(void);
+
 /* Each makes a stream of random shape, or does its work for one frame. */
 struct ring *ring_new(void);
 void ring_frame(struct ring *ring);

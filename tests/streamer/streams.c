@@ -68,7 +68,7 @@ void ring_frame(struct ring *ring)
         guilty_store(bytes + ring->buffer.size + stray_distance());
     if (strikes(PERSISTENT_UNDERRUN))
         guilty_store(bytes - 1 - stray_distance());
-    ring->fences[ring->slot] = fence();
+    ring->fences[ring->slot] = own_fence();
 }
 
 struct remap {
@@ -147,7 +147,7 @@ struct readback {
     struct mapped results;
     GLuint source; /* of copies; 0 where results are cleared */
     bool coherent;
-    size_t slots, slot_size, slot;
+    size_t slots, slot_size, slot, turns;
     GLsync fences[MOST_SLOTS];
 };
 
@@ -169,7 +169,7 @@ void readback_frame(struct readback *readback)
     readback->slot = (readback->slot + 1) % readback->slots;
     size_t size = readback->slot_size, offset = readback->slot * size;
     const char *result = readback->results.bytes + offset;
-    if (readback->fences[readback->slot]) {
+    if (readback->turns++ >= readback->slots) {
         static char copy[16 * MOST_VERTICES];
         wait_and_delete(&readback->fences[readback->slot]);
         checksum_add(peek((char *)(roll(2) ? result : memcpy(copy, result, size)) + 4 * roll(size / 4)));
@@ -180,7 +180,7 @@ void readback_frame(struct readback *readback)
         gpu_clear(readback->results.id, offset, size, roll(1 << 30));
     if (!readback->coherent)
         glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);
-    readback->fences[readback->slot] = fence();
+    readback->fences[readback->slot] = own_fence();
     if (strikes(EARLY_READ_FAULT))
         guilty_load(result + roll(size));
 }

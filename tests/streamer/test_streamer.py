@@ -15,15 +15,18 @@ FRAMES = int(os.environ.get("STREAMER_FRAMES", 400))
 THOROUGH_FRAMES = FRAMES // 10
 
 
-def check(test, case, seed, thorough):
+def check(test, case, seed, thorough, busy=False):
     if thorough:
         case = dataclasses.replace(case, options="--thorough")
     elif case.rule != "read-before-complete":
         case = dataclasses.replace(case, writer="")
-    test.check_twins(case, {"STREAMER_SEED": str(seed), "STREAMER_FRAMES": str(THOROUGH_FRAMES if thorough else FRAMES)})
+    test.check_twins(case, {"STREAMER_SEED": str(seed), "STREAMER_BUSY": str(int(busy)),
+                            "STREAMER_FRAMES": str(THOROUGH_FRAMES if thorough or busy else FRAMES)})
 
 
 for seed in SEEDS:
     for mode in ("default", "thorough"):
         name = f"{mode}_{seed}"
         globals()[name] = judge.test_class(name, CASES, check, seed=seed, thorough=mode == "thorough")
+
+busy = judge.test_class("busy", CASES, check, seed=1, thorough=False, busy=True)

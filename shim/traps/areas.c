@@ -108,7 +108,7 @@ size_t host_spare_areas(void)
 
 struct question {
     uintptr_t address;
-    bool shared;
+    enum memory_kind kind;
 };
 
 /* As in "7f00-7f80 rw-s". */
@@ -117,8 +117,9 @@ static void take_sharing(const char *line, void *data)
     struct question *question = data;
     char *rest;
     uintptr_t begin = strtoul(line, &rest, 16), end = *rest ? strtoul(rest + 1, &rest, 16) : 0;
-    if (begin <= question->address && question->address < end)
-        question->shared = strnlen(rest, 5) == 5 && rest[4] == 's';
+    if (begin <= question->address && question->address < end && strnlen(rest, 5) == 5 && rest[4] == 's')
+        question->kind =
+            strstr(rest, " /dev/dri/") || strstr(rest, " /dev/nvidia") ? MEMORY_OF_GPU : MEMORY_SHARED;
 }
 
 static void read_alone(const char *path, void (*take)(const char *line, void *data), void *data)
@@ -132,11 +133,11 @@ static void read_alone(const char *path, void (*take)(const char *line, void *da
     errno = saved;
 }
 
-bool host_is_device_memory(const void *address)
+enum memory_kind host_memory_kind(const void *address)
 {
-    struct question question = {(uintptr_t)address, false};
+    struct question question = {(uintptr_t)address, MEMORY_PRIVATE};
     read_alone("/proc/self/maps", take_sharing, &question);
-    return question.shared;
+    return question.kind;
 }
 
 void host_look_for_queues(void)

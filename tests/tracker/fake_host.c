@@ -246,10 +246,10 @@ size_t host_spare_areas(void)
     return fake.refuse_areas ? 0 : 8192;
 }
 
-bool host_is_device_memory(const void *address)
+enum memory_kind host_memory_kind(const void *address)
 {
     (void)address;
-    return false;
+    return fake.memory_kind;
 }
 
 void host_look_for_queues(void)

@@ -26,6 +26,7 @@ struct fake {
     uint64_t occurrences;
     uint64_t unchecked[UNCHECKED_COUNT];
     uint64_t faults; /* of the program's accesses */
+    enum memory_kind memory_kind;
     uint64_t protections, finishes, large_allocations;
     int live_mappings, live_bounces, seams;
 

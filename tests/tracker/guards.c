@@ -254,6 +254,22 @@ START_TEST(a_readback_is_sealed_until_proven)
         expect_trapped(RULE_READ_BEFORE_COMPLETE, PAGE + 9);
 }
 
+/* The fake's commands store as a GPU does, whatever the protection. */
+START_TEST(a_gpu_is_not_stalled_for_readbacks)
+{
+    fake.memory_kind = _i ? MEMORY_OF_GPU : MEMORY_PRIVATE;
+    uint8_t *ring = gl_ring(SIZE, READ | PERSISTENT | COHERENT), byte;
+    gl_buffer(SECOND, PAGE, 0, 0);
+    for (int frame = 0; frame < 100; frame++) {
+        COMMAND(transfer_copy(context, NAMED(SECOND), NAMED(RING), 0, PAGE, 4, HERE));
+        if (frame < 99)
+            gl_finish();
+        fake_load(BY_PROGRAM, &byte, ring + PAGE + 1, 1);
+    }
+    ck_assert_uint_eq(fake.finishes, !_i);
+    expect_trapped(RULE_READ_BEFORE_COMPLETE, PAGE + 1);
+}
+
 START_TEST(a_read_only_mapping_traps_stores)
 {
     fake_change(gl_ring(SIZE, READ | PERSISTENT) + 3, 1);
@@ -298,6 +314,7 @@ void add_guard_tests(Suite *suite)
     tcase_add_loop_test(tests, without_protection_comparing_finds_the_race, 0, 3);
     tcase_add_loop_test(tests, released_memory_is_open, 0, 2);
     tcase_add_loop_test(tests, a_readback_is_sealed_until_proven, 0, 2);
+    tcase_add_loop_test(tests, a_gpu_is_not_stalled_for_readbacks, 0, 2);
     tcase_add_test(tests, a_read_only_mapping_traps_stores);
     tcase_add_test(tests, a_short_map_is_copied_back_and_then_sealed);
     tcase_add_test(tests, a_store_past_a_short_map_is_caught);

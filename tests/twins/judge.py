@@ -16,6 +16,7 @@ SEVERITIES = dict.fromkeys(["write-maybe-in-flight", "read-maybe-before-complete
                             "maybe-missing-shader-barrier", "unsynchronized-contexts"], "warning") | {"fence-leak": "note"}
 RACES = {"write-in-flight", "write-maybe-in-flight", "read-before-complete", "read-maybe-before-complete",
          "unfenced-reuse", "unsynchronized-invalidate"}
+READBACK_RULES = {"read-before-complete", "missing-barrier"}
 
 
 @dataclass
@@ -95,10 +96,12 @@ class TwinTest(unittest.TestCase):
         self.check_run(case, result, case.status)
         self.check(result.stdout == bare.stdout or not self.pictures_repeat,
                    f"ok: prints {result.stdout!r}, bare {bare.stdout!r}", result)
-        self.check(case.faults or result.coverage["traps"] == 0, "ok: took traps", result)
         # Only a software driver takes its persistent storage from glsan.
         foreign = (case.environment(env).keys() & {"GALLIUM_NOOP", "force_gl_renderer"} or "--no-traps" in case.options
                    or case.program.name.endswith("asan"))
+        # Any other may meet the sealed pages of the first readback.
+        self.check(case.faults or result.coverage["traps"] == 0 or (foreign and case.rule in READBACK_RULES),
+                   "ok: took traps", result)
         tolerated = case.gaps + ("|persistent-overrun" if foreign else "")
         gaps = [reason for reason in result.unchecked if not re.fullmatch(tolerated, reason)]
         self.check(not gaps, f"ok: lists {gaps} as unchecked", result)

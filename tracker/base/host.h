@@ -96,9 +96,9 @@ void host_region_remove(struct region *region);
 bool host_protect(void *pages, size_t size, enum protection protection);
 /* About how many more memory areas glsan may take, and still leave the program ample room. */
 size_t host_spare_areas(void);
-/* Whether the page is mapped from a device or file, and so is no part of a heap. Not for the fault handler.
- */
-bool host_is_device_memory(const void *address);
+/* Only private memory can be part of a heap. Not for the fault handler. */
+enum memory_kind { MEMORY_PRIVATE, MEMORY_SHARED, MEMORY_OF_GPU };
+enum memory_kind host_memory_kind(const void *address);
 /* Brings host_can_step up to date about io_uring and AIO. The same. */
 void host_look_for_queues(void);
 /* How many system calls of the process have read or written a file, hooked or not; or always 0. The same. */

@@ -2,6 +2,7 @@
 #include "tracker/memory/guard.h"
 #include "tracker/memory/hunt.h"
 #include "tracker/memory/probe.h"
+#include "tracker/state/gap.h"
 
 /* The instruction that was stepped over has run. It began at innocent bytes, but may have gone further. */
 static void end_step(struct view *view, int64_t offset, uint64_t page, const struct witness *witness)
@@ -17,9 +18,13 @@ static void end_step(struct view *view, int64_t offset, uint64_t page, const str
 /* A real GPU's writes ignore page protection. */
 static void note_driver(const struct view *view, uint64_t offset)
 {
+    struct memory *memory = view->buffer->group->memory;
     FOR_EACH_USE (use, view->buffer, ((struct range){offset, offset + 1}))
-        if (use->origin.flags & USE_UNSETTLED && use->origin.role != ROLE_UPLOAD)
-            view->buffer->group->memory->gpu_faults = true;
+        if (use->origin.flags & USE_UNSETTLED && use->origin.role != ROLE_UPLOAD) {
+            memory->writer = WRITER_CPU;
+            if (use->moment.command <= memory->unfinished_readback)
+                gap_in(view->buffer, UNCHECKED_READBACK, use->origin.call);
+        }
 }
 
 bool fault_on_view(void *owner, uint8_t *address, const struct witness *witness)

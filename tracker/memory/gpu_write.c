@@ -13,7 +13,7 @@ struct pending_write {
     struct buffer *buffer;
     struct range range;
     uint64_t earlier; /* uses with later numbers are this command's */
-    bool paid;        /* the budget has allowed a finish for it */
+    enum finish { FINISH_UNPAID, FINISH_PAID /* the budget has allowed it */, FINISH_IF_CPU_WRITES } finish;
 };
 
 static bool may_finish(struct context *context, struct call call, uint64_t bytes)
@@ -24,25 +24,30 @@ static bool may_finish(struct context *context, struct call call, uint64_t bytes
                                                 bytes <= MIB(4) ? FREE_SMALL : FREE_LARGE));
 }
 
-/* The first readbacks are finished. Half of those run with their pages sealed, which shows whether the driver
- * writes them with the CPU. */
-enum { FIRST_READBACKS = 64 };
-
 static bool must_finish_readback(const struct context *context)
 {
-    const struct memory *memory = context->group->memory;
-    return context->traits.software || memory->gpu_faults || memory->readbacks <= FIRST_READBACKS ||
-           host_checks.thorough;
+    return context->traits.software || context->group->memory->writer != WRITER_GPU || host_checks.thorough;
+}
+
+/* Unless the memory is plainly a GPU's, the first readback is finished with its pages sealed, to see. */
+static void guess_writer(struct memory *memory, const struct view *view)
+{
+    if (memory->writer == WRITER_ON_TRIAL)
+        memory->writer = WRITER_GPU;
+    else if (memory->writer == WRITER_UNKNOWN)
+        memory->writer = host_memory_kind(view->driver_base + view->range.begin) == MEMORY_OF_GPU
+                             ? WRITER_GPU
+                             : WRITER_ON_TRIAL;
 }
 
 static void add_pending(struct context *context, struct buffer *buffer, struct range range, uint64_t earlier,
-                        bool paid)
+                        enum finish finish)
 {
     if (!ARRAY_RESERVE(context->deferred->writes, context->deferred->write_capacity,
                        context->deferred->write_count + 1))
         return;
     struct pending_write *pending = &context->deferred->writes[context->deferred->write_count++];
-    *pending = (struct pending_write){.range = range, .earlier = earlier, .paid = paid};
+    *pending = (struct pending_write){.range = range, .earlier = earlier, .finish = finish};
     buffer_refer(&pending->buffer, buffer);
     context->afterwork = true;
 }
@@ -51,7 +56,8 @@ void gpu_write_reseal_later(struct context *context, struct buffer *buffer, stru
 {
     if (must_finish_readback(context) || pages_count(buffer->view, PAGE_SEALED))
         add_pending(context, buffer, range, UINT64_MAX,
-                    must_finish_readback(context) && !timeline_may_stall(context->timeline));
+                    must_finish_readback(context) && !timeline_may_stall(context->timeline) ? FINISH_PAID
+                                                                                            : FINISH_UNPAID);
 }
 
 bool gpu_write_is_readback(const struct use *use)
@@ -70,7 +76,8 @@ void gpu_write_record(struct command *command, struct access *access)
     struct context *context = command->context;
     bool probed = visible && !likely && buffer->view->access & GL_MAP_READ_BIT &&
                   access->origin.role != ROLE_UPLOAD && probe_covers(buffer->view, range);
-    buffer->group->memory->readbacks += probed;
+    if (probed && !context->traits.software)
+        guess_writer(buffer->group->memory, buffer->view);
     budget_earn_steps(buffer->group);
     bool needs_finish = !probed || must_finish_readback(context);
     bool settles = visible && needs_finish &&
@@ -87,12 +94,13 @@ void gpu_write_record(struct command *command, struct access *access)
     if (!doubted || !use->repeats)
         guard_open(buffer, range);
     if (settles)
-        add_pending(command->context, buffer, range, use->moment.command - 1, true);
+        add_pending(command->context, buffer, range, use->moment.command - 1, FINISH_PAID);
+    else if (!needs_finish)
+        add_pending(command->context, buffer, range, use->moment.command - 1, FINISH_IF_CPU_WRITES);
     else if (visible && needs_finish)
         gap_in(buffer, UNCHECKED_GPU_WRITE, command->call);
     view_probe_later(buffer->view, range);
-    if (probed && !context->traits.software && !buffer->group->memory->gpu_faults &&
-        buffer->group->memory->readbacks > FIRST_READBACKS / 2)
+    if (probed && !context->traits.software && buffer->group->memory->writer != WRITER_CPU)
         probe_arm(buffer->group);
 }
 
@@ -187,17 +195,23 @@ static void settle(struct context *context, const struct pending_write *pending)
 
 void gpu_write_settle(struct context *context, struct call call)
 {
-    bool paid = false, barrier = false;
+    struct memory *memory = context->group->memory;
+    bool paid = false, wanted = false, barrier = false;
+    bool cpu_wrote = memory->writer == WRITER_CPU && !timeline_may_stall(context->timeline);
     for (uint32_t i = 0; i < context->deferred->write_count; i++) {
-        paid |= context->deferred->writes[i].paid;
+        enum finish finish = context->deferred->writes[i].finish;
+        paid |= finish == FINISH_PAID || (finish == FINISH_IF_CPU_WRITES && cpu_wrote);
+        wanted |= finish == FINISH_UNPAID;
         barrier |= !(view_access(context->deferred->writes[i].buffer) & GL_MAP_COHERENT_BIT);
     }
-    paid = paid || (context->deferred->write_count && may_finish(context, call, 0));
+    paid = paid || (wanted && may_finish(context, call, 0));
     if (paid)
         host_finish(context, barrier);
     for (uint32_t i = 0; i < context->deferred->write_count; i++) {
         struct pending_write *pending = &context->deferred->writes[i];
-        if (!paid)
+        if (!paid && pending->finish == FINISH_IF_CPU_WRITES && memory->writer != WRITER_CPU)
+            memory->unfinished_readback = greater(memory->unfinished_readback, pending->earlier + 1);
+        else if (!paid)
             gap_in(pending->buffer, UNCHECKED_GPU_WRITE, call);
         else if (view_is_compared(pending->buffer))
             settle(context, pending);

@@ -72,8 +72,8 @@ void hunt_rearm(struct context *context)
     enum { FREE_PROBES = 256 };
     struct memory *memory = context->group->memory;
     struct hunt *hunt, *next;
-    bool probes = host_checks.check_reads &&
-                  (++memory->probe_rounds <= FREE_PROBES || is_power_of_two(memory->probe_rounds));
+    bool probes = host_checks.check_reads && (host_checks.thorough || ++memory->probe_rounds <= FREE_PROBES ||
+                                              is_power_of_two(memory->probe_rounds));
     bool wanted = probes;
     probe_arm(context->group);
     DL_FOREACH_SAFE (memory->hunts, hunt, next) {

@@ -103,7 +103,8 @@ static void begin_probes(struct view *view)
     const GLbitfield readback = GL_MAP_READ_BIT | GL_MAP_PERSISTENT_BIT;
     view->probed = probe_names_pointers(view->buffer) || (view->access & readback) == readback;
     if (view->probed && view->access & GL_MAP_READ_BIT && !view->block && !view->pinned &&
-        !probe_covers(view, view->range) && host_is_device_memory(view->base + view->range.begin))
+        !probe_covers(view, view->range) &&
+        host_memory_kind(view->base + view->range.begin) != MEMORY_PRIVATE)
         pages_share(view);
     view_probe_later(view, view->range);
 }

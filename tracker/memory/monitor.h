@@ -69,10 +69,11 @@ struct memory {
     struct hunt *hunts;
     uint32_t protected_uses, seams, probe_rounds;
     uint32_t persistent_stand_ins;
-    uint64_t readbacks;
-    uint64_t trapped_command; /* the last that was counted */
-    bool unprobed;            /* some view has such bytes */
-    bool gpu_faults;          /* the driver carries out commands on the CPU */
+    uint64_t unfinished_readback; /* gpu_write.c: the last command that was left to the GPU */
+    uint64_t trapped_command;     /* the last that was counted */
+    bool unprobed;                /* some view has such bytes */
+    /* What carries out commands. A driver's own stores fault on a protected page, and a GPU's do not. */
+    enum { WRITER_UNKNOWN, WRITER_ON_TRIAL, WRITER_GPU, WRITER_CPU } writer;
 };
 
 /* What a context has put off until the driver has its command, or until the step ends. */

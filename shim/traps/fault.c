@@ -4,8 +4,10 @@
 #include "shim/runtime/journal.h"
 #include "shim/runtime/process.h"
 #include "shim/runtime/stacks.h"
+#include "shim/traps/instruction.h"
 #include "shim/traps/masks.h"
 #include "shim/traps/move.h"
+#include "shim/traps/replay.h"
 #include "shim/traps/step.h"
 #include "tracker/memory/mapping.h"
 #include <errno.h>
@@ -32,10 +34,9 @@ static __thread unsigned seen_generation __attribute__((tls_model("initial-exec"
 static bool read_kind(const void *machine, enum access_kind *kind)
 {
 #ifdef REG_ERR
-    enum { WRITE_BIT = 2 };
-    *kind =
-        ((const ucontext_t *)machine)->uc_mcontext.gregs[REG_ERR] & WRITE_BIT ? ACCESS_STORE : ACCESS_LOAD;
-    return true;
+    greg_t error = ((const ucontext_t *)machine)->uc_mcontext.gregs[REG_ERR];
+    *kind = error & BY_STORE ? ACCESS_STORE : ACCESS_LOAD;
+    return error & BY_PROGRAM;
 #else
     (void)machine;
     *kind = ACCESS_LOAD;
@@ -208,30 +209,50 @@ enum fault_outcome fault_end_step(const siginfo_t *info, void *machine)
     return FAULT_HANDLED;
 }
 
-/* With --thorough, most faults are innocent stores. Making one here takes a tenth of the time of a step. */
-static bool store_in_place(uint8_t *address, void *machine)
+static bool load_sealed(void *machine, const struct replay *replay, uint8_t *address)
 {
-    struct move move;
-    if (!host_checks.thorough || locks_held || step_is_on() || !move_decode(machine, address, &move))
+    uint8_t *page = address - (uintptr_t)address % host_page_size;
+    if (!host_protect(page, host_page_size, PROTECT_OPEN))
         return false;
-    const struct witness witness = {.kind = ACCESS_STORE, .plain = true, .size = move.size};
+    replay_carry_out(machine, replay, address);
+    host_protect(page, host_page_size, PROTECT_SEALED);
+    return true;
+}
+
+/* Most faults are innocent: loads beside a readback, and with --thorough stores beside a draw. These need no
+ * stack and no step. */
+static bool let_through(uint8_t *address, void *machine)
+{
     struct region_search search = {.begin = (uintptr_t)address, .end = (uintptr_t)address + 1};
-    uint8_t *alias = NULL;
-    for (struct region *region; !alias && (region = regions_next(&search));) {
+    struct region *region = locks_held || step_is_on() ? NULL : regions_next(&search);
+    struct move move;
+    struct replay replay;
+    bool stores = region && host_checks.thorough && move_decode(machine, address, &move), done = false;
+    if (!stores && !(region && replay_prepare(machine, address, &replay)))
+        return false;
+    const struct witness witness = {
+        .kind = stores ? ACCESS_STORE : ACCESS_LOAD, .plain = true, .size = stores ? move.size : 1};
+    for (; region && !done; region = regions_next(&search)) {
         struct visit visit = begin_visit(region);
         if (holds(region, visit.group, (uintptr_t)address) &&
-            region->handler(region->owner, address, &witness) && (alias = host_region_alias(region)))
-            move_carry_out(machine, &move, alias + ((uintptr_t)address - region->begin));
+            region->handler(region->owner, address, &witness)) {
+            uint8_t *alias = host_region_alias(region);
+            if (alias && stores)
+                move_carry_out(machine, &move, alias + ((uintptr_t)address - region->begin));
+            else if (alias)
+                replay_carry_out(machine, &replay, alias + ((uintptr_t)address - region->begin));
+            done = alias || (!stores && load_sealed(machine, &replay, address));
+        }
         end_visit(visit);
     }
-    return alias;
+    return done;
 }
 
 static enum fault_outcome find_outcome(const siginfo_t *info, void *machine, const void *trampoline)
 {
     if (info->si_code != SEGV_ACCERR)
         return FAULT_FOREIGN;
-    if (store_in_place(info->si_addr, machine)) {
+    if (let_through(info->si_addr, machine)) {
         journal_count_trap();
         return FAULT_HANDLED;
     }
@@ -309,4 +330,5 @@ void fault_stand_down(void)
 void fault_after_fork(void)
 {
     job.lock = (struct lock){0};
+    replay_after_fork();
 }

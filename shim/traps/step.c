@@ -1,5 +1,6 @@
 #include "shim/traps/step.h"
 #include "shim/runtime/sandbox.h"
+#include "shim/traps/instruction.h"
 #include "shim/traps/signals.h"
 #include <signal.h>
 #include <ucontext.h>
@@ -48,7 +49,7 @@ enum { PC = REG_RIP, COUNT = REG_RCX, SOURCE = REG_RSI, TARGET = REG_RDI, VALUE 
 #else
 enum { PC = REG_EIP, COUNT = REG_ECX, SOURCE = REG_ESI, TARGET = REG_EDI, VALUE = REG_EAX };
 #endif
-enum { TRAP_FLAG = 1 << 8, DIRECTION_FLAG = 1 << 10 };
+enum { DIRECTION_FLAG = 1 << 10 };
 
 bool host_can_step(void)
 {

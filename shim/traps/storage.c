@@ -17,10 +17,12 @@ struct supply {
 static struct lock lock;
 static struct supply *supplies;
 THREAD_LOCAL size_t wanted;
+THREAD_LOCAL bool needs_alias; /* innocent accesses to its pages may fault */
 THREAD_LOCAL void *given;
 
-void storage_supply_begin(size_t size)
+void storage_supply_begin(size_t size, bool read_only)
 {
+    needs_alias = read_only || host_checks.thorough;
     wanted = size;
     given = NULL;
 }
@@ -41,7 +43,7 @@ static void free_supply(struct supply *supply)
 static void *supply_pages(void)
 {
     size_t size = whole_pages(wanted);
-    uint8_t *first = (host_checks.thorough ? host_shared_pages : host_pages)(size + 2 * host_guard_size);
+    uint8_t *first = (needs_alias ? host_shared_pages : host_pages)(size + 2 * host_guard_size);
     if (!first)
         return NULL;
     struct supply *supply = host_alloc(sizeof *supply);

@@ -71,7 +71,7 @@ struct witness {
     bool reentered; /* it interrupted the tracker on this thread, so no lock was taken for it */
     bool loose;     /* a string function of libc made it, and may load more than it was asked to */
     bool stepped;   /* it was let through by host_step, and is over */
-    bool plain;     /* a store of exactly `size` bytes, which the host makes itself if it is innocent */
+    bool plain; /* a load, or a store of exactly `size` bytes, that the host lets through if it is innocent */
     uint32_t size; /* of the bytes from the address on that it is known to touch; at most to the page's end */
     struct thread_name thread;
 };

@@ -3,14 +3,14 @@
 /* A frame with one fence earns two traps. The fence earns little of that: there may be one for each draw. */
 enum { TRAP_PRICE = 8, CREDIT_PER_FENCE = 1, CREDIT_PER_SWAP = 2 * TRAP_PRICE - CREDIT_PER_FENCE };
 enum { MAX_TRAP_CREDIT = 1024 * TRAP_PRICE, MOST_SAVED = 30 };
-enum { STEPS_PER_READBACK = 128, MAX_STEPS = 16384 };
+enum { LOADS_PER_READBACK = 2048, MAX_LOADS = 128 * LOADS_PER_READBACK };
 #define MAX_BYTE_CREDIT MIB(256)
 #define BYTE_CREDIT_PER_STEP KIB(64)
 
 void budget_fill(struct group *group)
 {
     group->memory->budget =
-        (struct budget){.traps = MAX_TRAP_CREDIT, .bytes = MAX_BYTE_CREDIT, .steps = MAX_STEPS};
+        (struct budget){.traps = MAX_TRAP_CREDIT, .bytes = MAX_BYTE_CREDIT, .loads = MAX_LOADS};
 }
 
 static bool spend(uint64_t *credit, uint64_t price)
@@ -53,15 +53,15 @@ bool budget_spend_traps_in_turn(struct group *group, uint64_t traps, uint64_t ru
     return paid;
 }
 
-void budget_earn_steps(struct group *group)
+void budget_earn_loads(struct group *group)
 {
     struct budget *budget = &group->memory->budget;
-    budget->steps = lesser(budget->steps + STEPS_PER_READBACK, MAX_STEPS);
+    budget->loads = lesser(budget->loads + LOADS_PER_READBACK, MAX_LOADS);
 }
 
-bool budget_spend_step(struct group *group)
+bool budget_spend_loads(struct group *group, uint64_t loads)
 {
-    return spend(&group->memory->budget.steps, 1);
+    return spend(&group->memory->budget.loads, loads);
 }
 
 /* Multiples of the golden ratio are spread evenly, and so is every nth of them. */

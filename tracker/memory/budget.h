@@ -15,8 +15,8 @@ bool budget_spend_traps_in_turn(struct group *group, uint64_t traps, uint64_t ru
 bool budget_spend_bytes(struct group *group, uint64_t bytes);
 
 /* Called for each readback, whose pages may hold results that are ready. */
-void budget_earn_steps(struct group *group);
-bool budget_spend_step(struct group *group);
+void budget_earn_loads(struct group *group);
+bool budget_spend_loads(struct group *group, uint64_t loads);
 /* True for one call in `odds`, at no fixed interval, but the same in each run. */
 bool budget_has_luck(struct group *group, uint32_t odds);
 

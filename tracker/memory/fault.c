@@ -33,7 +33,8 @@ bool fault_on_view(void *owner, uint8_t *address, const struct witness *witness)
     struct range page = pages_at(view, address, 1), bytes = pages_bytes(view, page);
     int64_t offset = address - view->base;
     if (witness->plain)
-        return probe_is_innocent_store(view, offset, witness->size);
+        return witness->kind == ACCESS_LOAD ? probe_is_innocent_load(view, offset)
+                                            : probe_is_innocent_store(view, offset, witness->size);
     if (witness->stepped) {
         end_step(view, offset, page.begin, witness);
         return true;

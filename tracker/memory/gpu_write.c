@@ -78,7 +78,7 @@ void gpu_write_record(struct command *command, struct access *access)
                   access->origin.role != ROLE_UPLOAD && probe_covers(buffer->view, range);
     if (probed && !context->traits.software)
         guess_writer(buffer->group->memory, buffer->view);
-    budget_earn_steps(buffer->group);
+    budget_earn_loads(buffer->group);
     bool needs_finish = !probed || must_finish_readback(context);
     bool settles = visible && needs_finish &&
                    (probed ? !timeline_may_stall(context->timeline)

@@ -45,7 +45,7 @@ struct monitor {
 
 /* Budgets are earned by events, never by time, so that a run repeats. */
 struct budget {
-    uint64_t traps, bytes, steps;
+    uint64_t traps, bytes, loads;
     uint64_t luck;
     uint32_t frames;                /* swaps, fences and finishes */
     uint64_t waiting_run, paid_run; /* each stands for a buffer and a call site */

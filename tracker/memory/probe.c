@@ -11,6 +11,7 @@ enum {
     SAMPLE_STEPS = 4,
     MAX_SAMPLED_BYTES = 64 * 1024,
     READ_STEPS = 16,
+    LOADS_PER_STEP = 16,
 };
 
 /* A page that a map shares with the heap may hold anything, such as a lock that the kernel waits on. */
@@ -98,7 +99,7 @@ static bool pay_step(struct view *view, enum page_state needed)
 {
     struct buffer *buffer = view->buffer;
     if (needed == PAGE_PROBED)
-        return budget_spend_step(buffer->group);
+        return budget_spend_loads(buffer->group, LOADS_PER_STEP);
     return spend(&view->sample_steps) || spend(&buffer->monitor->suspicion) || host_checks.thorough;
 }
 
@@ -120,6 +121,20 @@ bool probe_step_over(struct view *view, uint64_t page, const struct witness *wit
     if (needed == PAGE_PROBED)
         gap_in(view->buffer, UNCHECKED_READBACK, NO_CALL);
     return false;
+}
+
+bool probe_is_innocent_load(const struct view *view, int64_t offset)
+{
+    struct range byte = {offset, offset + 1};
+    uint64_t page = pages_touching(view, byte).begin;
+    if (!view_holds(view, offset) || !(view->access & GL_MAP_READ_BIT) ||
+        pages_state(view, page) != PAGE_PROBED || !is_possible(view) ||
+        state_needed(view, page) != PAGE_PROBED)
+        return false;
+    FOR_EACH_USE (use, view->buffer, byte)
+        if (use->origin.flags & ACCESS_WRITES)
+            return false;
+    return budget_spend_loads(view->buffer->group, 1);
 }
 
 bool probe_is_innocent_store(const struct view *view, int64_t offset, uint32_t size)

@@ -77,7 +77,7 @@ static void keep_program(struct context *context, GLuint name, unsigned stages, 
 {
     struct replica old = {0};
     if (lock_take(&context->group->lock)) {
-        struct program *program = program_linked(context, name, stages & ALL_STAGES);
+        struct program *program = program_linked(context, name, stages);
         blob_refer(&program->code, code);
         old = take_replica(program);
         lock_drop(&context->group->lock);

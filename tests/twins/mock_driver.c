@@ -62,6 +62,18 @@ static void get_fence(GLuint fence, GLenum name, GLint *value)
     *value = name == GL_FENCE_STATUS_NV ? GL_TRUE : GL_ALL_COMPLETED_NV;
 }
 
+/* A mesh or task shader is written as a vertex shader, and never runs. */
+static GLuint create_shader_program(GLenum type, GLsizei count, const GLchar *const *sources)
+{
+    bool mesh = type == GL_MESH_SHADER_NV || type == GL_TASK_SHADER_NV;
+    return NEXT(glCreateShaderProgramv)(mesh ? GL_VERTEX_SHADER : type, count, sources);
+}
+
+static void use_program_stages(GLuint pipeline, GLbitfield stages, GLuint program)
+{
+    NEXT(glUseProgramStages)(pipeline, stages & ~(GL_MESH_SHADER_BIT_NV | GL_TASK_SHADER_BIT_NV), program);
+}
+
 static intptr_t succeed(void)
 {
     return 1;
@@ -97,6 +109,8 @@ void free(void *memory)
 EXPORT(glBufferStorage, buffer_storage);
 EXPORT(glClientWaitSync, client_wait_sync);
 EXPORT(glGetQueryObjectuiv, get_query_object);
+EXPORT(glCreateShaderProgramv, create_shader_program);
+EXPORT(glUseProgramStages, use_program_stages);
 EXPORT(glGetGraphicsResetStatus, reset_status);
 EXPORT(cuGraphicsGLRegisterBuffer, succeed);
 EXPORT(clCreateFromGLBuffer, succeed);

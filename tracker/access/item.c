@@ -63,7 +63,7 @@ uint16_t command_program(const struct command *command)
 {
     const struct context *context = command->context;
     uint16_t mixed = context->program ? context->program->name : 0;
-    for (size_t i = 0; !context->program && context->pipeline && i < STAGES; i++)
+    for (size_t i = 0; !context->program && context->pipeline && i < PIPELINE_STAGES; i++)
         mixed = mixed * 251 + (context->pipeline->stages[i] ? context->pipeline->stages[i]->name : 0);
     return mixed;
 }

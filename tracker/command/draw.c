@@ -265,8 +265,9 @@ void draw_unknown(struct context *context, GLenum mode, struct call call)
 
 void draw_prepare_mesh(struct command *command)
 {
+    const struct context *context = command->context;
     command->unwatchable = true;
-    if (!command->context->program) /* a pipeline's mesh and task stages are not known */
+    if (!context->program && !(context->pipeline && resources_add_mesh(command, context->pipeline)))
         gap_note(command->context->group, UNCHECKED_VENDOR_EXTENSION, NULL, command->call);
 }
 

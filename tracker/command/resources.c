@@ -10,7 +10,7 @@ ALWAYS_INLINE void resources_inspect(struct context *context)
 {
     if (context->program && UNLIKELY(context->program->stale))
         program_inspect(context, context->program);
-    for (size_t i = 0; !context->program && context->pipeline && i < STAGES; i++)
+    for (size_t i = 0; !context->program && context->pipeline && i < PIPELINE_STAGES; i++)
         if (context->pipeline->stages[i] && context->pipeline->stages[i]->stale)
             program_inspect(context, context->pipeline->stages[i]);
 }
@@ -118,6 +118,20 @@ static ALWAYS_INLINE void add_program(struct command *command, const struct prog
     for (uint32_t i = 0; i < program->resource_count; i++)
         if (program->resources[i].stages & stages)
             add_resource(command, &program->resources[i]);
+}
+
+/* A resource that no other stage uses has the bits of all. So a program's are added with its first stage. */
+bool resources_add_mesh(struct command *command, const struct pipeline *pipeline)
+{
+    struct program *const *programs = pipeline->stages;
+    for (size_t stage = STAGES; stage < PIPELINE_STAGES; stage++) {
+        size_t first = 0;
+        while (programs[first] != programs[stage])
+            first++;
+        if (first == stage && programs[stage] && programs[stage]->stages & MESH_STAGE)
+            add_program(command, programs[stage], GL_VERTEX_SHADER_BIT);
+    }
+    return programs[STAGES] && programs[STAGES]->stages & MESH_STAGE;
 }
 
 static OUT_OF_LINE void add_pipeline(struct command *command, unsigned stages)

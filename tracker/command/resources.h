@@ -16,5 +16,7 @@ const struct binding *resources_binding(struct context *context, const struct re
                                         uint32_t *unit);
 struct image_access *resources_add_texture(struct command *command, const struct resource *resource,
                                            unsigned uses, bool likely);
+/* Adds those of its mesh and task stages. False if it is not known to have a mesh shader. */
+bool resources_add_mesh(struct command *command, const struct pipeline *pipeline);
 
 #endif

@@ -203,7 +203,7 @@ void pipeline_use_stages(struct context *context, GLuint name, GLbitfield stages
     struct pipeline *pipeline = pipeline_obtain(context, name);
     struct program *program;
     if (pipeline && find_usable(context, program_name, &program))
-        FOR_EACH_BIT (stage, stages & ALL_STAGES)
+        FOR_EACH_BIT (stage, stages & ((1 << PIPELINE_STAGES) - 1))
             program_refer(&pipeline->stages[stage], program);
 }
 
@@ -218,7 +218,7 @@ void pipeline_free(void *object, void *unused)
 {
     (void)unused;
     struct pipeline *pipeline = object;
-    for (size_t i = 0; i < STAGES; i++)
+    for (size_t i = 0; i < PIPELINE_STAGES; i++)
         program_refer(&pipeline->stages[i], NULL);
     program_refer(&pipeline->active, NULL);
     host_free(pipeline, sizeof *pipeline);

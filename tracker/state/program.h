@@ -7,6 +7,8 @@
 
 enum { STAGES = 6, ALL_STAGES = (1 << STAGES) - 1, DRAW_STAGES = ALL_STAGES & ~GL_COMPUTE_SHADER_BIT };
 enum { PRIMITIVE_STAGES = DRAW_STAGES & ~(GL_VERTEX_SHADER_BIT | GL_FRAGMENT_SHADER_BIT) };
+/* A pipeline also has a mesh and a task stage. A program that was linked with either has MESH_STAGE. */
+enum { PIPELINE_STAGES = STAGES + 2, MESH_STAGE = 1 << STAGES };
 enum { MAX_FEEDBACK_BUFFERS = 4 };
 
 /* What the shaders' code can do with a resource. ASSUMED marks a guess, made where no compiler has told. */
@@ -72,7 +74,7 @@ struct program {
 };
 
 struct pipeline {
-    struct program *stages[STAGES], *active;
+    struct program *stages[PIPELINE_STAGES], *active;
 };
 
 void blob_refer(struct blob **slot, struct blob *blob);

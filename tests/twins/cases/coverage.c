@@ -43,13 +43,36 @@ TWIN(proof_through_vulkan, MAYBE_RACE, .lists = "vulkan-interop", .mock = true)
 
 #define DRAW_MESH ((void (*)(GLuint, GLuint, GLuint))eglGetProcAddress("glDrawMeshTasksEXT"))
 
-TWIN(mesh_shaders_in_a_pipeline, .lists = "vendor-extension", .mock = true)
+TWIN(mesh_draw_with_no_known_shader, .lists = "vendor-extension", .mock = true)
 {
     plain_vertices(VERTEX);
     if (bug)
         glUseProgram(0);
     DRAW_MESH(1, 1, 1);
 }
+
+TWIN(mesh_stage_of_a_pipeline, RACE, .mock = true, .gaps = "unknown-shader")
+{
+    const char *source = "#version 450\nlayout(std140, binding = 0) uniform Block { vec4 value; };"
+                         "void main() { gl_Position = value; }";
+    const char *idle = "#version 450\nvoid main() {}";
+    struct mapped block = map_filled(GL_UNIFORM_BUFFER, VERTEX);
+    GLuint pipeline;
+    glCreateProgramPipelines(1, &pipeline);
+    glUseProgramStages(pipeline, GL_MESH_SHADER_BIT_NV,
+                       glCreateShaderProgramv(GL_MESH_SHADER_NV, 1, twin->variant ? &idle : &source));
+    glUseProgramStages(pipeline, GL_TASK_SHADER_BIT_NV,
+                       glCreateShaderProgramv(GL_TASK_SHADER_NV, 1, twin->variant ? &source : &idle));
+    glUseProgram(0);
+    glBindProgramPipeline(pipeline);
+    glBindBufferBase(GL_UNIFORM_BUFFER, 0, block.id);
+    DRAW_MESH(1, 1, 1);
+    if (!bug)
+        glFinish();
+    scribble(block.bytes, VERTEX);
+}
+VARIANT(task_stage_of_a_pipeline, mesh_stage_of_a_pipeline, RACE, .mock = true, .gaps = "unknown-shader",
+        .variant = 1);
 
 TWIN(uniforms_of_a_mesh_draw, RACE, .mock = true)
 {

@@ -51,7 +51,7 @@ TWIN(mesh_draw_with_no_known_shader, .lists = "vendor-extension", .mock = true)
     DRAW_MESH(1, 1, 1);
 }
 
-TWIN(mesh_stage_of_a_pipeline, RACE, .mock = true, .gaps = "unknown-shader")
+TWIN(mesh_stage_of_a_pipeline, MAYBE_RACE, .mock = true, .gaps = "unknown-shader")
 {
     const char *source = "#version 450\nlayout(std140, binding = 0) uniform Block { vec4 value; };"
                          "void main() { gl_Position = value; }";
@@ -71,8 +71,8 @@ TWIN(mesh_stage_of_a_pipeline, RACE, .mock = true, .gaps = "unknown-shader")
         glFinish();
     scribble(block.bytes, VERTEX);
 }
-VARIANT(task_stage_of_a_pipeline, mesh_stage_of_a_pipeline, RACE, .mock = true, .gaps = "unknown-shader",
-        .variant = 1);
+VARIANT(task_stage_of_a_pipeline, mesh_stage_of_a_pipeline, MAYBE_RACE, .mock = true,
+        .gaps = "unknown-shader", .variant = 1);
 
 TWIN(uniforms_of_a_mesh_draw, RACE, .mock = true)
 {

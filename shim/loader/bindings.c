@@ -3,6 +3,7 @@
 #include "shim/loader/modules.h"
 #include "shim/loader/unknown.h"
 #include "shim/loader/unseen.h"
+#include "shim/traps/fault.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <sys/mman.h>
@@ -223,8 +224,11 @@ static void inspect(bool late)
     struct module *root = module_by_id(1), *last = NULL;
     while (root && root->inspected)
         root = root->following;
-    for (struct module *module = root; module; module = module->following)
+    for (struct module *module = root; module; module = module->following) {
+        if (module->is_go || strstr(module->path, "/liburing")) /* their system calls pass by the C library */
+            fault_stand_down();
         last = module;
+    }
     if (root) {
         struct load load = {root, module_at(__func__), expects_deep, late, NULL};
         expects_deep = false;

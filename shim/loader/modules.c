@@ -1,5 +1,4 @@
 #include "shim/loader/modules.h"
-#include "shim/traps/step.h"
 #include "tracker/base/host.h"
 #include "tracker/base/lock.h"
 #include <errno.h>
@@ -33,7 +32,7 @@ static const char *soname_of(const struct module *module)
     return strings ? strings + module_value(module, DT_SONAME) : "";
 }
 
-static void read_build_id(struct module *module, const ElfW(Phdr) * segment)
+static void read_notes(struct module *module, const ElfW(Phdr) * segment)
 {
     const char *at = (const char *)(module->bias + segment->p_vaddr), *end = at + segment->p_memsz;
     size_t pad = segment->p_align == 8 ? 7 : 3;
@@ -43,6 +42,7 @@ static void read_build_id(struct module *module, const ElfW(Phdr) * segment)
         if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
             note->n_descsz <= sizeof module->build_id)
             memcpy(module->build_id, value, module->build_id_size = note->n_descsz);
+        module->is_go |= note->n_namesz == 4 && !memcmp(note + 1, "Go\0", 4);
         at = value + ((note->n_descsz + pad) & ~pad);
     }
 }
@@ -124,7 +124,7 @@ static struct module read_segments(const struct dl_phdr_info *info)
         } else if (segment->p_type == PT_GNU_RELRO) {
             found.relro = (struct range){begin, end};
         } else if (segment->p_type == PT_NOTE) {
-            read_build_id(&found, segment);
+            read_notes(&found, segment);
         } else if (segment->p_type == PT_DYNAMIC) {
             found.dynamic = (const void *)begin;
         }
@@ -154,8 +154,6 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
         if (!is_self && !walk->past_self && found.kind != MODULE_LIBC)
             found.kind = MODULE_AHEAD;
         ahead_count += found.kind == MODULE_AHEAD && found.path[0] == '/';
-        if (strstr(found.path, "/liburing")) /* it makes its system calls without the C library */
-            step_forbid();
         found.next = modules;
         module = memcpy(host_alloc(sizeof *module), &found, sizeof found);
         __atomic_store_n(&modules, module, __ATOMIC_RELEASE);

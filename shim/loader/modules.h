@@ -20,6 +20,7 @@ struct module {
     uint32_t id; /* from 1, which is the program */
     enum module_kind kind;
     bool loaded;
+    bool is_go;
     bool journalled;
     bool inspected; /* by bindings.c, since it was last loaded */
     uintptr_t bias, begin, end;

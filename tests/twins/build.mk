@@ -11,11 +11,11 @@ TWIN_CASES := $(patsubst tests/twins/%.c,$(TWINS)/%.o,$(wildcard tests/twins/cas
 TWIN_SCENARIO := $(call twin_objects,loaders/scenario loaders/windows)
 TWIN_LOADERS := $(call twin_files,$(addprefix loader_,libgl libopengl glew epoxy gles sdl glfw dynamic))
 TWIN_PROGRAMS := $(TWIN_LOADERS) $(call twin_files,twins twins_asan random_calls loader_plugin bystander \
-	libmock_driver.so libcuda.so libscenario.so libbystander.so)
+	libmock_driver.so libcuda.so liburing.so libgo_note.so libscenario.so libbystander.so)
 
 # `make twins` builds what `python3 tests/run.py test_twins` needs, which is only EGL.
 .PHONY: twins
-twins: all $(call twin_files,twins libmock_driver.so libcuda.so)
+twins: all $(call twin_files,twins libmock_driver.so libcuda.so liburing.so libgo_note.so)
 test-build: $(TWIN_PROGRAMS)
 
 $(TWINS)/%.o: tests/twins/%.c $(TWIN_HEADERS)
@@ -25,7 +25,8 @@ $(TWIN_PROGRAMS):
 	$(CC) $(TWIN_CFLAGS) $(if $(filter %.so,$@),-shared) $(filter %.o %.c,$^) -o $@ $(TWIN_LIBS) -ldl
 
 $(TWINS)/twins: $(TWIN_BASE) $(TWIN_CASES)
-$(call twin_files,libmock_driver.so libcuda.so): $(TWINS)/mock_driver.o
+$(call twin_files,libmock_driver.so libcuda.so liburing.so): $(TWINS)/mock_driver.o
+$(TWINS)/libgo_note.so: $(TWINS)/go_note.o
 $(TWINS)/twins_asan: $(addprefix tests/twins/,harness.c streaming.c cases/rings.c) $(TWIN_HEADERS) | $(TWIN_BASE)
 $(TWINS)/random_calls: $(TWIN_BASE) $(TWINS)/random_calls.o
 $(call twin_files,twins random_calls): TWIN_LIBS = -lEGL -lOpenGL

@@ -306,6 +306,18 @@ static void read_without_libc(void)
 #endif
 }
 
+static void read_as_liburing_does(void)
+{
+    require(dlopen("$ORIGIN/liburing.so", RTLD_LAZY));
+    read_without_libc();
+}
+
+static void read_as_go_does(void)
+{
+    require(dlopen("$ORIGIN/libgo_note.so", RTLD_LAZY));
+    read_without_libc();
+}
+
 /* These leave other bytes, which the model gets by the same call. */
 static char *modelled;
 
@@ -341,7 +353,8 @@ static void (*const ways[])(void) = {
     read_without_libc,       store_while_polling,        store_on_a_fiber,     store_after_setcontext,
     store_under_an_old_mask, store_in_own_fault_handler, store_by_timer,       store_by_one_timer_of_many,
     read_by_number,          read_on_another_thread,     read_through_a_queue, ask_for_the_folder,
-    ask_about_a_file,        control_a_device,           pass_through_a_pipe};
+    ask_about_a_file,        control_a_device,           pass_through_a_pipe,  read_as_liburing_does,
+    read_as_go_does};
 
 /* A call that passes by the C library cannot be prepared for, so it must be the program's way from the start.
  */
@@ -381,3 +394,5 @@ UNUSUAL(gets_the_folder, 11);
 UNUSUAL(gets_a_file_status, 12);
 UNUSUAL(given_to_ioctl, 13);
 UNUSUAL(passed_through_a_pipe, 14);
+UNUSUAL(read_by_liburing, 15);
+UNUSUAL(read_by_go, 16);

@@ -62,6 +62,16 @@ def run_group(name: str) -> Outcome:
     return outcome
 
 
+def load(module: str) -> unittest.TestSuite:
+    """A file that cannot be imported, as when its programs are not built, becomes one failing test."""
+    try:
+        return unittest.defaultTestLoader.loadTestsFromName(module)
+    except OSError as error:
+        def fail(error=error):
+            raise error
+        return unittest.TestSuite([unittest.FunctionTestCase(fail)])
+
+
 def discover(filters: list[str]) -> dict:
     def wanted(name: str) -> bool:
         return not filters or any(word in name for word in filters)
@@ -75,8 +85,7 @@ def discover(filters: list[str]) -> dict:
             continue
         sys.path.append(str(path.parent))
         module = ".".join(path.relative_to(TESTS).with_suffix("").parts)
-        # A file that cannot be imported becomes one failing test, which filters match by the file's name.
-        for suite in unittest.defaultTestLoader.loadTestsFromName(module):
+        for suite in load(module):
             for test in suite if isinstance(suite, unittest.TestSuite) else [suite]:
                 group = f"{module}.{type(test).__name__}"
                 if wanted(f"{group}.{test.id().rpartition('.')[2]}"):

@@ -199,6 +199,15 @@ static void list_cases(void)
     }
 }
 
+static void print_driver(void)
+{
+    static const struct twin plain;
+    twin = &plain;
+    display_open();
+    context_switch(context_create(EGL_NO_CONTEXT));
+    printf("%s, %s\n", glGetString(GL_RENDERER), glGetString(GL_VERSION));
+}
+
 static void select_case(int argc, char **argv)
 {
     for (const struct twin *const *entry = __start_twins; argc == 3 && entry != __stop_twins; entry++)
@@ -215,8 +224,12 @@ int main(int argc, char **argv)
         list_cases();
         return 0;
     }
+    if (strcmp(argv[1], "driver") == 0) {
+        print_driver();
+        return 0;
+    }
     if (!twin)
-        fail("usage: twins [NAME ok|bug|bug-low]");
+        fail("usage: twins [driver | NAME ok|bug|bug-low]");
     setvbuf(stdout, NULL, _IOLBF, 0);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     low_edge = strcmp(argv[2], "bug-low") == 0;

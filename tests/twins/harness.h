@@ -1,5 +1,6 @@
 /* Headless GL programs that come in twins. `twins NAME ok` is correct, `twins NAME bug` differs from it
- * by one mistake, and `twins` alone lists the cases. judge.py runs them and judges glsan's reports.
+ * by one mistake, `twins` alone lists the cases, and `twins driver` names the driver that they run on.
+ * judge.py runs them and judges glsan's reports.
  *
  * A case starts with a context current. Any thread may call these functions; those that call GL need a
  * current context. A failure ends the process. */

@@ -1,4 +1,5 @@
 """Run the cases of the twins program under glsan and judge the reports; see harness.h."""
+import functools
 import re
 import unittest
 from dataclasses import dataclass
@@ -55,6 +56,12 @@ def skip_if_asked(result: support.Run) -> support.Run:
     return result
 
 
+@functools.cache
+def driver() -> str:
+    """The renderer and version of the first EGL device."""
+    return support.run(TWINS, "driver").stdout
+
+
 def list_cases(program: Path = TWINS) -> dict[str, Case]:
     rows = [line.split("\t") for line in support.run(program).stdout.splitlines()]
     return {row[0]: Case(*row[:7], *map(int, row[7:]), program) for row in rows}
@@ -98,7 +105,7 @@ class TwinTest(unittest.TestCase):
                    f"ok: prints {result.stdout!r}, bare {bare.stdout!r}", result)
         # Only a software driver takes its persistent storage from glsan.
         foreign = (case.environment(env).keys() & {"GALLIUM_NOOP", "force_gl_renderer"} or "--no-traps" in case.options
-                   or case.program.name.endswith("asan"))
+                   or case.program.name.endswith("asan") or "llvmpipe" not in driver())
         # Any other may meet the sealed pages of the first readback.
         self.check(case.faults or result.coverage["traps"] == 0 or (foreign and case.rule in READBACK_RULES),
                    "ok: took traps", result)

@@ -147,6 +147,9 @@ static void add_touch(struct context *context, const struct touch *touch, void *
     else if (touch->mask && (piece->mask = host_try_alloc(piece_mask_size(piece, shape))))
         memcpy(piece->mask, touch->mask, (touch->count + 7) / 8);
     if (access->origin.flags & ACCESS_WRITES) {
+        if (binding->buffer->monitor)
+            binding->buffer->monitor->shader_written =
+                range_hull(binding->buffer->monitor->shader_written, piece_range(piece));
         pages_unseal(binding->buffer->view, piece_range(piece));
         stand_in_refresh(binding->buffer->view, piece_range(piece));
         mirror_refresh(binding->buffer, piece_range(piece));

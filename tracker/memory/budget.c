@@ -4,13 +4,14 @@
 enum { TRAP_PRICE = 8, CREDIT_PER_FENCE = 1, CREDIT_PER_SWAP = 2 * TRAP_PRICE - CREDIT_PER_FENCE };
 enum { MAX_TRAP_CREDIT = 1024 * TRAP_PRICE, MOST_SAVED = 30 };
 enum { LOADS_PER_READBACK = 2048, MAX_LOADS = 128 * LOADS_PER_READBACK };
+enum { FINISHES_PER_FRAME = 8, MAX_FINISHES = 256, BYTES_PER_FINISH = 4 << 20 };
 #define MAX_BYTE_CREDIT MIB(256)
 #define BYTE_CREDIT_PER_STEP KIB(64)
 
 void budget_fill(struct group *group)
 {
-    group->memory->budget =
-        (struct budget){.traps = MAX_TRAP_CREDIT, .bytes = MAX_BYTE_CREDIT, .loads = MAX_LOADS};
+    group->memory->budget = (struct budget){
+        .traps = MAX_TRAP_CREDIT, .bytes = MAX_BYTE_CREDIT, .loads = MAX_LOADS, .finishes = MAX_FINISHES};
 }
 
 static bool spend(uint64_t *credit, uint64_t price)
@@ -31,6 +32,7 @@ void budget_earn_traps(struct group *group, bool swap)
 {
     struct budget *budget = &group->memory->budget;
     budget->frames++;
+    budget->finishes = lesser(budget->finishes + FINISHES_PER_FRAME, MAX_FINISHES);
     budget->traps = lesser(budget->traps + (swap ? CREDIT_PER_SWAP : CREDIT_PER_FENCE), MAX_TRAP_CREDIT);
 }
 
@@ -69,6 +71,11 @@ bool budget_has_luck(struct group *group, uint32_t odds)
 {
     uint64_t fraction = group->memory->budget.luck += UINT64_C(0x9e3779b97f4a7c15);
     return (fraction >> 32) * odds >> 32 == 0;
+}
+
+bool budget_spend_finish(struct group *group, uint64_t bytes)
+{
+    return spend(&group->memory->budget.finishes, 1 + bytes / BYTES_PER_FINISH);
 }
 
 bool budget_spend_bytes(struct group *group, uint64_t bytes)

@@ -12,6 +12,7 @@ void budget_earn_traps(struct group *group, bool swap);
 bool budget_spend_traps(struct group *group, uint64_t traps);
 /* The same for a run of small draws. Runs take turns, or cheap ones would leave nothing for the others. */
 bool budget_spend_traps_in_turn(struct group *group, uint64_t traps, uint64_t run);
+bool budget_spend_finish(struct group *group, uint64_t bytes);
 bool budget_spend_bytes(struct group *group, uint64_t bytes);
 
 /* Called for each readback, whose pages may hold results that are ready. */

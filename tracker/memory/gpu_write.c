@@ -24,20 +24,32 @@ static bool may_finish(struct context *context, struct call call, uint64_t bytes
                                                 bytes <= MIB(4) ? FREE_SMALL : FREE_LARGE));
 }
 
+/* Where that stalls no GPU, each frame may have a few more, for writes that are certain or to be expected. */
+static bool may_finish_write(struct context *context, const struct access *access, struct call call)
+{
+    const struct buffer *buffer = access->buffer;
+    struct range range = piece_range(&access->piece);
+    bool expected = !(access->origin.flags & ACCESS_LIKELY) || !(buffer->view->access & GL_MAP_WRITE_BIT) ||
+                    !range_empty(buffer->monitor->shader_written);
+    return may_finish(context, call, range_size(range)) ||
+           (expected && buffer->group->memory->writer != WRITER_GPU &&
+            !timeline_may_stall(context->timeline) && budget_spend_finish(buffer->group, range_size(range)));
+}
+
 static bool must_finish_readback(const struct context *context)
 {
     return context->traits.software || context->group->memory->writer != WRITER_GPU || host_checks.thorough;
 }
 
 /* Unless the memory is plainly a GPU's, the first readback is finished with its pages sealed, to see. */
-static void guess_writer(struct memory *memory, const struct view *view)
+static void guess_writer(struct memory *memory, const struct view *view, bool sealed)
 {
-    if (memory->writer == WRITER_ON_TRIAL)
-        memory->writer = WRITER_GPU;
-    else if (memory->writer == WRITER_UNKNOWN)
+    if (memory->writer == WRITER_UNKNOWN)
         memory->writer = host_memory_kind(view->driver_base + view->range.begin) == MEMORY_OF_GPU
                              ? WRITER_GPU
-                             : WRITER_ON_TRIAL;
+                             : WRITER_UNTRIED;
+    if (sealed && memory->writer < WRITER_GPU)
+        memory->writer++;
 }
 
 static void add_pending(struct context *context, struct buffer *buffer, struct range range, uint64_t earlier,
@@ -76,14 +88,16 @@ void gpu_write_record(struct command *command, struct access *access)
     struct context *context = command->context;
     bool probed = visible && !likely && buffer->view->access & GL_MAP_READ_BIT &&
                   access->origin.role != ROLE_UPLOAD && probe_covers(buffer->view, range);
-    if (probed && !context->traits.software)
-        guess_writer(buffer->group->memory, buffer->view);
+    if (visible && !context->traits.software)
+        guess_writer(buffer->group->memory, buffer->view, probed);
     budget_earn_loads(buffer->group);
     bool needs_finish = !probed || must_finish_readback(context);
-    bool settles = visible && needs_finish &&
-                   (probed ? !timeline_may_stall(context->timeline)
-                           : may_finish(context, command->call, range_size(range)));
-    bool doubted = likely && !settles && !range_overlaps(range, buffer->monitor->shader_written);
+    bool settles =
+        visible && needs_finish &&
+        (probed ? !timeline_may_stall(context->timeline) : may_finish_write(context, access, command->call));
+    bool doubted = likely && !settles &&
+                   (view_access(buffer) & (GL_MAP_READ_BIT | GL_MAP_WRITE_BIT)) != GL_MAP_READ_BIT &&
+                   !range_overlaps(range, buffer->monitor->shader_written);
     if (likely && visible && (settles || doubted))
         infer_bind(command, access, settles);
     else if (settles && !(buffer->view->access & GL_MAP_WRITE_BIT))
@@ -122,6 +136,30 @@ static struct range next_filled(const struct buffer *buffer, struct range range)
                                : mirror_changes(buffer, (struct range){begin, lesser(end, range.end)});
 }
 
+/* Whether nothing but its own command can have changed the bytes of a binding. */
+static bool has_one_writer(const struct use *binding)
+{
+    const struct buffer *buffer = binding->buffer;
+    FOR_EACH_USE (other, buffer, binding->range)
+        if (other != binding && use_hides(other))
+            return false;
+    return !(buffer->view->access & GL_MAP_WRITE_BIT) && !buffer->group->unseen_uses && !host_calls_unseen &&
+           binding->origin.role != ROLE_IMAGE;
+}
+
+/* A shader stores whole words. */
+static struct range whole_words(const struct view *view, struct range bytes)
+{
+    return range_clip((struct range){bytes.begin & ~UINT64_C(3), (bytes.end + 3) & ~UINT64_C(3)},
+                      view->range);
+}
+
+static void mark_whole_words(struct piece *piece)
+{
+    for (size_t i = 0; piece->mask && piece->begin % 4 == 0 && i < (piece->length + 7) / 8; i++)
+        piece->mask[i] = (piece->mask[i] & 0x0f ? 0x0f : 0) | (piece->mask[i] & 0xf0 ? 0xf0 : 0);
+}
+
 /* Replaces a binding that a shader may have written by the bytes that it did write. */
 static void settle_binding(struct use *binding)
 {
@@ -131,6 +169,7 @@ static void settle_binding(struct use *binding)
     struct access access = {.buffer = buffer, .origin = binding->origin};
     const struct stack *stack = binding->stack;
     struct range changes = mirror_changes(buffer, binding->range);
+    bool proven = has_one_writer(binding);
     guard_remove(binding);
     if (range_empty(changes))
         return;
@@ -142,11 +181,15 @@ static void settle_binding(struct use *binding)
     size_t count = 0;
     for (struct range rest = changes, run;
          count < MAX_FILLED && !range_empty(run = next_filled(buffer, rest)); rest.begin = run.end) {
-        runs[count] = range_clip((struct range){run.begin & ~UINT64_C(3), (run.end + 3) & ~UINT64_C(3)},
-                                 buffer->view->range);
+        runs[count] = whole_words(buffer->view, run);
         count += guard_has_page(buffer, runs[count]);
     }
-    struct use *use = infer_add_changes(timeline, moment, buffer, &access.origin, stack, changes);
+    struct use *use = infer_add_changes(timeline, moment, buffer, &access.origin, stack,
+                                        proven ? whole_words(buffer->view, changes) : changes);
+    if (use && proven) {
+        mark_whole_words(use->pieces);
+        log_set_flags(use, ACCESS_WRITES);
+    }
     bool guarded = false;
     for (size_t i = 0; i < count; i++) {
         access.piece = piece_of(runs[i]);
@@ -207,8 +250,11 @@ void gpu_write_settle(struct context *context, struct call call)
     paid = paid || (wanted && may_finish(context, call, 0));
     if (paid)
         host_finish(context, barrier);
-    for (uint32_t i = 0; i < context->deferred->write_count; i++) {
-        struct pending_write *pending = &context->deferred->writes[i];
+    /* The command's own writes come first: sealing again would take them for earlier ones. */
+    for (uint32_t count = context->deferred->write_count, i = 0; i < 2 * count; i++) {
+        struct pending_write *pending = &context->deferred->writes[i % count];
+        if ((pending->earlier == UINT64_MAX) != (i >= count))
+            continue;
         if (!paid && pending->finish == FINISH_IF_CPU_WRITES && memory->writer != WRITER_CPU)
             memory->unfinished_readback = greater(memory->unfinished_readback, pending->earlier + 1);
         else if (!paid)

@@ -45,7 +45,7 @@ struct monitor {
 
 /* Budgets are earned by events, never by time, so that a run repeats. */
 struct budget {
-    uint64_t traps, bytes, loads;
+    uint64_t traps, bytes, loads, finishes;
     uint64_t luck;
     uint32_t frames;                /* swaps, fences and finishes */
     uint64_t waiting_run, paid_run; /* each stands for a buffer and a call site */
@@ -73,7 +73,7 @@ struct memory {
     uint64_t trapped_command;     /* the last that was counted */
     bool unprobed;                /* some view has such bytes */
     /* What carries out commands. A driver's own stores fault on a protected page, and a GPU's do not. */
-    enum { WRITER_UNKNOWN, WRITER_ON_TRIAL, WRITER_GPU, WRITER_CPU } writer;
+    enum { WRITER_UNKNOWN, WRITER_UNTRIED, WRITER_ON_TRIAL, WRITER_GPU, WRITER_CPU } writer;
 };
 
 /* What a context has put off until the driver has its command, or until the step ends. */

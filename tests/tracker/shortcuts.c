@@ -167,6 +167,42 @@ START_TEST(each_program_reads_its_own_attribute_where_it_is_now)
     }
 }
 
+/* After a few draws the checks ask to hear of no more. Each row then gives one of them a reason to. */
+START_TEST(a_routine_buffer_is_checked_again_when_that_matters)
+{
+    static const enum rule expected[] = {RULE_MISALIGNED_OFFSET,  RULE_UNDEFINED_CONTENTS,
+                                         RULE_UNDEFINED_CONTENTS, RULE_NONPORTABLE_FLUSH,
+                                         RULE_MISSING_FLUSH,      RULE_STALE_ATTACHMENT};
+    gl_buffer(RING, PAGE, STREAMING | GL_DYNAMIC_STORAGE_BIT, 0);
+    gl_array(SLOT_POSITION, RING, 4, VERTEX, 0);
+    gl_buffer(SECOND, PAGE, 0, 0);
+    TRACK(transfer_invalidate(context, SECOND, 0, PAGE, HERE));
+    for (int draw = 0; draw < 3; draw++) {
+        gl_draw_bytes(0, PART);
+        if (_i == 5 && !draw)
+            gl_upload(RING, 0, gl_stores[SECOND], PART);
+    }
+    gl_finish();
+    ck_assert(buffer_named(context->group, RING)->routine);
+    if (_i == 0) {
+        gl_array(SLOT_POSITION, RING, 4, VERTEX, 1);
+    } else if (_i == 1) {
+        TRACK(transfer_invalidate(context, RING, 0, PART, HERE));
+    } else if (_i == 2) {
+        gl_copy(SECOND, RING, 0, 0, PART);
+    } else if (_i == 3) {
+        fake_change(gl_map(RING, 0, PAGE, WRITE | PERSISTENT, HERE), PART);
+    } else if (_i == 4) {
+        fake_change(gl_map(RING, 0, PAGE, WRITE | EXPLICIT, HERE), PART);
+        gl_unmap(RING);
+    } else {
+        TRACK(vertex_arrays_generate(context, 1, &(GLuint){1}); vertex_array_bind(context, 1);
+              buffers_delete(context, 1, &(GLuint){RING}, HERE); vertex_array_bind(context, 0));
+    }
+    gl_draw_bytes(0, PART);
+    expect_finding(expected[_i]);
+}
+
 void add_shortcut_tests(Suite *suite)
 {
     TCase *tests = gl_test_case(suite, "shortcuts");
@@ -178,5 +214,6 @@ void add_shortcut_tests(Suite *suite)
     tcase_add_test(tests, each_program_reads_its_own_attribute_where_it_is_now);
     tcase_add_test(tests, appending_stops_at_bytes_in_flight);
     tcase_add_test(tests, a_source_without_a_stride_does_not_move);
+    tcase_add_loop_test(tests, a_routine_buffer_is_checked_again_when_that_matters, 0, 6);
     tcase_add_test(tests, samples_stop_before_traps_run_out);
 }

@@ -50,7 +50,7 @@ class Layers(unittest.TestCase):
 
     def test_checks_are_listed_and_do_not_know_each_other(self):
         folder = ROOT / "tracker/checks"
-        listed = re.findall(r"^CHECK\((\w+),", (folder / "list.def").read_text(), re.MULTILINE)
+        listed = re.findall(r"^CHECK\((\w+)\)", (folder / "list.def").read_text(), re.MULTILINE)
         self.assertEqual(sorted(listed), sorted(path.stem for path in folder.glob("*.c")))
         self.assertEqual([path.name for path in folder.glob("*.h")], ["check.h"])
         for name in listed:

@@ -94,6 +94,14 @@ static inline struct footprint access_footprint(const struct access *access)
     return (struct footprint){access->origin.shape, &access->piece, 1};
 }
 
+/* False for vertices or indices of which some component may lie at no multiple of its size. */
+static inline bool access_is_aligned(const struct access *access)
+{
+    const struct shape *shape = access->origin.shape;
+    return access->origin.role > ROLE_INDEX || !shape ||
+           LIKELY(!((access->piece.begin & (shape->alignment - 1U)) | shape->uneven));
+}
+
 static inline bool origin_equal(const struct origin *a, const struct origin *b)
 {
     return a->shape == b->shape && a->call.pc == b->call.pc && a->debug_group == b->debug_group &&

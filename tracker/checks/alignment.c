@@ -28,12 +28,11 @@ static OUT_OF_LINE void look_closer(struct command *command, struct access *acce
     }
 }
 
-ALWAYS_INLINE void alignment_check_access(struct command *command, struct access *access)
+static bool on_access(struct command *command, struct access *access)
 {
-    const struct shape *shape = access->origin.shape;
-    if (access->origin.role <= ROLE_INDEX && shape &&
-        UNLIKELY((access->piece.begin & (shape->alignment - 1)) | shape->uneven))
+    if (!access_is_aligned(access))
         look_closer(command, access);
+    return false;
 }
 
-const struct check alignment_check = {0};
+const struct check alignment_check = {.access = on_access};

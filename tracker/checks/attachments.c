@@ -32,14 +32,14 @@ static OUT_OF_LINE void report(struct command *command, struct access *access)
     finding_end(finding);
 }
 
-ALWAYS_INLINE void attachments_check_access(struct command *command, struct access *access)
+static bool on_access(struct command *command, struct access *access)
 {
     struct buffer *buffer = access->buffer;
     enum role role = access->origin.role;
     if (role > ROLE_IMAGE) {
         if (access->origin.flags & ACCESS_WRITES && role != ROLE_FEEDBACK)
             note_update(buffer);
-        return;
+        return true;
     }
     struct history *history = check_obtain_state(buffer, CHECK_attachments, sizeof *history);
     /* Through a persistent map, updates need no call. */
@@ -47,6 +47,7 @@ ALWAYS_INLINE void attachments_check_access(struct command *command, struct acce
     history->read = true;
     if (UNLIKELY(buffer->deleted) && history->updated)
         report(command, access);
+    return history->updated ? buffer->deleted : buffer->map_access & GL_MAP_WRITE_BIT;
 }
 
 static void on_publish(struct command *command, struct buffer *buffer, struct range range)
@@ -61,4 +62,4 @@ static void on_release(void *state)
     host_free(state, sizeof(struct history));
 }
 
-const struct check attachments_check = {.publish = on_publish, .release = on_release};
+const struct check attachments_check = {.access = on_access, .publish = on_publish, .release = on_release};

@@ -20,6 +20,10 @@ struct check {
     void (*shader_outside)(struct command *command, const struct touch *touch, const struct buffer *buffer);
     /* A whole list, images included. It has void accesses, of no length, and those that are WATCHED. */
     void (*command)(struct command *command);
+    /* An access of a valid command, before the log and the driver have it. Returns whether an aligned read of
+     * that buffer could matter next. If no check says so, none hears of such reads until the buffer has been
+     * written, discarded, mapped, flushed, unmapped or deleted. */
+    bool (*access)(struct command *command, struct access *access);
     /* A use of a watched buffer has just been proven. */
     void (*retire)(struct use *use);
     /* Before the barrier is noted in its timeline. */
@@ -45,17 +49,13 @@ struct check {
 };
 
 enum check_id {
-#define CHECK(name, kind) CHECK_##name,
+#define CHECK(name) CHECK_##name,
 #include "tracker/checks/list.def"
 #undef CHECK
     CHECK_COUNT
 };
 
-/* The function hears of each access of a valid command, before the log and the driver have it. It is called
- * by name, so that the linker can inline it. */
-#define CHECK(name, kind)                   \
-    extern const struct check name##_check; \
-    void name##_check_access(struct command *command, struct access *access);
+#define CHECK(name) extern const struct check name##_check;
 #include "tracker/checks/list.def"
 #undef CHECK
 

@@ -50,11 +50,12 @@ static OUT_OF_LINE void scan(struct command *command, struct access *access)
     }
 }
 
-ALWAYS_INLINE void finite_check_access(struct command *command, struct access *access)
+static bool on_access(struct command *command, struct access *access)
 {
-    if (UNLIKELY(host_checks.thorough) && access->origin.role <= ROLE_INSTANCE && !access->bound &&
+    if (host_checks.thorough && access->origin.role <= ROLE_INSTANCE && !access->bound &&
         !access->origin.flags)
         scan(command, access);
+    return host_checks.thorough;
 }
 
-const struct check finite_check = {0};
+const struct check finite_check = {.access = on_access};

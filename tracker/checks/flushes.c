@@ -92,14 +92,16 @@ static OUT_OF_LINE void check_ended(struct command *command, struct access *acce
         }
 }
 
-ALWAYS_INLINE void flushes_check_access(struct command *command, struct access *access)
+static bool on_access(struct command *command, struct access *access)
 {
     const struct view *view = access->buffer->view;
     struct unflushed *unflushed = check_state(access->buffer, CHECK_flushes);
-    if (UNLIKELY(unflushed) && unflushed->bytes.count)
+    bool ended = unflushed && unflushed->bytes.count, live = view && view_needs_flush(view);
+    if (ended)
         check_ended(command, access, unflushed);
-    if (view && UNLIKELY(view_needs_flush(view)) && !access->bound && !(access->origin.flags & ACCESS_WRITES))
+    if (live && !access->bound && !(access->origin.flags & ACCESS_WRITES))
         check_live(command, access);
+    return ended || live;
 }
 
 /* The first run from `offset` on that was changed and not flushed. */
@@ -162,5 +164,9 @@ static void on_release(void *state)
     host_free(state, sizeof(struct unflushed));
 }
 
-const struct check flushes_check = {
-    .map = on_map, .unmap = on_unmap, .publish = on_publish, .discard = on_discard, .release = on_release};
+const struct check flushes_check = {.access = on_access,
+                                    .map = on_map,
+                                    .unmap = on_unmap,
+                                    .publish = on_publish,
+                                    .discard = on_discard,
+                                    .release = on_release};

@@ -297,7 +297,7 @@ static OUT_OF_LINE void check_read(struct command *command, struct access *acces
     }
 }
 
-ALWAYS_INLINE void undefined_check_access(struct command *command, struct access *access)
+static bool on_access(struct command *command, struct access *access)
 {
     struct undefined *undefined = check_state(access->buffer, CHECK_undefined);
     bool has_undefined = undefined && undefined->bytes.count;
@@ -312,6 +312,7 @@ ALWAYS_INLINE void undefined_check_access(struct command *command, struct access
                !range_empty(range_set_first(&undefined->bytes, piece_range(&access->piece)))) {
         check_read(command, access, undefined);
     }
+    return has_undefined;
 }
 
 static void on_release(void *state)
@@ -321,7 +322,8 @@ static void on_release(void *state)
     host_free(state, sizeof(struct undefined));
 }
 
-const struct check undefined_check = {.touched = on_touched,
+const struct check undefined_check = {.access = on_access,
+                                      .touched = on_touched,
                                       .widened = cover,
                                       .map = on_map,
                                       .reveal = on_reveal,

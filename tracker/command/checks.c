@@ -1,5 +1,19 @@
 #include "tracker/command/checks.h"
 
+static OUT_OF_LINE void show_access(struct command *command, struct access *access)
+{
+    bool matters = access->origin.flags & ACCESS_WRITES;
+    FOR_EACH_CHECK (id, access)
+        matters |= checks[id]->access(command, access);
+    access->buffer->routine = !matters;
+}
+
+ALWAYS_INLINE void checks_access(struct command *command, struct access *access)
+{
+    if (!access->buffer->routine || access->origin.flags & ACCESS_WRITES || !access_is_aligned(access))
+        show_access(command, access);
+}
+
 struct range checks_changed(struct buffer *buffer, struct range changes)
 {
     struct range reported = {0};

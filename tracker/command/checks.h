@@ -5,21 +5,10 @@
 #include "tracker/checks/check.h"
 
 static const struct check *const checks[CHECK_COUNT] = {
-#define CHECK(name, kind) &name##_check,
+#define CHECK(name) &name##_check,
 #include "tracker/checks/list.def"
 #undef CHECK
 };
-
-static ALWAYS_INLINE void checks_access(struct command *command, struct access *access)
-{
-#define EVENTS(name)
-#define ACCESSES(name) name##_check_access(command, access);
-#define CHECK(name, kind) kind(name)
-#include "tracker/checks/list.def"
-#undef CHECK
-#undef ACCESSES
-#undef EVENTS
-}
 
 /* Unrolled, each call has a known target. */
 #define FOR_EACH_CHECK(id, event) \
@@ -29,6 +18,15 @@ static ALWAYS_INLINE void checks_access(struct command *command, struct access *
         FOR_EACH_CHECK (id, event)          \
             checks[id]->event(__VA_ARGS__); \
     } while (0)
+
+/* For the events that change a buffer. */
+#define CHECKS_OF(buffer, ...)     \
+    do {                           \
+        (buffer)->routine = false; \
+        CHECKS(__VA_ARGS__);       \
+    } while (0)
+
+void checks_access(struct command *command, struct access *access);
 
 /* The observer of the CPU's accesses. */
 struct range checks_changed(struct buffer *buffer, struct range changes);

@@ -39,6 +39,7 @@ static void unname_buffer(void *object, void *unused)
     struct buffer *buffer = object;
     mapping_drop(buffer);
     buffer->map_access = 0;
+    buffer->routine = false;
     streaming_report(buffer);
     __atomic_store_n(&buffer->deleted, true, __ATOMIC_RELAXED);
     buffer_refer(&buffer, NULL);

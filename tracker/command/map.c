@@ -54,11 +54,12 @@ void *map_begin(struct context *context, const struct map_request *request, void
     struct command *command = command_number(context, request->call);
     memory_synchronize(command, buffer, range, access);
     if (access & INVALIDATES)
-        CHECKS(discard, command, buffer,
-               access & GL_MAP_INVALIDATE_BUFFER_BIT ? buffer_range(buffer) : range);
+        CHECKS_OF(buffer, discard, command, buffer,
+                  access & GL_MAP_INVALIDATE_BUFFER_BIT ? buffer_range(buffer) : range);
     buffer->orphanings += (access & GL_MAP_INVALIDATE_BUFFER_BIT) != 0;
     buffer->map_access = access;
     buffer->mapped = range;
+    buffer->routine = false;
     totals_add(&context->totals->mappings);
     if (buffer->view) /* it is pinned */
         return pointer;
@@ -109,7 +110,7 @@ void map_flush(struct context *context, struct buffer_key key, int64_t offset, i
         mapping_flush(context, buffer, range);
     }
     struct command *command = command_number(context, call);
-    CHECKS(publish, command, buffer, range);
+    CHECKS_OF(buffer, publish, command, buffer, range);
     probe_arm(context->group);
 }
 
@@ -123,10 +124,10 @@ void map_end(struct context *context, struct buffer_key key, struct call call)
         CHECKS(reveal, buffer, buffer->mapped);
         if (buffer->view->window_count)
             compare_in_flight(buffer, buffer->mapped);
-        CHECKS(unmap, buffer);
+        CHECKS_OF(buffer, unmap, buffer);
         struct command *command = command_number(context, call);
         if ((buffer->map_access & (GL_MAP_WRITE_BIT | GL_MAP_FLUSH_EXPLICIT_BIT)) == GL_MAP_WRITE_BIT)
-            CHECKS(publish, command, buffer, buffer->mapped);
+            CHECKS_OF(buffer, publish, command, buffer, buffer->mapped);
         mapping_note_end(buffer, call);
         mapping_unmap(buffer);
     }

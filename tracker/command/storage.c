@@ -38,9 +38,9 @@ static void specify(struct context *context, struct buffer *buffer, struct buffe
     if (buffer == context->vertex_array->elements || buffer == bound_buffer(context, TARGET_DRAW_INDIRECT))
         contents_expect(buffer);
     contents_respecify(buffer, data);
-    CHECKS(discard, command, buffer, (struct range){0, UINT64_MAX});
+    CHECKS_OF(buffer, discard, command, buffer, (struct range){0, UINT64_MAX});
     if (data)
-        CHECKS(publish, command, buffer, buffer_range(buffer));
+        CHECKS_OF(buffer, publish, command, buffer, buffer_range(buffer));
     if (key.by == BY_TARGET && key.value == GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD && data && size &&
         context->traits.pinned_memory) {
         memory_synchronize(command, buffer, buffer_range(buffer), GL_MAP_PERSISTENT_BIT);

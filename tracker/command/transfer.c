@@ -100,7 +100,7 @@ void transfer_invalidate(struct context *context, GLuint name, int64_t offset, i
     size = size == WHOLE_BUFFER && !offset ? (int64_t)buffer->size : size;
     struct command *command = command_number(context, call);
     if (validate_part(context, buffer, offset, size, call))
-        CHECKS(discard, command, buffer, (struct range){offset, offset + size});
+        CHECKS_OF(buffer, discard, command, buffer, (struct range){offset, offset + size});
 }
 
 void transfer_query(struct context *context, struct buffer *buffer, GLenum what, int64_t offset,

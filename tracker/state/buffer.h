@@ -15,6 +15,7 @@ struct buffer {
     uint16_t flags;
     bool watched; /* it was mapped persistently or unsynchronized, so the CPU can race with its uses */
     bool deleted;
+    bool routine;      /* no check needs to hear of its reads (checks/check.h) */
     uint8_t suspected; /* a check wants this many more of the commands that index it watched */
     uint32_t version;  /* changes with the contents */
     GLuint name;

@@ -10,10 +10,9 @@ struct walked {
     const char *depth;
     const struct stack *stack;
     struct walked *next;
-    uint32_t count;
     struct link {
         const void *const *place, *address;
-    } links[];
+    } links[]; /* the last is one that never holds */
 };
 
 /* Entries never change or go away, so looking takes no lock. */
@@ -36,10 +35,11 @@ static OUT_OF_LINE const struct stack *walk_and_remember(const void *pc, const c
         linked++;
     /* Where the places are not known, only the call site can be trusted. */
     const struct stack *stack = stacks_intern(pcs, linked ? count : 1, false);
-    struct walked *walked = host_alloc(sizeof *walked + linked * sizeof *walked->links);
-    *walked = (struct walked){pc, depth, stack, __atomic_load_n(bucket, __ATOMIC_RELAXED), linked};
+    struct walked *walked = host_alloc(sizeof *walked + (linked + 1) * sizeof *walked->links);
+    *walked = (struct walked){pc, depth, stack, __atomic_load_n(bucket, __ATOMIC_RELAXED)};
     for (size_t i = 0; i < linked; i++)
         walked->links[i] = (struct link){places[i], pcs[i]};
+    walked->links[linked].place = (const void *const *)&walked->stack;
     while (!__atomic_compare_exchange_n(bucket, &walked->next, walked, false, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED))
         continue;
@@ -49,10 +49,10 @@ static OUT_OF_LINE const struct stack *walk_and_remember(const void *pc, const c
 /* In order from the innermost: each frame that matches shows that the next place is a live one. */
 __attribute__((no_sanitize("address"))) static ALWAYS_INLINE bool still_holds(const struct walked *walked)
 {
-    for (const struct link *link = walked->links; link < walked->links + walked->count; link++)
-        if (*link->place != link->address)
-            return false;
-    return true;
+    const struct link *link = walked->links;
+    while (*link->place == link->address)
+        link++;
+    return !link->address;
 }
 
 OUT_OF_LINE const struct stack *host_callers(const void *pc)

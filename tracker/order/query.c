@@ -21,7 +21,10 @@ void query_begin(struct context *context, GLenum target, GLuint index, GLuint na
 
 GLuint query_deactivate(struct context *context, GLenum target, GLuint index)
 {
-    return (uintptr_t)names_take(&context->active_queries, active_key(target, index));
+    GLuint name = (uintptr_t)names_find(&context->active_queries, active_key(target, index));
+    if (name) /* the entry stays, for the next query */
+        names_set(&context->active_queries, active_key(target, index), NULL);
+    return name;
 }
 
 void query_set_end(struct context *context, GLuint name, uint64_t command)

@@ -59,22 +59,25 @@ uint32_t index_at(const uint8_t *indices, size_t i, uint32_t size)
     return memcpy(&word, indices + i * 4, sizeof word), word;
 }
 
+static ALWAYS_INLINE void mark(const void *indices, uint32_t count, struct index_format format, uint32_t min,
+                               uint64_t span, uint8_t *mask)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t index = index_at(indices, i, format.size), bit = index - min;
+        if (LIKELY(bit < span && index != format.restart))
+            mask[bit / 8] |= 1U << bit % 8;
+    }
+}
+
 bool index_mark(const void *indices, uint32_t count, struct index_format format, uint32_t min, uint64_t span,
                 uint8_t *mask)
 {
-    uint32_t at = 0, bits = 0; /* neighbours mostly share a byte, which is then stored once */
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t index = index_at(indices, i, format.size), bit = index - min;
-        if (bit >= span || index == format.restart)
-            continue;
-        if (bit / 8 != at) {
-            mask[at] |= bits;
-            at = bit / 8;
-            bits = 0;
-        }
-        bits |= 1U << bit % 8;
-    }
-    mask[at] |= bits;
+    if (format.size == 2) /* a loop for each common size */
+        mark(indices, count, (struct index_format){2, format.restart}, min, span, mask);
+    else if (format.size == 4)
+        mark(indices, count, (struct index_format){4, format.restart}, min, span, mask);
+    else
+        mark(indices, count, format, min, span, mask);
     for (uint64_t byte = 0; byte < span / 8; byte++)
         if (mask[byte] != 0xff)
             return false;

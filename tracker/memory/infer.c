@@ -56,7 +56,7 @@ void infer_free(struct view *view)
     view->inference = NULL;
 }
 
-static struct inference *obtain_inference(struct buffer *buffer)
+static inline struct inference *obtain_inference(struct buffer *buffer)
 {
     if (buffer->view->inference)
         return buffer->view->inference;
@@ -221,7 +221,7 @@ static void look(struct buffer *buffer, struct range range, uint64_t next)
 }
 
 /* What a binding holds at first may be one frame's data or a whole ring's initial values. */
-static void first_look(struct context *context, struct buffer *buffer, struct range range)
+static OUT_OF_LINE void first_look(struct context *context, struct buffer *buffer, struct range range)
 {
     struct inference *inference = buffer->view->inference;
     struct range blocks = whole_blocks(buffer, range), fresh = {0};
@@ -284,12 +284,12 @@ static void look_later(struct context *context, struct buffer *buffer, struct ra
         inference->streamed += lesser(range_size(inference->bound) - before, MAX_SPACING * range_size(range));
 }
 
-static OUT_OF_LINE void note_binding(struct command *command, const struct access *access, struct range range,
-                                     bool look_now)
+void infer_bind(struct command *command, const struct access *access, bool look_now)
 {
     struct context *context = command->context;
     struct buffer *buffer = access->buffer;
     struct view *view = buffer->view;
+    struct range range = range_clip(piece_range(&access->piece), view->range);
     struct inference *inference;
     if (range_empty(range) || !(inference = obtain_inference(buffer)))
         return;
@@ -327,22 +327,6 @@ static OUT_OF_LINE void note_binding(struct command *command, const struct acces
     } else {
         look_later(context, buffer, range);
     }
-}
-
-ALWAYS_INLINE void infer_bind(struct command *command, const struct access *access, bool look_now)
-{
-    const struct view *view = access->buffer->view;
-    struct inference *inference = view->inference;
-    struct range range = range_clip(piece_range(&access->piece), view->range);
-    bool put_off = inference && inference->step == command->timeline->now.step &&
-                   inference->timeline == command->timeline && range_size(range) > AT_DRAW &&
-                   range_contains(inference->bound, range);
-    if (look_now || !put_off) {
-        note_binding(command, access, range, look_now);
-        return;
-    }
-    inference->moment = command->timeline->now;
-    inference->origin.knowledge = lesser(inference->origin.knowledge, access->origin.knowledge);
 }
 
 void infer_flush(struct context *context, struct buffer *buffer, struct range range)

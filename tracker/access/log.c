@@ -133,15 +133,15 @@ static ALWAYS_INLINE struct use *grown(struct use *use, struct range range)
 }
 
 ALWAYS_INLINE struct use *log_append(const struct timeline *timeline, const struct access *access,
-                                     const struct stack *stack)
+                                     struct range range, const struct stack *stack)
 {
     struct appends *appends = access->buffer->log->appends;
-    struct range range = piece_range(&access->piece), *stretch;
+    struct range *stretch;
     struct use *use;
     if (UNLIKELY(range.end - range.begin > MAX_APPEND || !(stretch = stretch_around(appends, range)) ||
                  !(use = use_to_continue(appends, timeline, access, stack))))
         return NULL;
-    if (UNLIKELY(range.end - use->range.begin > MAX_USE_SPAN || !use_append(use, &access->piece))) {
+    if (UNLIKELY(range.end - use->range.begin > MAX_USE_SPAN || !use_append(use, &access->piece, range))) {
         log_close(use->buffer, use);
         return NULL;
     }
@@ -318,12 +318,11 @@ void log_set_flags(struct use *use, unsigned flags)
 
 void log_trim(struct use *use, uint64_t end)
 {
-    struct log *log = use->buffer->log;
-    use_tree_remove(&log->index, use);
-    log->bytes -= use->range.end - end;
+    uint64_t old_end = use->range.end;
+    use->buffer->log->bytes -= old_end - end;
     use->bytes = use->pieces->length = end - use->range.begin;
     use->range.end = end;
-    use_tree_insert(&log->index, use);
+    use_tree_shrank(use, old_end);
 }
 
 void log_remember_retired(const struct use *use)

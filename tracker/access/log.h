@@ -54,7 +54,7 @@ struct use *log_add(struct timeline *timeline, struct moment moment, const struc
 struct use *log_find_repeat(const struct timeline *timeline, const struct access *access, bool guess);
 void log_renew(struct use *use, const struct stack *stack);
 void log_set_flags(struct use *use, unsigned flags);
-/* Cuts a use of one run off at `end`. */
+/* Cuts a use of one run, which a search has found, off at `end`. */
 void log_trim(struct use *use, uint64_t end);
 void log_detach_indices(struct use *use);
 void log_remember_retired(const struct use *use);
@@ -66,8 +66,9 @@ void logs_free(struct group *group);
 
 /* The rest of appending is for watched buffers. Whether no use holds a byte of `range`: */
 bool log_is_free(struct buffer *buffer, struct range range);
-/* Adds the access to an open use, if it is known to be free and continues one. Otherwise NULL. */
-struct use *log_append(const struct timeline *timeline, const struct access *access,
+/* Adds the access, whose piece has that range, to an open use, if it is known to be free and continues one.
+ * Otherwise NULL. */
+struct use *log_append(const struct timeline *timeline, const struct access *access, struct range range,
                        const struct stack *stack);
 /* Widens an open use over the access, if only a few free bytes lie between; or NULL. */
 struct use *log_widen(const struct timeline *timeline, const struct access *access,

@@ -23,12 +23,12 @@ void use_init(struct use *use, const struct access *access)
 }
 
 /* Folds a run into the last piece when it is of the same length and at the same distance. */
-static ALWAYS_INLINE bool continue_piece(struct use *use, const struct piece *piece)
+static ALWAYS_INLINE bool continue_piece(struct use *use, const struct piece *piece, uint64_t end)
 {
     if (piece->repeat != 1 || piece->index_count || piece->mask)
         return false;
     struct piece *last = &use->pieces[use->piece_count - 1];
-    uint64_t distance = piece->begin + piece->length - use->range.end;
+    uint64_t distance = end - use->range.end;
     uint64_t numbered = (uint64_t)(piece->first - last->first) * shape_stride(use->origin.shape);
     if (last->length != piece->length || (numbered && numbered != piece->begin - last->begin))
         return false;
@@ -53,15 +53,15 @@ static OUT_OF_LINE bool make_room(struct use *use)
     return true;
 }
 
-ALWAYS_INLINE bool use_append(struct use *use, const struct piece *piece)
+ALWAYS_INLINE bool use_append(struct use *use, const struct piece *piece, struct range range)
 {
-    if (!continue_piece(use, piece)) {
+    if (!continue_piece(use, piece, range.end)) {
         if (UNLIKELY(use->piece_count >= use->piece_capacity) && !make_room(use))
             return false;
         use->pieces[use->piece_count++] = *piece;
     }
-    use->range.end = piece_range(piece).end;
-    use->bytes += use->range.end - piece->begin;
+    use->range.end = range.end;
+    use->bytes += range.end - range.begin;
     return true;
 }
 

@@ -4,36 +4,39 @@
 
 #include "tracker/access/access.h"
 
+/* In order of cache lines: a search by offset reads only the first, and a repeat only the next three. */
 struct use {
-    struct buffer *buffer;
-    struct timeline *timeline;
-    struct moment moment; /* of its latest command */
-    struct origin origin;
-    const struct stack *stack; /* NULL in a buffer that is not watched */
-    struct range range;        /* encloses the pieces */
-    uint64_t bytes;
-    struct piece *pieces, only_piece;
-    uint32_t piece_count, piece_capacity;
-
-    struct buffer *index_buffer; /* where unresolved pieces find their indices */
-    struct index_format index_format;
-    uint32_t index_version;
-
-    /* log.c */
-    uint32_t hash, repeats;
-    bool hashed, indexed;
-    struct use *prev, *next, *next_hashed;
-    struct use *earlier, *later;             /* in the timeline */
-    struct use *prev_indexed, *next_indexed; /* in the log of index_buffer */
-
+    struct range range; /* encloses the pieces */
     /* use_tree.c */
     struct use *left, *right, *parent;
     uint64_t reach; /* the greatest range.end in this subtree */
     uint32_t priority;
 
-    /* Later folders keep these. */
+    uint32_t piece_capacity;
+    uint64_t bytes;
+    struct buffer *buffer;
+    struct timeline *timeline;
+    struct moment moment;      /* of its latest command */
+    const struct stack *stack; /* NULL in a buffer that is not watched */
+    struct origin origin;
+    struct piece *pieces, only_piece;
+    uint32_t piece_count;
+
+    uint32_t index_version;
+    struct buffer *index_buffer; /* where unresolved pieces find their indices */
+    struct index_format index_format;
+
+    /* Later folders keep these two, and the last three. */
     bool protected; /* its pages were */
     bool rewritten; /* by the CPU, since it was last issued */
+
+    /* log.c */
+    bool hashed, indexed;
+    uint32_t repeats, hash;
+    struct use *next_hashed, *prev, *next;
+    struct use *earlier, *later;             /* in the timeline */
+    struct use *prev_indexed, *next_indexed; /* in the log of index_buffer */
+
     struct known_finding
         *trapped;           /* under which a trap has counted the race that the next comparison will see */
     struct moment compared; /* the issue that the last comparison saw: a change came after it */
@@ -60,7 +63,7 @@ static inline bool use_is_one_run(const struct use *use)
 
 /* These two take over the piece's mask. */
 void use_init(struct use *use, const struct access *access);
-bool use_append(struct use *use, const struct piece *piece);
+bool use_append(struct use *use, const struct piece *piece, struct range range);
 /* Makes a use of one run, with no shape, reach over `range`. Its mask leaves the new bytes out. */
 bool use_widen(struct use *use, struct range range);
 void use_release(struct use *use);

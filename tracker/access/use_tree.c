@@ -49,6 +49,12 @@ void use_tree_insert(struct use_tree *tree, struct use *use)
         rotate_up(tree, use);
 }
 
+void use_tree_shrank(struct use *node, uint64_t old_end)
+{
+    for (; node && node->reach == old_end; node = node->parent)
+        update_reach(node);
+}
+
 void use_tree_remove(struct use_tree *tree, struct use *use)
 {
     while (use->left && use->right)
@@ -57,8 +63,7 @@ void use_tree_remove(struct use_tree *tree, struct use *use)
     *link_to(tree, use) = child;
     if (child)
         child->parent = use->parent;
-    for (struct use *node = use->parent; node && node->reach == use->range.end; node = node->parent)
-        update_reach(node);
+    use_tree_shrank(use->parent, use->range.end);
 }
 
 /* The leftmost node of a subtree that ends past `offset`; the subtree must reach that far. */

@@ -18,6 +18,9 @@ static inline void use_tree_grew(struct use *use)
         node->reach = use->range.end;
 }
 
+/* Call after lowering node->range.end. */
+void use_tree_shrank(struct use *node, uint64_t old_end);
+
 struct use *use_tree_first(const struct use_tree *tree, struct range range);
 struct use *use_tree_next(struct use *use, struct range range);
 /* The first use that begins at or after `offset`. */

@@ -130,7 +130,7 @@ static struct use *place(struct command *command, struct access *access)
 
     if (!free)
         compare_range(buffer, range);
-    use = free ? log_append(command->timeline, access, command_stack(command)) : NULL;
+    use = free ? log_append(command->timeline, access, range, command_stack(command)) : NULL;
     bool fresh = !use;
     if (fresh)
         use = log_add(command->timeline, command->timeline->now, access, command_stack(command));
@@ -183,23 +183,30 @@ static OUT_OF_LINE struct use *place_and_count(struct command *command, struct a
     return use;
 }
 
+static OUT_OF_LINE void probe_after(struct command *command, const struct access *access)
+{
+    struct view *view = access->buffer->view;
+    view_probe_later(view, piece_range(&access->piece));
+    command->context->afterwork = true;
+    if (view && probe_covers(view, piece_range(&access->piece)))
+        count_trapped(command);
+}
+
 ALWAYS_INLINE struct use *flight_add(struct command *command, struct access *access)
 {
     struct buffer *buffer = access->buffer;
+    const struct stack *stack = command_stack(command);
+    if (UNLIKELY(host_checks.thorough))
+        probe_after(command, access);
+    struct range range = piece_range(&access->piece);
     struct use *use = NULL;
-    if (UNLIKELY(host_checks.thorough)) {
-        view_probe_later(buffer->view, piece_range(&access->piece));
-        command->context->afterwork = true;
-        if (buffer->view && probe_covers(buffer->view, piece_range(&access->piece)))
-            count_trapped(command);
-    }
     if (LIKELY(!access->piece.index_count || access->index_buffer))
-        use = log_append(command->timeline, access, command_stack(command));
+        use = log_append(command->timeline, access, range, stack);
     if (UNLIKELY(!use))
         return place_and_count(command, access);
     access->piece.mask = NULL;
     if (LIKELY(view_is_compared(buffer)))
-        take_in(buffer, piece_range(&access->piece));
+        take_in(buffer, range);
     return use;
 }
 

@@ -98,7 +98,8 @@ ALWAYS_INLINE void memory_record(struct command *command, struct access *access)
         return;
     }
     struct range range = piece_range(&access->piece);
-    context->afterwork |= host_checks.serialize || host_checks.check_reads || hunt_is_on(buffer);
+    if (UNLIKELY(host_checks.serialize || host_checks.check_reads || hunt_is_on(buffer)))
+        context->afterwork = true;
     if (UNLIKELY(pages_unseal(buffer->view, range)))
         gpu_write_reseal_later(context, buffer, range);
     if (UNLIKELY(host_checks.thorough))
@@ -109,7 +110,8 @@ ALWAYS_INLINE void memory_record(struct command *command, struct access *access)
         infer_bind(command, access, false);
     else if (!access->bound || narrow_to_written(access))
         flight_add(command, access);
-    context->afterwork |= context->group->memory->unprobed;
+    if (UNLIKELY(context->group->memory->unprobed))
+        context->afterwork = true;
 }
 
 void memory_after_command(struct context *context, struct call call)

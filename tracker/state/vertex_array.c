@@ -109,8 +109,8 @@ void vertex_array_divisor(struct vertex_array *array, unsigned binding, GLuint d
         array->slots[binding].divisor = divisor;
 }
 
-void vertex_array_source(struct vertex_array *array, unsigned binding, struct buffer *buffer, int64_t offset,
-                         GLsizei stride)
+ALWAYS_INLINE void vertex_array_source(struct vertex_array *array, unsigned binding, struct buffer *buffer,
+                                       int64_t offset, GLsizei stride)
 {
     struct slot *slot = array && binding < lesser(array->slot_count, SLOTS) ? &array->slots[binding] : NULL;
     bool keeps_plans = slot && slot->buffer == buffer && (buffer || !slot->deletion) &&

@@ -121,6 +121,8 @@ static struct use *place(struct command *command, struct access *access)
 {
     struct buffer *buffer = access->buffer;
     struct range range = piece_range(&access->piece);
+    if (view_is_compared(buffer) && range_size(range) <= KIB(16)) /* the processor sees a longer one coming */
+        mirror_prefetch(buffer, range.begin, range_size(range));
     if (!access->index_buffer) /* the program's own indices do not last */
         contents_resolve_access(access);
     struct use *use = log_find_repeat(command->timeline, access, true);
@@ -205,8 +207,10 @@ ALWAYS_INLINE struct use *flight_add(struct command *command, struct access *acc
     if (UNLIKELY(!use))
         return place_and_count(command, access);
     access->piece.mask = NULL;
-    if (LIKELY(view_is_compared(buffer)))
+    if (LIKELY(view_is_compared(buffer))) {
+        mirror_prefetch(buffer, range.end, range.end - range.begin);
         take_in(buffer, range);
+    }
     return use;
 }
 

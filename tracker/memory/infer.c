@@ -218,6 +218,7 @@ static void look(struct buffer *buffer, struct range range, uint64_t next)
     }
     charge(buffer, mirror_changes(buffer, range)); /* no unchanged block can divide them */
     mark_looked(buffer, range, next);
+    mirror_prefetch(buffer, range.end, range_size(range));
 }
 
 /* What a binding holds at first may be one frame's data or a whole ring's initial values. */

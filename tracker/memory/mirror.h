@@ -23,6 +23,18 @@ static inline void mirror_take_free(struct buffer *buffer, struct range range)
 /* The same, but it leaves the mirror's memory untouched wherever both sides are still zero. */
 void mirror_take_baseline(struct buffer *buffer, struct range range);
 
+/* Both sides are seldom in the cache. Call this for bytes that are about to be compared, and for those that a
+ * stream will need next: they can arrive while the driver has the command. */
+static inline void mirror_prefetch(const struct buffer *buffer, uint64_t offset, uint64_t size)
+{
+    enum { LINE = 64, MOST = 4096 };
+    for (uint64_t end = lesser(offset + lesser(size, MOST), buffer->view->range.end); offset < end;
+         offset += LINE) {
+        __builtin_prefetch(buffer->monitor->mirror + offset, 1);
+        __builtin_prefetch(buffer->view->base + offset, 1);
+    }
+}
+
 /* The first changed byte, or UINT64_MAX. */
 uint64_t mirror_first_change(const struct buffer *buffer, struct range range);
 /* The first run of a piece that has changed, or an empty range. The bytes between runs do not count. */

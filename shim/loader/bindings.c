@@ -3,7 +3,7 @@
 #include "shim/loader/modules.h"
 #include "shim/loader/unknown.h"
 #include "shim/loader/unseen.h"
-#include "shim/traps/fault.h"
+#include "shim/traps/kernel.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <sys/mman.h>
@@ -226,7 +226,7 @@ static void inspect(bool late)
         root = root->following;
     for (struct module *module = root; module; module = module->following) {
         if (module->is_go || strstr(module->path, "/liburing")) /* their system calls pass by the C library */
-            fault_stand_down();
+            kernel_stand_down();
         last = module;
     }
     if (root) {

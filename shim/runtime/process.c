@@ -8,6 +8,7 @@
 #include "shim/runtime/memory.h"
 #include "shim/runtime/shortage.h"
 #include "shim/runtime/stacks.h"
+#include "shim/traps/kernel.h"
 #include "shim/traps/masks.h"
 #include "shim/traps/regions.h"
 #include "shim/traps/signals.h"
@@ -41,6 +42,7 @@ static void after_fork(void)
     stacks_after_fork();
     regions_after_fork();
     signals_after_fork();
+    kernel_after_fork();
     storage_after_fork();
     journal_after_fork();
     contexts_after_fork();

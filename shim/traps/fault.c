@@ -1,16 +1,13 @@
 #include "shim/traps/fault.h"
 #include "shim/loader/modules.h"
-#include "shim/runtime/contexts.h"
 #include "shim/runtime/journal.h"
-#include "shim/runtime/process.h"
 #include "shim/runtime/stacks.h"
 #include "shim/traps/instruction.h"
 #include "shim/traps/masks.h"
 #include "shim/traps/move.h"
 #include "shim/traps/replay.h"
 #include "shim/traps/step.h"
-#include "tracker/memory/mapping.h"
-#include <errno.h>
+#include "shim/traps/visit.h"
 #include <ucontext.h>
 
 /* Judging needs more stack than a program's alternate stack may have, so it runs on this one. */
@@ -87,6 +84,7 @@ static void run_job(void)
     if (job.machine) {
         job.witness = identify(job.pcs, job.depth, job.kind);
         job.witness.reentered = job.reentered;
+        job.witness.size = job.witness.loose ? 1 : replay_least_size(job.machine, job.address);
         certain = job.witness.certain;
         job.witness.certain &= job.kind_known;
     }
@@ -142,43 +140,16 @@ static OUT_OF_LINE bool judge(struct region *region, uint8_t *address, void *mac
     return handled;
 }
 
-static bool holds(const struct region *region, const struct group *group, uintptr_t address)
-{
-    return region->group == group && region->begin <= address && address < region->end;
-}
-
-/* How an access comes to a region's group. */
-struct visit {
-    struct group *group;
-    bool locked;     /* the visit took the group's lock */
-    bool reentered;  /* it has interrupted glsan on this thread */
-    bool may_unwind; /* the host's locks can be waited for */
-};
-
-static struct visit begin_visit(const struct region *region)
-{
-    struct visit visit = {.group = region->group, .reentered = locks_held > 0};
-    visit.may_unwind = locks_held <= lock_is_mine(&visit.group->lock);
-    visit.locked = visit.reentered ? lock_take_soon(&visit.group->lock) : lock_take(&visit.group->lock);
-    return visit;
-}
-
-static void end_visit(struct visit visit)
-{
-    if (visit.locked)
-        lock_drop(&visit.group->lock);
-}
-
 static bool offer(struct region *region, uint8_t *address, void *machine, const void *trampoline)
 {
-    struct visit visit = begin_visit(region);
+    struct visit visit = visit_begin(region);
     struct witness unnamed = {.reentered = true};
     if (!read_kind(machine, &unnamed.kind))
         unnamed.kind = ACCESS_STORE;
-    bool handled = holds(region, visit.group, (uintptr_t)address) &&
+    bool handled = visit_holds(visit, region, (uintptr_t)address) &&
                    (visit.may_unwind ? judge(region, address, machine, trampoline, visit.reentered)
                                      : region->handler(region->owner, address, &unnamed));
-    end_visit(visit);
+    visit_end(visit);
     return handled;
 }
 
@@ -189,14 +160,14 @@ static void end_step(void *machine, bool ran)
     size_t count = step_end(machine, ran, accesses);
     uint64_t mask = masks_block_all();
     for (const struct stepped_access *access = accesses; access < accesses + count; access++) {
-        struct visit visit = begin_visit(access->region);
-        if (holds(access->region, visit.group, (uintptr_t)access->address) &&
+        struct visit visit = visit_begin(access->region);
+        if (visit_holds(visit, access->region, (uintptr_t)access->address) &&
             access->region->owner == access->owner) {
             lock_take(&job.lock);
             job.witness = access->witness;
             finish_job(access->region, access->address, NULL);
         }
-        end_visit(visit);
+        visit_end(visit);
     }
     masks_restore(mask);
 }
@@ -230,11 +201,12 @@ static bool let_through(uint8_t *address, void *machine)
     bool stores = region && host_checks.thorough && move_decode(machine, address, &move), done = false;
     if (!stores && !(region && replay_prepare(machine, address, &replay)))
         return false;
-    const struct witness witness = {
-        .kind = stores ? ACCESS_STORE : ACCESS_LOAD, .plain = true, .size = stores ? move.size : 1};
+    const struct witness witness = {.kind = stores ? ACCESS_STORE : ACCESS_LOAD,
+                                    .plain = true,
+                                    .size = stores ? move.size : replay.least_size};
     for (; region && !done; region = regions_next(&search)) {
-        struct visit visit = begin_visit(region);
-        if (holds(region, visit.group, (uintptr_t)address) &&
+        struct visit visit = visit_begin(region);
+        if (visit_holds(visit, region, (uintptr_t)address) &&
             region->handler(region->owner, address, &witness)) {
             uint8_t *alias = host_region_alias(region);
             if (alias && stores)
@@ -243,7 +215,7 @@ static bool let_through(uint8_t *address, void *machine)
                 replay_carry_out(machine, &replay, alias + ((uintptr_t)address - region->begin));
             done = alias || (!stores && load_sealed(machine, &replay, address));
         }
-        end_visit(visit);
+        visit_end(visit);
     }
     return done;
 }
@@ -285,46 +257,6 @@ enum fault_outcome fault_handle(const siginfo_t *info, void *machine, const void
     if (outcome != FAULT_HANDLED && step_is_on())
         end_step(machine, false);
     return outcome;
-}
-
-void fault_prepare_regions(const void *bytes, size_t size, enum access_kind kind, const void *pc)
-{
-    uintptr_t begin = (uintptr_t)bytes, end = begin + lesser(size, UINTPTR_MAX - begin);
-    struct region_search search = {.begin = begin, .end = end};
-    for (struct region *region; (region = regions_next(&search));) {
-        struct visit visit = begin_visit(region);
-        /* A call may store fewer bytes than it has room for, so only comparing can prove such a store. */
-        const struct module *caller = module_at(pc);
-        struct witness witness = {.kind = kind};
-        if (visit.may_unwind && (!caller || caller->kind != MODULE_DRIVER))
-            witness = (struct witness){.stack = host_stack(pc, true),
-                                       .kind = kind,
-                                       .certain = kind == ACCESS_LOAD,
-                                       .thread = host_thread()};
-        witness.reentered = visit.reentered;
-        for (uintptr_t at = greater(begin, region->begin); at < end && holds(region, visit.group, at);
-             at += witness.size) {
-            witness.size = lesser(end - at, host_page_size - at % host_page_size);
-            region->handler(region->owner, (uint8_t *)at, &witness);
-        }
-        end_visit(visit);
-    }
-}
-
-bool fault_open_all(void)
-{
-    int saved = errno;
-    unsigned before = __atomic_load_n(&regions_generation, __ATOMIC_ACQUIRE);
-    if (regions_high && !process_stopped && process_is_own())
-        contexts_visit_groups(mapping_open_all);
-    errno = saved;
-    return before != __atomic_load_n(&regions_generation, __ATOMIC_ACQUIRE);
-}
-
-void fault_stand_down(void)
-{
-    if (step_forbid())
-        fault_open_all();
 }
 
 void fault_after_fork(void)

@@ -1,6 +1,6 @@
 #include "shim/traps/masks.h"
 #include "shim/loader/hook.h"
-#include "shim/traps/fault.h"
+#include "shim/traps/kernel.h"
 #include <errno.h>
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -219,7 +219,7 @@ SYSTEM_HOOK(int, (timer_create), (clockid_t, clock), (struct sigevent *, event),
             return forward(clock, &own, timer);
         }
     }
-    fault_stand_down();
+    kernel_stand_down();
     return forward(clock, event, timer);
 }
 

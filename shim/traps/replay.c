@@ -66,6 +66,25 @@ static bool is_load(const struct instruction *in)
     return in->opcode >> 2 == 0x20 ? operation == 7 : in->opcode < 0xf6 || operation == 0;
 }
 
+/* Only a plain move's is worked out. */
+static unsigned least_size(const struct instruction *in, const uint8_t *address)
+{
+    bool scalar = in->opcode == 0x10 && in->prefix >= PREFIX_F3, mmx = in->opcode == 0x6f && !in->prefix;
+    unsigned size = 1;
+    if (in->table == TABLE_PLAIN && in->opcode == 0x8b)
+        size = in->rex & REX_W ? 8 : in->prefix ? 2 : 4;
+    else if (in->table == TABLE_0F && (in->opcode == 0x10 || in->opcode == 0x28 || in->opcode == 0x6f) &&
+             !mmx)
+        size = scalar ? 4 << (in->prefix == PREFIX_F2) : in->vector;
+    return lesser(size, host_page_size - (uintptr_t)address % host_page_size);
+}
+
+unsigned replay_least_size(const void *machine, const uint8_t *address)
+{
+    struct instruction in;
+    return instruction_decode(machine, address, is_load, &in) ? least_size(&in, address) : 1;
+}
+
 static uint8_t *put(uint8_t *at, const void *bytes, size_t size)
 {
     return (uint8_t *)memcpy(at, bytes, size) + size;
@@ -116,6 +135,7 @@ bool replay_prepare(const void *machine, const uint8_t *address, struct replay *
     if (thread.in_use || sandbox_is_announced() || !instruction_decode(machine, address, is_load, &in))
         return false;
     replay->size = in.table == TABLE_PLAIN ? sizeof(uint64_t) : in.vector;
+    replay->least_size = least_size(&in, address);
     struct copy copy = translate(&in);
     if ((uintptr_t)address % host_page_size + replay->size > host_page_size || !lock_take(&lock))
         return false;
@@ -134,6 +154,12 @@ void replay_carry_out(void *machine, const struct replay *replay, const uint8_t 
 }
 
 #else
+
+unsigned replay_least_size(const void *machine, const uint8_t *address)
+{
+    (void)machine, (void)address;
+    return 1;
+}
 
 bool replay_prepare(const void *machine, const uint8_t *address, struct replay *replay)
 {

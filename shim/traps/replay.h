@@ -11,11 +11,13 @@
 
 struct replay {
     const void *copy;
-    uint8_t size; /* at least that of the operand */
+    uint8_t size, least_size; /* the operand's lies between these */
 };
 
 /* False unless the instruction only loads, from `address` to somewhere on the same page. */
 bool replay_prepare(const void *machine, const uint8_t *address, struct replay *replay);
+/* How many bytes from `address` on the instruction is known to load; at least 1. */
+unsigned replay_least_size(const void *machine, const uint8_t *address);
 void replay_carry_out(void *machine, const struct replay *replay, const uint8_t *from);
 void replay_after_fork(void);
 

@@ -252,6 +252,12 @@ enum memory_kind host_memory_kind(const void *address)
     return fake.memory_kind;
 }
 
+bool host_kernel_uses(const void *bytes, size_t size)
+{
+    (void)bytes, (void)size;
+    return false;
+}
+
 void host_look_for_queues(void)
 {
 }

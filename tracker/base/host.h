@@ -70,6 +70,7 @@ struct witness {
     bool certain;   /* the program's own code touched this very byte */
     bool reentered; /* it interrupted the tracker on this thread, so no lock was taken for it */
     bool loose;     /* a string function of libc made it, and may load more than it was asked to */
+    bool by_kernel; /* a system call is about to make it, and calls probe_arm afterwards */
     bool stepped;   /* it was let through by host_step, and is over */
     bool plain; /* a load, or a store of exactly `size` bytes, that the host lets through if it is innocent */
     uint32_t size; /* of the bytes from the address on that it is known to touch; at most to the page's end */
@@ -99,6 +100,8 @@ size_t host_spare_areas(void);
 /* Only private memory can be part of a heap. Not for the fault handler. */
 enum memory_kind { MEMORY_PRIVATE, MEMORY_SHARED, MEMORY_OF_GPU };
 enum memory_kind host_memory_kind(const void *address);
+/* Whether a system call that is running has been given any of these bytes. */
+bool host_kernel_uses(const void *bytes, size_t size);
 /* Brings host_can_step up to date about io_uring and AIO. The same. */
 void host_look_for_queues(void);
 /* How many system calls of the process have read or written a file, hooked or not; or always 0. The same. */

@@ -15,8 +15,8 @@ static void end_step(struct view *view, int64_t offset, uint64_t page, const str
     pages_end_step(view, page);
 }
 
-/* A real GPU's writes ignore page protection. */
-static void note_driver(const struct view *view, uint64_t offset)
+/* A real GPU's writes ignore page protection. Returns whether this store is taken for a command's. */
+static bool note_driver(const struct view *view, uint64_t offset)
 {
     struct memory *memory = view->buffer->group->memory;
     FOR_EACH_USE (use, view->buffer, ((struct range){offset, offset + 1}))
@@ -24,7 +24,9 @@ static void note_driver(const struct view *view, uint64_t offset)
             memory->writer = WRITER_CPU;
             if (use->moment.command <= memory->unfinished_readback)
                 gap_in(view->buffer, UNCHECKED_READBACK, use->origin.call);
+            return true;
         }
+    return false;
 }
 
 bool fault_on_view(void *owner, uint8_t *address, const struct witness *witness)
@@ -33,7 +35,7 @@ bool fault_on_view(void *owner, uint8_t *address, const struct witness *witness)
     struct range page = pages_at(view, address, 1), bytes = pages_bytes(view, page);
     int64_t offset = address - view->base;
     if (witness->plain)
-        return witness->kind == ACCESS_LOAD ? probe_is_innocent_load(view, offset)
+        return witness->kind == ACCESS_LOAD ? probe_is_innocent_load(view, offset, witness->size)
                                             : probe_is_innocent_store(view, offset, witness->size);
     if (witness->stepped) {
         end_step(view, offset, page.begin, witness);
@@ -55,9 +57,10 @@ bool fault_on_view(void *owner, uint8_t *address, const struct witness *witness)
     bool inside = view_holds(view, offset), shared = pages_state(view, page.begin) < PAGE_GUARDED;
     bool proves = witness->certain && !(shared && witness->loose && view->access & GL_MAP_READ_BIT);
     bool guilty = proves && (inside || view->block) && view_touch(view, offset, witness->size, witness);
-    if (inside && !witness->stack && witness->kind == ACCESS_STORE)
-        note_driver(view, offset);
-    if (shared && !guilty && probe_step_over(view, page.begin, witness))
+    /* A driver that writes with a shader does so in generated code. */
+    bool by_driver = inside && !witness->certain && !witness->by_kernel && witness->kind == ACCESS_STORE &&
+                     note_driver(view, offset);
+    if (shared && !guilty && !by_driver && probe_step_over(view, page.begin, witness))
         return true;
     if (inside && witness->stack && witness->kind == ACCESS_STORE)
         hunt_note_suspect(view->buffer, bytes, witness);

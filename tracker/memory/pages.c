@@ -290,6 +290,12 @@ static void keep_seams(struct view *view, struct range pages)
     }
 }
 
+/* A system call would fail on such a page, though its own bytes are innocent. */
+static bool is_in_a_call(const struct view *view, struct range pages)
+{
+    return host_kernel_uses(page_address(view, pages.begin), range_size(pages) << page_shift());
+}
+
 uint64_t pages_raise(struct view *view, struct range pages, enum page_state state)
 {
     struct pages *table = range_empty(pages) ? NULL : obtain_table(view);
@@ -301,6 +307,13 @@ uint64_t pages_raise(struct view *view, struct range pages, enum page_state stat
         keep_seams(view, pages);
     for (struct range run; !range_empty(pages); pages.begin = run.end) {
         run = run_of(table, pages);
+        if (table->states[run.begin] < state && state < PAGE_GUARDED && is_in_a_call(view, run)) {
+            run.end = run.begin + 1;
+            if (is_in_a_call(view, run)) {
+                view_probe_later(view, pages_bytes(view, run));
+                continue;
+            }
+        }
         if (table->states[run.begin] < state) {
             /* A signal handler may store here as soon as the pages are protected. */
             enum page_state old = table->states[run.begin];

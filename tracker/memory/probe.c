@@ -56,8 +56,10 @@ static void arm(struct view *view, struct range bytes)
     if (view->buffer->watched)
         FOR_EACH_USE (use, view->buffer, pages_bytes(view, pages)) {
             enum page_state state = state_for(view, use);
-            if (state != PAGE_OPEN)
-                pages_raise(view, range_clip(pages, pages_touching(view, use->range)), state);
+            struct range its = range_clip(pages, pages_touching(view, use->range));
+            if (state != PAGE_OPEN && pages_raise(view, its, state) < range_size(its) &&
+                state == PAGE_PROBED && !use->protected)
+                gap_in(view->buffer, UNCHECKED_READBACK, use->origin.call);
         }
     if (has_probed_margin(view, 0))
         pages_raise(view, (struct range){0, 1}, PAGE_HUNTED);
@@ -108,7 +110,7 @@ bool probe_step_over(struct view *view, uint64_t page, const struct witness *wit
     struct range one = {page, page + 1};
     enum page_state state = pages_state(view, page), needed = state_needed(view, page);
     bool checks_reads = state == PAGE_PROBED && !(view->access & GL_MAP_READ_BIT) && spend(&view->read_steps);
-    if (!witness->stack || (needed == PAGE_OPEN && !checks_reads))
+    if (!witness->stack || witness->by_kernel || (needed == PAGE_OPEN && !checks_reads))
         return false;
     if (!checks_reads && state > needed) {
         pages_open(view, one, ANY_STATE);
@@ -123,18 +125,26 @@ bool probe_step_over(struct view *view, uint64_t page, const struct witness *wit
     return false;
 }
 
-bool probe_is_innocent_load(const struct view *view, int64_t offset)
+static bool is_in_flight(const struct view *view, struct range bytes, unsigned flags)
 {
-    struct range byte = {offset, offset + 1};
-    uint64_t page = pages_touching(view, byte).begin;
+    struct place place;
+    if (view->buffer->watched)
+        FOR_EACH_USE (use, view->buffer, bytes)
+            if ((use->origin.flags & flags) == flags &&
+                footprint_next_byte(contents_resolve_use(use, bytes), bytes.begin, &place) < bytes.end)
+                return true;
+    return false;
+}
+
+bool probe_is_innocent_load(const struct view *view, int64_t offset, uint32_t size)
+{
+    struct range bytes = {offset, offset + size};
+    uint64_t page = pages_touching(view, bytes).begin;
     if (!view_holds(view, offset) || !(view->access & GL_MAP_READ_BIT) ||
         pages_state(view, page) != PAGE_PROBED || !is_possible(view) ||
         state_needed(view, page) != PAGE_PROBED)
         return false;
-    FOR_EACH_USE (use, view->buffer, byte)
-        if (use->origin.flags & ACCESS_WRITES)
-            return false;
-    return budget_spend_loads(view->buffer->group, 1);
+    return !is_in_flight(view, bytes, ACCESS_WRITES) && budget_spend_loads(view->buffer->group, 1);
 }
 
 bool probe_is_innocent_store(const struct view *view, int64_t offset, uint32_t size)
@@ -144,12 +154,7 @@ bool probe_is_innocent_store(const struct view *view, int64_t offset, uint32_t s
     if (!view->block || !view_holds(view, offset) || bytes.end > view->range.end ||
         pages_state(view, page) != PAGE_HUNTED || state_needed(view, page) != PAGE_HUNTED)
         return false;
-    struct place place;
-    if (view->buffer->watched)
-        FOR_EACH_USE (use, view->buffer, bytes)
-            if (footprint_next_byte(contents_resolve_use(use, bytes), bytes.begin, &place) < bytes.end)
-                return false;
-    return true;
+    return !is_in_flight(view, bytes, 0);
 }
 
 void probe_suspect(struct view *view, bool suspects)

@@ -4,6 +4,8 @@
 
 enum { SIGNS_OF_A_HABIT = 3, TRIALS = 8, MAPS_PER_HALVING = 4096, DENSE_SHARE = 4 };
 
+#define KEPT_PAGES MIB(16) /* up to this size of buffer, they are not given back between maps */
+
 struct sparse {
     enum { ANYWHERE, AT_START, AT_CURSOR } habit; /* where the first store of a map goes */
     uint64_t span;                                /* of the pages that are present at first */
@@ -78,7 +80,8 @@ bool sparse_begin(struct view *view, struct block *block)
                          lesser(middle + (sparse->habit == ANYWHERE ? 0 : sparse->span), block->size)};
     view->base = block->pages + middle + (uintptr_t)(view->driver_base + first) % MAP_ALIGNMENT - first;
     struct range inner = range_empty(open) ? open : range_clip(open, mapped_in_block(view, block));
-    if (UNLIKELY(!range_contains(open, block->open)) && range_size(block->open)) {
+    if (UNLIKELY(!range_contains(open, block->open)) && range_size(block->open) &&
+        view->buffer->size > KEPT_PAGES) {
         host_discard(host_region_alias(block->region) + host_guard_size + block->open.begin,
                      range_size(block->open));
         host_discard(block_pristine(block, block->pages + block->open.begin), range_size(block->open));

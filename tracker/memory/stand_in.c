@@ -7,6 +7,7 @@
 enum {
     CHUNK = 4096,
     MOST_RESTING = 32,
+    MOST_RESTING_THOROUGH = 256,
     ALWAYS_COPIED = 16 * 1024,
     ALWAYS_SEALED = 256 * 1024, /* from here on, that is cheaper than comparing */
     KEPT_BYTES = 16 << 20,      /* of resting blocks of one size */
@@ -57,7 +58,7 @@ static unsigned class_of(size_t size)
 
 static uint32_t least_resting(unsigned class)
 {
-    return greater((uint64_t)MOST_RESTING >> class, 2);
+    return greater((uint64_t)(host_checks.thorough ? MOST_RESTING_THOROUGH : MOST_RESTING) >> class, 2);
 }
 
 static struct block *obtain_block(struct group *group, size_t size, bool sparse)
@@ -97,9 +98,11 @@ static bool is_worth_copying(const struct view *view, uint64_t size)
         monitor->wasted -= lesser(monitor->wasted, CHUNK / 4);
         return false;
     }
-    /* A buffer that is mapped about once a frame never gets that far. */
+    /* A buffer that is mapped about once a frame never gets that far. A map that waits counts as a frame. */
     uint32_t frame = view->buffer->group->memory->budget.frames;
-    if (monitor->forgiven != frame && monitor->wasted > WASTE_BEFORE_SPARSE + WASTE_PER_FRAME) {
+    bool waits = !(view->access & (GL_MAP_UNSYNCHRONIZED_BIT | GL_MAP_INVALIDATE_BUFFER_BIT)) &&
+                 monitor->sparse && !range_empty(monitor->written);
+    if ((monitor->forgiven != frame || waits) && monitor->wasted > WASTE_BEFORE_SPARSE + WASTE_PER_FRAME) {
         monitor->wasted -= WASTE_PER_FRAME;
         monitor->forgiven = frame;
     }

@@ -25,6 +25,19 @@ TWIN(histogram_summed_in_each_frame, NAMED)
 
 #ifdef __x86_64__
 
+static __attribute__((noinline)) void load_sixteen_bytes(const char *bytes)
+{
+    __asm__ volatile("movups (%0),%%xmm0" : : "r"(bytes) : "xmm0", "memory");
+}
+
+TWIN(load_that_ends_in_a_pending_result, EARLY_READ, .writer = "load_sixteen_bytes", .faults = true)
+{
+    struct mapped results = map_new(GL_COPY_WRITE_BUFFER, PAGE, READBACK, READBACK);
+    need_software_driver();
+    gpu_clear(results.id, 64, 4, 1);
+    load_sixteen_bytes(results.bytes + 64 - 16 + bug);
+}
+
 enum { NOP = 0x90, RETURN = 0xc3, OPERAND = 1024 };
 static uint8_t *code;
 static sigjmp_buf refusal;

@@ -201,3 +201,70 @@ static void packed_readbacks(bool bug)
 #define PACKED EARLY_READ, .writer = "peek", .faults = true, .mock = true, .options = "MOCK_DEVICE_MEMORY=1"
 VARIANT(older_of_packed_readbacks, packed_readbacks, PACKED, .variant = 1);
 VARIANT(newer_of_packed_readbacks, packed_readbacks, PACKED, .variant = 2);
+
+/* A shader writes each frame's result, to a slot that shares its page with the others. */
+static void shader_results(bool bug)
+{
+    enum { LAST = 400, SLOT = 256 };
+    GLenum target = twin->variant ? GL_TRANSFORM_FEEDBACK_BUFFER : GL_SHADER_STORAGE_BUFFER;
+    struct mapped ring = map_new(target, SLOTS * SLOT, READBACK, READBACK);
+    GLsync fences[SLOTS] = {0};
+    need_software_driver();
+    GLuint program = program_new(
+        GL_VERTEX_SHADER,
+        twin->variant
+            ? "layout(location = 9) uniform uint frame; layout(xfb_offset = 0, location = 9) out uint result;"
+            : "layout(location = 9) uniform uint frame; layout(std430, binding = 0) buffer B { uint "
+              "results[]; };",
+        twin->variant ? "uvec4(result = frame)" : "uvec4(results[gl_VertexID] = frame)");
+    program_link(program);
+    glUseProgram(program);
+    for (uint32_t frame = 0; frame <= LAST; frame++) {
+        wait_and_delete(&fences[frame % SLOTS]);
+        checksum_add(peek(ring.bytes + frame % SLOTS * SLOT));
+        glBindBufferRange(target, 0, ring.id, frame % SLOTS * SLOT, SLOT);
+        glUniform1ui(9, (frame + 1) << 8);
+        if (twin->variant)
+            glBeginTransformFeedback(GL_POINTS);
+        glDrawArrays(GL_POINTS, 0, 1);
+        if (twin->variant)
+            glEndTransformFeedback();
+        fences[frame % SLOTS] = fence();
+    }
+    if (!bug)
+        glFinish();
+    checksum_add(peek(ring.bytes + LAST % SLOTS * SLOT));
+}
+VARIANT(late_early_read_of_a_shader_result, shader_results, EARLY_READ, .writer = "peek", .faults = true);
+VARIANT(late_early_read_of_feedback, shader_results, EARLY_READ, .writer = "peek", .faults = true,
+        .variant = 1);
+
+/* So many commands of one frame store that most are not followed. */
+TWIN(countless_shader_results, .lists = "gpu-write", .faults = true)
+{
+    enum { SLOT = 256 };
+    int count = bug ? 600 : 2;
+    struct mapped results = map_new(GL_SHADER_STORAGE_BUFFER, count * SLOT, READBACK, READBACK);
+    need_software_driver();
+    use_shader(GL_VERTEX_SHADER, "layout(std430, binding = 0) buffer B { uint results[]; };",
+               "uvec4(results[gl_VertexID] = 7u)");
+    for (int i = 0; i < count; i++) {
+        glBindBufferRange(GL_SHADER_STORAGE_BUFFER, 0, results.id, i * SLOT, SLOT);
+        glDrawArrays(GL_POINTS, 0, 1);
+    }
+    glFinish();
+}
+
+/* Zink packs these pixels with a shader, which runs on the CPU. */
+TWIN(screenshots_in_a_ring, EARLY_READ, .writer = "peek", .faults = true)
+{
+    enum { SIZE = 4 * SIDE * SIDE, LAST = 40 };
+    struct mapped ring = map_new(GL_PIXEL_PACK_BUFFER, 2 * SIZE, READBACK, READBACK);
+    render_target_new();
+    for (size_t frame = 0; frame <= LAST; frame++) {
+        glReadPixels(0, 0, SIDE, SIDE, GL_RGBA, GL_UNSIGNED_BYTE, AT(frame % 2 * SIZE));
+        if (!bug || frame < LAST)
+            glFinish();
+        peek(ring.bytes + frame % 2 * SIZE + SIZE / 2);
+    }
+}

@@ -117,17 +117,21 @@ TWIN(scattered_changes_in_each_frame, .rule = "write-past-mapping", .faults = tr
 {
     begin();
     for (size_t frame = 0; frame < 200; frame++) {
-        char *bytes = glMapBuffer(GL_ARRAY_BUFFER, GL_WRITE_ONLY);
+        char *bytes =
+            glMapBufferRange(GL_ARRAY_BUFFER, 0, SIZE, twin->variant ? GL_MAP_WRITE_BIT : UNSYNCHRONIZED);
         put(bytes, below(PAGE), VERTEX);
         put(bytes, SIZE - VERTEX - below(PAGE), VERTEX);
         if (bug && frame == 190)
             scribble(bytes + SIZE, 1);
         glUnmapBuffer(GL_ARRAY_BUFFER);
         glDrawArrays(GL_POINTS, 0, 1);
-        wait_and_delete(&(GLsync){fence()});
+        if (!twin->variant)
+            wait_and_delete(&(GLsync){fence()});
     }
     require_model();
 }
+VARIANT(scattered_changes_with_no_fence, scattered_changes_in_each_frame, .rule = "write-past-mapping",
+        .faults = true, .variant = 1);
 
 static char *shared_map;
 

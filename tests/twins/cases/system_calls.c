@@ -1,8 +1,10 @@
 /* The kernel meets protected pages, or refuses to protect them. No call may fail or come up short. */
 #include "tests/twins/streaming.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <stddef.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -199,4 +201,52 @@ TWIN(countless_unmapped_buffers_leave_areas, .rule = "write-past-mapping", .gaps
     buffer_with(GL_ARRAY_BUFFER, PAGE, NULL);
     scribble(glMapBufferRange(GL_ARRAY_BUFFER, 0, VERTEX, GL_MAP_WRITE_BIT), VERTEX + bug);
     glUnmapBuffer(GL_ARRAY_BUFFER);
+}
+
+TWIN(zeros_read_past_a_map, .rule = "write-past-mapping")
+{
+    buffer_with(GL_ARRAY_BUFFER, PAGE, NULL);
+    char *bytes = glMapBuffer(GL_ARRAY_BUFFER, GL_WRITE_ONLY);
+    require(read(open("/dev/zero", O_RDONLY), bytes, PAGE + bug) == PAGE + bug);
+    glUnmapBuffer(GL_ARRAY_BUFFER);
+}
+
+/* The page is open only while the call lasts. */
+TWIN(early_read_after_saving_another_result, EARLY_READ, .writer = "peek", .faults = true)
+{
+    struct mapped results = map_new(GL_COPY_WRITE_BUFFER, PAGE, READBACK, READBACK);
+    need_software_driver();
+    gpu_clear(results.id, 0, 4, 1);
+    require(write(memfd_create("saved", 0), results.bytes + 4, 100) == 100);
+    if (!bug)
+        glFinish();
+    checksum_add(peek(results.bytes));
+}
+
+enum { PICTURE = 8 * PAGE + 100 };
+static int recording[2];
+
+static void *record_picture(void *picture)
+{
+    require(write(recording[1], picture, PICTURE) == PICTURE && !close(recording[1]));
+    return NULL;
+}
+
+/* The next picture begins on the last page of one that a thread is still writing to a pipe. */
+TWIN(readback_beside_a_blocked_write, EARLY_READ, .writer = "peek", .faults = true)
+{
+    static char copy[PICTURE];
+    struct mapped ring = map_new(GL_COPY_WRITE_BUFFER, 2 * PICTURE, READBACK, READBACK);
+    pthread_t recorder;
+    gpu_clear(ring.id, 0, PICTURE, 1);
+    glFinish();
+    require(!pipe(recording) && fcntl(recording[1], F_SETPIPE_SZ, PAGE) > 0 &&
+            !pthread_create(&recorder, NULL, record_picture, ring.bytes) && read(recording[0], copy, 1) == 1);
+    gpu_clear(ring.id, PICTURE, PICTURE, 2);
+    while (read(recording[0], copy, sizeof copy) > 0)
+        continue;
+    pthread_join(recorder, NULL);
+    if (!bug)
+        glFinish();
+    checksum_add(peek(ring.bytes + PICTURE + 2 * PAGE));
 }

@@ -139,6 +139,11 @@ uint8_t *host_region_alias(struct region *region)
     return region->alias == MAP_FAILED ? NULL : region->alias;
 }
 
+void host_region_refuse_alias(struct region *region)
+{
+    region->alias = MAP_FAILED;
+}
+
 void host_region_remove(struct region *region)
 {
     if (region->alias && region->alias != MAP_FAILED)

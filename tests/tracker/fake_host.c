@@ -184,6 +184,11 @@ uint8_t *host_region_alias(struct region *region)
     return NULL;
 }
 
+void host_region_refuse_alias(struct region *region)
+{
+    (void)region;
+}
+
 uint8_t *fake_pages(size_t size)
 {
     size = whole_pages(size);

@@ -91,8 +91,9 @@ bool host_can_step(void);
  * has run. False where that cannot be done. */
 bool host_step(void);
 /* The same memory at another address, where it is never protected; NULL if it is not from host_shared_pages.
- */
+ * The second keeps a driver's memory from being tried. */
 uint8_t *host_region_alias(struct region *region);
+void host_region_refuse_alias(struct region *region);
 void host_region_remove(struct region *region);
 bool host_protect(void *pages, size_t size, enum protection protection);
 /* About how many more memory areas glsan may take, and still leave the program ample room. */

@@ -5,8 +5,8 @@
  *     settle     finish privately, copy, protect: from here on a change is the CPU's
  *
  * A private finish is never proof. Past its budget the range stays unsettled until it retires. For a
- * shader that only may write, the same step shows which bytes it did. A readback needs no finish on a real
- * GPU, whose writes pass through sealed pages. */
+ * shader that only may write, the same step shows which bytes it did. A readback of known bytes needs no
+ * finish on a real GPU, whose writes pass through sealed pages. */
 #ifndef TRACKER_MEMORY_GPU_WRITE_H
 #define TRACKER_MEMORY_GPU_WRITE_H
 

@@ -216,6 +216,8 @@ static struct pages *obtain_table(struct view *view)
         gap_in(view->buffer, UNCHECKED_TRAPS_REFUSED, NO_CALL);
         return NULL;
     }
+    if (!view->block)
+        host_region_refuse_alias(region);
     struct pages *table = host_alloc(sizeof *table);
     *table =
         (struct pages){region, count, .census[PAGE_OPEN] = count, .states = states, .forced = states + count};

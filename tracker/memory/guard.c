@@ -70,7 +70,7 @@ static uint64_t resolving_cost(const struct use *use)
 {
     enum { BYTES_PER_INDEX = 32 };
     uint64_t count = 0;
-    for (uint32_t i = 0; i < use->piece_count; i++)
+    for (uint32_t i = 0; use->index_buffer && i < use->piece_count; i++)
         count += use->pieces[i].resolved ? 0 : use->pieces[i].index_count;
     return count * BYTES_PER_INDEX / BYTES_PER_CREDIT;
 }

@@ -148,7 +148,7 @@ void host_look_for_queues(void)
 /* As in "syscr: 10". Reading a file of a few lines takes two reads. */
 static void take_calls(const char *line, void *sum)
 {
-    static uint64_t own;
+    static __thread uint64_t own __attribute__((tls_model("initial-exec")));
     if (!strncmp(line, "syscr:", 6))
         *(uint64_t *)sum -= own += 2;
     if (!strncmp(line, "sysc", 4))
@@ -158,7 +158,7 @@ static void take_calls(const char *line, void *sum)
 uint64_t host_reads_and_writes(void)
 {
     uint64_t sum = 0;
-    read_alone("/proc/self/io", take_calls, &sum);
+    read_alone("/proc/thread-self/io", take_calls, &sum);
     return sum;
 }
 

@@ -105,7 +105,7 @@ enum memory_kind host_memory_kind(const void *address);
 bool host_kernel_uses(const void *bytes, size_t size);
 /* Brings host_can_step up to date about io_uring and AIO. The same. */
 void host_look_for_queues(void);
-/* How many system calls of the process have read or written a file, hooked or not; or always 0. The same. */
+/* How many system calls of this thread have read or written a file, hooked or not; or always 0. The same. */
 uint64_t host_reads_and_writes(void);
 /* Makes pages a memory area apart from their neighbours, whatever their protection, or ends that. */
 bool host_set_apart(void *pages, size_t size, bool apart);

@@ -11,7 +11,7 @@
 #include "tracker/memory/block.h"
 
 /* A system call that no hook sees would fail on a sealed page. So the maps before are put on trial, from
- * their beginning to sparse_end: did the process read or write a file meanwhile? */
+ * their beginning to sparse_end: did their thread read or write a file meanwhile? */
 void sparse_begin_trial(struct view *view);
 /* Has the buffer's large maps get such stand-ins, where that can be done; and ends that. */
 void sparse_start(struct buffer *buffer);

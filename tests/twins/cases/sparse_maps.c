@@ -133,6 +133,23 @@ TWIN(scattered_changes_in_each_frame, .rule = "write-past-mapping", .faults = tr
 VARIANT(scattered_changes_with_no_fence, scattered_changes_in_each_frame, .rule = "write-past-mapping",
         .faults = true, .variant = 1);
 
+static void *write_and_write(void *unused)
+{
+    for (int sink = open("/dev/null", O_WRONLY); write(sink, "", 1) == 1;)
+        usleep(20);
+    return unused;
+}
+
+/* As a thread does that plays sound. */
+static void stream_beside_writes(bool bug)
+{
+    pthread_t thread;
+    require(!pthread_create(&thread, NULL, write_and_write, NULL));
+    stream(bug);
+}
+VARIANT(whole_ring_beside_a_busy_thread, stream_beside_writes, .variant = OVERRUNS * HABITS + WHOLE_RING,
+        .rule = "write-past-mapping", .faults = true);
+
 static char *shared_map;
 
 static void *put_every_other_page(void *first)

@@ -96,7 +96,7 @@ static void immutable(struct call call, void (*forward)(GLuint, GLsizeiptr, cons
     TRACK(flags = storage_immutable(context, key, size, data, flags, call);
           supplies = process_traps && size > 0 && store_is_wanted(context, buffer_peek(context, key)));
     RESCUE_MAP(key, true);
-    storage_supply_begin(supplies ? size : 0, !(flags & GL_MAP_WRITE_BIT));
+    storage_supply_begin(supplies ? size : 0, flags);
     forward(key.value, size, data, flags);
     void *pages = storage_supply_end();
     if (pages)

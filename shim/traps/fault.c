@@ -190,7 +190,7 @@ static bool load_sealed(void *machine, const struct replay *replay, uint8_t *add
     return true;
 }
 
-/* Most faults are innocent: loads beside a readback, and with --thorough stores beside a draw. These need no
+/* Most faults are innocent: those beside a readback, and with --thorough stores beside a draw. These need no
  * stack and no step. */
 static bool let_through(uint8_t *address, void *machine)
 {
@@ -198,7 +198,7 @@ static bool let_through(uint8_t *address, void *machine)
     struct region *region = locks_held || step_is_on() ? NULL : regions_next(&search);
     struct move move;
     struct replay replay;
-    bool stores = region && host_checks.thorough && move_decode(machine, address, &move), done = false;
+    bool stores = region && move_decode(machine, address, &move), done = false;
     if (!stores && !(region && replay_prepare(machine, address, &replay)))
         return false;
     const struct witness witness = {.kind = stores ? ACCESS_STORE : ACCESS_LOAD,

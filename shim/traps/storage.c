@@ -20,9 +20,10 @@ THREAD_LOCAL size_t wanted;
 THREAD_LOCAL bool needs_alias; /* innocent accesses to its pages may fault */
 THREAD_LOCAL void *given;
 
-void storage_supply_begin(size_t size, bool read_only)
+void storage_supply_begin(size_t size, GLbitfield flags)
 {
-    needs_alias = read_only || host_checks.thorough;
+    needs_alias =
+        host_checks.thorough || !(flags & GL_MAP_WRITE_BIT) || (flags & GL_MAP_READ_BIT && size <= MIB(1));
     wanted = size;
     given = NULL;
 }

@@ -3,12 +3,11 @@
 #ifndef SHIM_TRAPS_STORAGE_H
 #define SHIM_TRAPS_STORAGE_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "tracker/base/base.h"
 
 /* Bracket the call into the driver; a size of 0 supplies nothing. The second returns the pages that the
  * driver was given, or NULL. Pass those to host_release_storage in the end. */
-void storage_supply_begin(size_t size, bool read_only);
+void storage_supply_begin(size_t size, GLbitfield flags);
 void *storage_supply_end(void);
 void storage_after_fork(void);
 

@@ -35,8 +35,7 @@ bool fault_on_view(void *owner, uint8_t *address, const struct witness *witness)
     struct range page = pages_at(view, address, 1), bytes = pages_bytes(view, page);
     int64_t offset = address - view->base;
     if (witness->plain)
-        return witness->kind == ACCESS_LOAD ? probe_is_innocent_load(view, offset, witness->size)
-                                            : probe_is_innocent_store(view, offset, witness->size);
+        return probe_is_innocent(view, offset, witness->size, witness->kind);
     if (witness->stepped) {
         end_step(view, offset, page.begin, witness);
         return true;

@@ -125,36 +125,24 @@ bool probe_step_over(struct view *view, uint64_t page, const struct witness *wit
     return false;
 }
 
-static bool is_in_flight(const struct view *view, struct range bytes, unsigned flags)
+bool probe_is_innocent(const struct view *view, int64_t offset, uint32_t size, enum access_kind kind)
 {
+    struct range bytes = {offset, offset + size};
+    uint64_t page = pages_touching(view, bytes).begin;
+    enum page_state state = pages_state(view, page);
+    bool loads = kind == ACCESS_LOAD;
+    if (!view_holds(view, offset) || bytes.end > view->range.end || !is_possible(view) ||
+        !(view->access & (loads ? GL_MAP_READ_BIT : GL_MAP_WRITE_BIT)) ||
+        (state != PAGE_PROBED && (state != PAGE_HUNTED || loads || !host_checks.thorough)) ||
+        state_needed(view, page) != state)
+        return false;
     struct place place;
     if (view->buffer->watched)
         FOR_EACH_USE (use, view->buffer, bytes)
-            if ((use->origin.flags & flags) == flags &&
+            if ((!loads || use->origin.flags & ACCESS_WRITES) &&
                 footprint_next_byte(contents_resolve_use(use, bytes), bytes.begin, &place) < bytes.end)
-                return true;
-    return false;
-}
-
-bool probe_is_innocent_load(const struct view *view, int64_t offset, uint32_t size)
-{
-    struct range bytes = {offset, offset + size};
-    uint64_t page = pages_touching(view, bytes).begin;
-    if (!view_holds(view, offset) || !(view->access & GL_MAP_READ_BIT) ||
-        pages_state(view, page) != PAGE_PROBED || !is_possible(view) ||
-        state_needed(view, page) != PAGE_PROBED)
-        return false;
-    return !is_in_flight(view, bytes, ACCESS_WRITES) && budget_spend_loads(view->buffer->group, 1);
-}
-
-bool probe_is_innocent_store(const struct view *view, int64_t offset, uint32_t size)
-{
-    struct range bytes = {offset, offset + size};
-    uint64_t page = pages_touching(view, bytes).begin;
-    if (!view->block || !view_holds(view, offset) || bytes.end > view->range.end ||
-        pages_state(view, page) != PAGE_HUNTED || state_needed(view, page) != PAGE_HUNTED)
-        return false;
-    return !is_in_flight(view, bytes, 0);
+                return false;
+    return budget_spend_loads(view->buffer->group, 1);
 }
 
 void probe_suspect(struct view *view, bool suspects)

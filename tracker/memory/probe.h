@@ -19,9 +19,8 @@ bool probe_covers(const struct view *view, struct range bytes);
 /* An innocent access has met such a page. Returns false if the page must be opened for it. */
 bool probe_step_over(struct view *view, uint64_t page, const struct witness *witness);
 
-/* Whether a load from such a page, or a store to one in glsan's own memory, can be made with no more ado. */
-bool probe_is_innocent_load(const struct view *view, int64_t offset, uint32_t size);
-bool probe_is_innocent_store(const struct view *view, int64_t offset, uint32_t size);
+/* Whether an access to such a page can be made with no more ado. */
+bool probe_is_innocent(const struct view *view, int64_t offset, uint32_t size, enum access_kind kind);
 /* A fault in the use of the view's pointer lacks its line, or has just got it. */
 void probe_suspect(struct view *view, bool suspects);
 /* Whether a command gets the chance of the next function. */

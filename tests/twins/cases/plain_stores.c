@@ -13,6 +13,18 @@ TWIN(guilty_store_after_countless_innocent_ones, TRAPPED_RACE, NAMED)
     scribble(vertices.bytes + VERTEX - bug, 1);
 }
 
+/* By default too, and more of them than could be stepped. */
+TWIN(inputs_written_beside_a_pending_result, TRAPPED_RACE, .faults = true)
+{
+    struct mapped both = map_new(GL_COPY_WRITE_BUFFER, PAGE, COHERENT | READBACK, COHERENT | READBACK);
+    need_software_driver();
+    gpu_clear(both.id, 0, 4, 1);
+    for (int i = 0; i < 8; i++)
+        fill(both.bytes + 4, PAGE - 4);
+    scribble(both.bytes + 4 - bug, 1);
+    checksum_add(peek(both.bytes + 100));
+}
+
 #ifdef __x86_64__
 
 /* Each stores at 0(%rdi), which %r13 and %r12 equal; %rsi is 2, and %r9 is -3. */

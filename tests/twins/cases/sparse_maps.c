@@ -50,6 +50,8 @@ static void require_model(void)
     require(!memcmp(stored, model, SIZE));
 }
 
+static void *(*during_each_map)(void *); /* on another thread */
+
 static void stream(bool bug)
 {
     enum habit habit = twin->variant % HABITS;
@@ -69,6 +71,8 @@ static void stream(bool bug)
                                      UNSYNCHRONIZED | GL_MAP_FLUSH_EXPLICIT_BIT);
         char *bytes = map - first;
         put(bytes, at, size - (slip == FALLS_SHORT) * VERTEX);
+        if (during_each_map)
+            run_in_thread(during_each_map, NULL);
         if (slip == UNDERRUNS || slip == OVERRUNS)
             scribble(slip == OVERRUNS ? bytes + SIZE : map - 1, 1);
         if (slip == RACES)
@@ -133,18 +137,16 @@ TWIN(scattered_changes_in_each_frame, .rule = "write-past-mapping", .faults = tr
 VARIANT(scattered_changes_with_no_fence, scattered_changes_in_each_frame, .rule = "write-past-mapping",
         .faults = true, .variant = 1);
 
-static void *write_and_write(void *unused)
+static void *play_sound(void *unused)
 {
-    for (int sink = open("/dev/null", O_WRONLY); write(sink, "", 1) == 1;)
-        usleep(20);
+    int sink = open("/dev/null", O_WRONLY);
+    require(write(sink, "", 1) == 1 && !close(sink));
     return unused;
 }
 
-/* As a thread does that plays sound. */
 static void stream_beside_writes(bool bug)
 {
-    pthread_t thread;
-    require(!pthread_create(&thread, NULL, write_and_write, NULL));
+    during_each_map = play_sound;
     stream(bug);
 }
 VARIANT(whole_ring_beside_a_busy_thread, stream_beside_writes, .variant = OVERRUNS * HABITS + WHOLE_RING,

@@ -57,9 +57,9 @@ def skip_if_asked(result: support.Run) -> support.Run:
 
 
 @functools.cache
-def driver() -> str:
+def driver(program: Path = TWINS) -> str:
     """The renderer and version of the first EGL device."""
-    return support.run(TWINS, "driver").stdout
+    return support.run(program, "driver").stdout
 
 
 def list_cases(program: Path = TWINS) -> dict[str, Case]:
@@ -105,7 +105,7 @@ class TwinTest(unittest.TestCase):
                    f"ok: prints {result.stdout!r}, bare {bare.stdout!r}", result)
         # Only a software driver takes its persistent storage from glsan.
         foreign = (case.environment(env).keys() & {"GALLIUM_NOOP", "force_gl_renderer"} or "--no-traps" in case.options
-                   or case.program.name.endswith("asan") or "llvmpipe" not in driver())
+                   or case.program.name.endswith("asan") or "llvmpipe" not in driver(case.program))
         # Any other may meet the sealed pages of the first readback.
         self.check(case.faults or result.coverage["traps"] == 0 or (foreign and case.rule in READBACK_RULES),
                    "ok: took traps", result)

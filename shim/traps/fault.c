@@ -97,10 +97,12 @@ static void run_job(void)
     }
 }
 
-bool host_step(void)
+bool host_step(uint64_t note)
 {
-    return lock_is_mine(&job.lock) && job.machine &&
-           step_begin(job.machine,
+    if (!lock_is_mine(&job.lock) || !job.machine)
+        return false;
+    job.witness.note = note;
+    return step_begin(job.machine,
                       &(struct stepped_access){job.region, job.region->owner, job.address, job.witness});
 }
 

@@ -31,6 +31,7 @@ uint64_t fake_live_bytes;
 
 static pthread_mutex_t memory_mutex = PTHREAD_MUTEX_INITIALIZER; /* over the areas and regions */
 static __thread bool may_step, stepping;
+static __thread uint64_t step_note;
 static struct area *areas;
 static struct region *regions;
 static struct stack stacks[MAX_SITES][3];
@@ -277,8 +278,9 @@ bool host_can_step(void)
     return !fake.refuse_steps;
 }
 
-bool host_step(void)
+bool host_step(uint64_t note)
 {
+    step_note = note;
     return stepping = may_step && host_can_step();
 }
 
@@ -395,6 +397,7 @@ static void access_pages(enum actor actor, enum access_kind kind, uint8_t *to, c
         if (forbidden) {
             ADD(fake.faults, actor == BY_PROGRAM);
             witness.stepped = fault(address, &witness);
+            witness.note = step_note;
             continue;
         }
         if (witness.stepped) { /* as for a string instruction */

@@ -74,6 +74,7 @@ struct witness {
     bool stepped;   /* it was let through by host_step, and is over */
     bool plain; /* a load, or a store of exactly `size` bytes, that the host lets through if it is innocent */
     uint32_t size; /* of the bytes from the address on that it is known to touch; at most to the page's end */
+    uint64_t note; /* what host_step was given */
     struct thread_name thread;
 };
 
@@ -89,7 +90,7 @@ struct region *host_region_add(struct group *group, void *pages, size_t size, fa
 bool host_can_step(void);
 /* For a handler that is about to open a page: has it called again, with `stepped`, once this one instruction
  * has run. False where that cannot be done. */
-bool host_step(void);
+bool host_step(uint64_t note);
 /* The same memory at another address, where it is never protected; NULL if it is not from host_shared_pages.
  * The second keeps a driver's memory from being tried. */
 uint8_t *host_region_alias(struct region *region);

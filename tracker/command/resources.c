@@ -194,4 +194,6 @@ void resources_submit(struct command *command, unsigned stages)
     if (UNLIKELY(command->needs_watch))
         watch_consider(command, stages);
     command_submit(command);
+    if (UNLIKELY(command->watched))
+        watch_hide_stores(command);
 }

@@ -4,6 +4,7 @@
 #include "tracker/command/resources.h"
 #include "tracker/memory/compare.h"
 #include "tracker/memory/contents.h"
+#include "tracker/memory/gpu_write.h"
 #include "tracker/memory/guard.h"
 #include "tracker/memory/infer.h"
 #include "tracker/memory/mirror.h"
@@ -24,6 +25,12 @@ static OUT_OF_LINE bool may_lack_flush(const struct command *command, const stru
         return true;
     gap_in(access->buffer, UNCHECKED_INFERRED_FLUSH, command->call);
     return false;
+}
+
+static bool may_watch_stores(const struct command *command)
+{
+    const struct program *program = command->context->program;
+    return command->stores && !command->unwatchable && !(program && program->replica_refused);
 }
 
 static bool is_wanted(const struct command *command, unsigned stages)
@@ -47,6 +54,8 @@ static bool is_wanted(const struct command *command, unsigned stages)
             continue;
         if (UNLIKELY(buffer->suspected))
             return buffer->suspected--;
+        if (buffer->view && may_watch_stores(command) && gpu_write_may_watch(command, access))
+            return true;
         if (buffer->view && UNLIKELY(view_needs_flush(buffer->view)) && may_lack_flush(command, access, key))
             return true;
     }
@@ -156,10 +165,19 @@ static void add_touch(struct context *context, const struct touch *touch, void *
     }
 }
 
+void watch_hide_stores(struct command *command)
+{
+    for (const struct access *access = command->accesses; access < command->accesses + command->count;
+         access++)
+        if (access->origin.knowledge == WATCHED && access->uses & (RESOURCE_STORES | RESOURCE_ATOMICS))
+            gpu_write_hide(command, access);
+}
+
 void watch_collect(struct command *command)
 {
     command->count = command->image_count = 0;
     host_watch_end(command->context, add_touch, command);
+    gpu_write_unhide(command);
     command_submit(command);
     command->watched = false;
 }

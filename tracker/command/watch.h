@@ -4,8 +4,9 @@
  *     forward
  *     after     the record becomes a second list of exact accesses, under the same command number
  *
- * Each call site's first commands with a program are watched, then a few by chance, and all that use a buffer
- * or texture on which a check has cast suspicion. Both may drop the lock. */
+ * Each call site's first commands with a program are watched, then a few by chance, some in each frame that
+ * store to a mapping, and all that use a buffer or texture on which a check has cast suspicion. The first and
+ * the last may drop the lock. */
 #ifndef TRACKER_COMMAND_WATCH_H
 #define TRACKER_COMMAND_WATCH_H
 
@@ -13,6 +14,8 @@
 
 /* Call once the list is complete. */
 void watch_consider(struct command *command, unsigned stages);
+/* Call once the list has been submitted, if it is `watched`. */
+void watch_hide_stores(struct command *command);
 /* Call once the driver has the command, if it is `watched`. */
 void watch_collect(struct command *command);
 

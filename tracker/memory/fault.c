@@ -7,8 +7,9 @@
 /* The instruction that was stepped over has run. It began at innocent bytes, but may have gone further. */
 static void end_step(struct view *view, int64_t offset, uint64_t page, const struct witness *witness)
 {
-    /* A changed byte next to a pending write may be the GPU's. */
-    bool proven = witness->certain && witness->size && (witness->size > 1 || !log_has_hiding(view->buffer));
+    /* A byte that changed meanwhile may be the GPU's. */
+    bool proven = witness->certain && witness->size &&
+                  (witness->size > 1 || (witness->note && witness->note == pages_stillness(view)));
     if (proven && (view->block || view_holds(view, offset)) &&
         view_touch(view, offset, witness->size, witness))
         pages_open(view, (struct range){page, page + 1}, 1 << PAGE_HUNTED | 1 << PAGE_PROBED);

@@ -25,15 +25,36 @@ static bool may_finish(struct context *context, struct call call, uint64_t bytes
 }
 
 /* Where that stalls no GPU, each frame may have a few more, for writes that are certain or to be expected. */
-static bool may_finish_write(struct context *context, const struct access *access, struct call call)
+static bool frame_may_finish(const struct command *command, const struct access *access)
 {
     const struct buffer *buffer = access->buffer;
-    struct range range = piece_range(&access->piece);
     bool expected = !(access->origin.flags & ACCESS_LIKELY) || !(buffer->view->access & GL_MAP_WRITE_BIT) ||
                     !range_empty(buffer->monitor->shader_written);
-    return may_finish(context, call, range_size(range)) ||
-           (expected && buffer->group->memory->writer != WRITER_GPU &&
-            !timeline_may_stall(context->timeline) && budget_spend_finish(buffer->group, range_size(range)));
+    return expected && buffer->group->memory->writer != WRITER_GPU &&
+           !timeline_may_stall(command->timeline) && budget_spend_finish(buffer->group, access->piece.length);
+}
+
+bool gpu_write_may_watch(const struct command *command, const struct access *access)
+{
+    return access->origin.flags & ACCESS_WRITES && view_is_compared(access->buffer) &&
+           frame_may_finish(command, access);
+}
+
+enum { BEING_WATCHED = USE_UNSETTLED | USE_WHOLE };
+
+void gpu_write_hide(struct command *command, const struct access *access)
+{
+    struct access mark = {access->buffer, access->origin, .piece = piece_of(piece_range(&access->piece))};
+    mark.origin.flags = BEING_WATCHED;
+    access->buffer->group->memory->gpu_writes++;
+    if (view_is_compared(access->buffer) && mark.piece.length)
+        log_add(command->timeline, command->timeline->now, &mark, command_stack(command));
+}
+
+void gpu_write_unhide(const struct command *command)
+{
+    for (struct use *use; (use = log_latest(command->timeline)) && use->origin.flags == BEING_WATCHED;)
+        guard_remove(use);
 }
 
 static bool must_finish_readback(const struct context *context)
@@ -90,11 +111,13 @@ void gpu_write_record(struct command *command, struct access *access)
                   access->origin.role != ROLE_UPLOAD && probe_covers(buffer->view, range);
     if (visible && !context->traits.software)
         guess_writer(buffer->group->memory, buffer->view, probed);
+    buffer->group->memory->gpu_writes++;
     budget_earn_loads(buffer->group);
     bool needs_finish = !probed || must_finish_readback(context);
-    bool settles =
-        visible && needs_finish &&
-        (probed ? !timeline_may_stall(context->timeline) : may_finish_write(context, access, command->call));
+    bool settles = visible && needs_finish &&
+                   (probed ? !timeline_may_stall(context->timeline)
+                           : command->watched || may_finish(context, command->call, range_size(range)) ||
+                                 frame_may_finish(command, access));
     bool doubted = likely && !settles &&
                    (view_access(buffer) & (GL_MAP_READ_BIT | GL_MAP_WRITE_BIT)) != GL_MAP_READ_BIT &&
                    !range_overlaps(range, buffer->monitor->shader_written);

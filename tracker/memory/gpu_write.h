@@ -16,6 +16,13 @@ void gpu_write_record(struct command *command, struct access *access);
 /* A command reads pages that were sealed for an earlier write: seal them again afterwards. */
 void gpu_write_reseal_later(struct context *context, struct buffer *buffer, struct range range);
 
+/* Whether a command that may store to a mapping can afford to be watched, which tells more than comparing. */
+bool gpu_write_may_watch(const struct command *command, const struct access *access);
+/* While a watched command runs, its stores are not yet known: another thread must not take them for the
+ * CPU's. */
+void gpu_write_hide(struct command *command, const struct access *access);
+void gpu_write_unhide(const struct command *command);
+
 /* These two may drop the lock. The second is for an unsynchronized map, before its bytes are copied. */
 void gpu_write_settle(struct context *context, struct call call);
 void gpu_write_settle_unmapped(struct context *context, struct buffer *buffer, struct range range,

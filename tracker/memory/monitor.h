@@ -69,6 +69,7 @@ struct memory {
     struct hunt *hunts;
     uint32_t protected_uses, seams, probe_rounds;
     uint32_t persistent_stand_ins;
+    uint64_t gpu_writes;          /* how many have begun */
     uint64_t unfinished_readback; /* gpu_write.c: the last command that was left to the GPU */
     uint64_t trapped_command;     /* the last that was counted */
     bool unprobed;                /* some view has such bytes */

@@ -140,9 +140,14 @@ static void tell_neighbours(const struct view *view, struct range run)
         }
 }
 
+uint64_t pages_stillness(const struct view *view)
+{
+    return log_has_hiding(view->buffer) ? 0 : view->buffer->group->memory->gpu_writes + 1;
+}
+
 bool pages_step(struct view *view, uint64_t page)
 {
-    return host_step() && protect(view, (struct range){page, page + 1}, PAGE_OPEN);
+    return host_step(pages_stillness(view)) && protect(view, (struct range){page, page + 1}, PAGE_OPEN);
 }
 
 void pages_end_step(struct view *view, uint64_t page)

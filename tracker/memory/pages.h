@@ -38,6 +38,8 @@ struct range pages_first_compared(struct view *view, struct range bytes);
 uint64_t pages_raise(struct view *view, struct range pages, enum page_state state);
 /* Opens those whose state is in the bit set `states`. */
 void pages_open(struct view *view, struct range pages, unsigned states);
+/* Where this is the same at two times, and not 0, no command has written to the buffer in between. */
+uint64_t pages_stillness(const struct view *view);
 /* Opens one page for the instruction that faulted on it, if the host can step; and closes it afterwards. */
 bool pages_step(struct view *view, uint64_t page);
 void pages_end_step(struct view *view, uint64_t page);

@@ -1,5 +1,7 @@
 /* Faults that happen once, late, or on a page that innocent accesses touch too. */
 #include "tests/twins/streaming.h"
+#include <pthread.h>
+#include <semaphore.h>
 
 enum { OFFSET = 100, SIZE = 1000 };
 #define OVERRUN .rule = "write-past-mapping"
@@ -267,4 +269,76 @@ TWIN(screenshots_in_a_ring, EARLY_READ, .writer = "peek", .faults = true)
             glFinish();
         peek(ring.bytes + frame % 2 * SIZE + SIZE / 2);
     }
+}
+
+#define JOBS "layout(location = 9) uniform int job; layout(std430, binding = 0) buffer B { uint words[]; };"
+enum { JOB_FRAMES = 600, JOBS_SIZE = 256 };
+
+/* Each job has an input, and stores beside it. */
+TWIN(input_of_a_later_job_overwritten, RACE, .faults = true)
+{
+    struct mapped ring = map_filled(GL_SHADER_STORAGE_BUFFER, SLOTS * JOBS_SIZE);
+    GLsync fences[SLOTS] = {0};
+    need_software_driver();
+    use_shader(GL_VERTEX_SHADER, JOBS, "uvec4(words[2 * job + 1] = words[2 * job])");
+    for (int frame = 0; frame < JOB_FRAMES / 2; frame++) {
+        char *jobs = ring.bytes + frame % SLOTS * JOBS_SIZE;
+        wait_and_delete(&fences[frame % SLOTS]);
+        glBindBufferRange(GL_SHADER_STORAGE_BUFFER, 0, ring.id, jobs - ring.bytes, JOBS_SIZE);
+        for (int job = 0; job < 4; job++) {
+            fill(jobs + 8 * job, 4);
+            glUniform1i(9, job);
+            glDrawArrays(GL_POINTS, 0, 1);
+        }
+        if (bug && frame == 290)
+            scribble(jobs + 8, 4);
+        fences[frame % SLOTS] = fence();
+    }
+}
+
+static struct {
+    struct mapped ring;
+    GLsync fences[SLOTS];
+    sem_t submitted, free;
+    EGLContext context;
+} counters;
+
+static void *clear_counters(void *unused)
+{
+    context_enter(counters.context);
+    for (int frame = 0; frame < JOB_FRAMES; frame++) {
+        sem_wait(&counters.submitted);
+        wait_and_delete(&counters.fences[frame % SLOTS]);
+        for (int i = 0; i < 4; i++) /* no plain move, so it is stepped */
+            __atomic_and_fetch((uint32_t *)counters.ring.bytes + frame % SLOTS * 4 + i, 0, __ATOMIC_RELAXED);
+        sem_post(&counters.free);
+    }
+    context_switch(EGL_NO_CONTEXT);
+    return unused;
+}
+
+/* One thread clears a slot while the shaders of another change the next. */
+TWIN(counters_cleared_by_a_worker, RACE, .gaps = "readback", .faults = true)
+{
+    pthread_t worker;
+    need_software_driver();
+    counters.ring = map_new(GL_SHADER_STORAGE_BUFFER, SLOTS * 16, COHERENT | READBACK, COHERENT | READBACK);
+    memset(counters.ring.bytes, 0, SLOTS * 16);
+    counters.context = context_create(eglGetCurrentContext());
+    use_shader(GL_VERTEX_SHADER, JOBS, "uvec4(atomicAdd(words[job], 1u))");
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, counters.ring.id);
+    require(!sem_init(&counters.submitted, 0, 0) && !sem_init(&counters.free, 0, SLOTS) &&
+            !pthread_create(&worker, NULL, clear_counters, NULL));
+    for (int frame = 0; frame < JOB_FRAMES; frame++) {
+        sem_wait(&counters.free);
+        glUniform1i(9, frame % SLOTS * 4);
+        glDrawArrays(GL_POINTS, 0, 1);
+        glDrawArrays(GL_POINTS, 0, 1);
+        if (bug && frame == JOB_FRAMES - 1)
+            scribble(counters.ring.bytes + frame % SLOTS * 16, 1);
+        counters.fences[frame % SLOTS] = fence();
+        glFlush();
+        sem_post(&counters.submitted);
+    }
+    pthread_join(worker, NULL);
 }

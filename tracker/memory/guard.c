@@ -79,7 +79,10 @@ void guard_use(struct use *use)
 {
     if (!may_guard(use))
         return;
-    uint64_t cost = (use->bytes < ALWAYS_GUARDED) + resolving_cost(use);
+    /* Once a race is known, each small map of a long use need not fault again. */
+    uint64_t bytes =
+        use->buffer->monitor->raced ? lesser(use->bytes, range_size(use->buffer->view->range)) : use->bytes;
+    uint64_t cost = (bytes < ALWAYS_GUARDED) + resolving_cost(use);
     struct group *group = use->buffer->group;
     if (!cost || (has_room(group) && (budget_spend_traps(group, cost) || budget_has_luck(group, FAIR_ODDS))))
         protect_use(use);

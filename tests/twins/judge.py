@@ -17,7 +17,7 @@ SEVERITIES = dict.fromkeys(["write-maybe-in-flight", "read-maybe-before-complete
                             "maybe-missing-shader-barrier", "unsynchronized-contexts"], "warning") | {"fence-leak": "note"}
 RACES = {"write-in-flight", "write-maybe-in-flight", "read-before-complete", "read-maybe-before-complete",
          "unfenced-reuse", "unsynchronized-invalidate"}
-READBACK_RULES = {"read-before-complete", "missing-barrier"}
+READBACK_RULES = {"read-before-complete", "read-maybe-before-complete", "missing-barrier", "write-to-read-only-mapping"}
 
 
 @dataclass

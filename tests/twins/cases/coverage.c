@@ -150,7 +150,7 @@ TWIN(countless_loads_beside_a_readback, .lists = "readback", .faults = true)
 {
     struct mapped results = map_new(GL_COPY_WRITE_BUFFER, REGION, READBACK, READBACK);
     gpu_clear(results.id, 0, 4, 7);
-    for (int i = 0; i < (bug ? 20000 : 2); i++)
+    for (int i = 0; i < (bug ? 300000 : 2); i++)
         peek(results.bytes + 4);
     glFinish();
 }
@@ -176,7 +176,7 @@ TWIN(readback_without_traps, .lists = "readback", .options = "--no-traps")
 TWIN(endless_gpu_writes, .lists = "gpu-write")
 {
     struct mapped vertices = map_vertices(PAGE);
-    for (int i = 0; i < (bug ? 20000 : 2); i++)
+    for (int i = 0; i < (bug ? 300000 : 2); i++)
         gpu_clear(vertices.id, i % 64 * 64, 64, i);
     glFinish();
 }

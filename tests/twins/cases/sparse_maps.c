@@ -217,34 +217,34 @@ static void store_while_polling(void)
     require(ppoll(NULL, 0, NULL, &mask) < 0 && errno == EINTR);
 }
 
-static ucontext_t fiber, *outside_fiber;
+static ucontext_t fiber, outside;
 
-static void prepare_fiber(ucontext_t *link)
+static void prepare_fiber(void)
 {
     static char stack[1 << 16];
     getcontext(&fiber);
     fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
-    fiber.uc_link = outside_fiber = link;
+    fiber.uc_link = &outside;
     sigfillset(&fiber.uc_sigmask);
     makecontext(&fiber, store, 0);
 }
 
 static void store_on_a_fiber(void)
 {
-    ucontext_t here;
-    prepare_fiber(&here);
-    require(!swapcontext(&here, &fiber));
+    prepare_fiber();
+    require(!swapcontext(&outside, &fiber));
 }
 
 static void store_after_setcontext(void)
 {
-    ucontext_t here;
-    getcontext(&here);
-    if (outside_fiber != &here) {
-        prepare_fiber(&here);
+    static volatile bool returned;
+    returned = false;
+    getcontext(&outside);
+    if (!returned) {
+        returned = true;
+        prepare_fiber();
         setcontext(&fiber);
     }
-    outside_fiber = NULL;
 }
 
 static void store_under_an_old_mask(void)

@@ -102,12 +102,12 @@ size_t host_spare_areas(void);
 /* Only private memory can be part of a heap. Not for the fault handler. */
 enum memory_kind { MEMORY_PRIVATE, MEMORY_SHARED, MEMORY_OF_GPU };
 enum memory_kind host_memory_kind(const void *address);
-/* Whether a system call that is running has been given any of these bytes. */
-bool host_kernel_uses(const void *bytes, size_t size);
 /* Brings host_can_step up to date about io_uring and AIO. The same. */
 void host_look_for_queues(void);
 /* How many system calls of this thread have read or written a file, hooked or not; or always 0. The same. */
 uint64_t host_reads_and_writes(void);
+/* Whether a system call that is running has been given any of these bytes. */
+bool host_kernel_uses(const void *bytes, size_t size);
 /* Makes pages a memory area apart from their neighbours, whatever their protection, or ends that. */
 bool host_set_apart(void *pages, size_t size, bool apart);
 /* Zeroed pages, or NULL. Discarding gives their memory back, and keeps their addresses. */

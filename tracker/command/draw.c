@@ -268,7 +268,7 @@ void draw_prepare_mesh(struct command *command)
     const struct context *context = command->context;
     command->unwatchable = true;
     if (!context->program && !(context->pipeline && resources_add_mesh(command, context->pipeline)))
-        gap_note(command->context->group, UNCHECKED_VENDOR_EXTENSION, NULL, command->call);
+        gap_note(context->group, UNCHECKED_VENDOR_EXTENSION, NULL, command->call);
 }
 
 void draw_mesh(struct context *context, struct call call)

@@ -37,7 +37,7 @@ void context_swap(struct context *context)
     context->timeline->flushed = context_end_step(context);
     memory_before_swap(context->timeline);
     timeline_swap(context->timeline);
-    budget_earn_traps(context->group, true);
+    budget_earn_frame(context->group, true);
     totals_add(&context->totals->frames);
     hunt_rearm(context);
 }
@@ -54,7 +54,7 @@ void context_finish(struct context *context, uint64_t blocked_ns)
     timeline_prove(context->timeline, context_end_step(context));
     proof_retire(context->group, blocked_ns);
     context->timeline->busy = false;
-    budget_earn_traps(context->group, false);
+    budget_earn_frame(context->group, false);
     hunt_rearm(context);
 }
 

@@ -70,7 +70,7 @@ void sync_fence(struct context *context, struct names *table, uintptr_t handle, 
                           site_get(&group->sites, call), false};
     sync->site->sample = sync->site->sample ?: stack;
     group->fences++;
-    budget_earn_traps(group, false);
+    budget_earn_frame(group, false);
     totals_add(&context->totals->fences);
     sync->site->counts[SITE_FENCES]++;
     if (++sync->site->counts[SITE_LIVE_FENCES] == LEAKED_WHILE_RUNNING)

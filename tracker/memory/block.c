@@ -48,8 +48,8 @@ bool block_on_fault(void *owner, uint8_t *address, const struct witness *witness
         view_touch(view, address - view->base, 1, witness);
     } else if (view && witness->kind == ACCESS_STORE && (witness->stack || view->stand_in)) {
         block->breach = address;
-        if ((size_t)(address - block->pages) >= block->size &&
-            witness->stack) /* a store of zeros must show too */
+        /* A guard zone holds zeros, and a store of zeros must show too. */
+        if ((size_t)(address - block->pages) >= block->size && witness->stack)
             memset(address, CANARY, breach_size(block));
         memcpy(block->unbreached, address, breach_size(block));
     }

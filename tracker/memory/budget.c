@@ -28,7 +28,7 @@ void budget_earn_bytes(struct group *group)
     budget->bytes = lesser(budget->bytes + BYTE_CREDIT_PER_STEP, MAX_BYTE_CREDIT);
 }
 
-void budget_earn_traps(struct group *group, bool swap)
+void budget_earn_frame(struct group *group, bool swap)
 {
     struct budget *budget = &group->memory->budget;
     budget->frames++;

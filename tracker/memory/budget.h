@@ -8,7 +8,7 @@ void budget_fill(struct group *group);
 /* Called as each step of a timeline ends. */
 void budget_earn_bytes(struct group *group);
 /* Called at a swap, and at a fence or a finish. */
-void budget_earn_traps(struct group *group, bool swap);
+void budget_earn_frame(struct group *group, bool swap);
 bool budget_spend_traps(struct group *group, uint64_t traps);
 /* The same for a run of small draws. Runs take turns, or cheap ones would leave nothing for the others. */
 bool budget_spend_traps_in_turn(struct group *group, uint64_t traps, uint64_t run);

@@ -134,7 +134,7 @@ void gpu_write_record(struct command *command, struct access *access)
         add_pending(command->context, buffer, range, use->moment.command - 1, FINISH_PAID);
     else if (!needs_finish)
         add_pending(command->context, buffer, range, use->moment.command - 1, FINISH_IF_CPU_WRITES);
-    else if (visible && needs_finish)
+    else if (visible)
         gap_in(buffer, UNCHECKED_GPU_WRITE, command->call);
     view_probe_later(buffer->view, range);
     if (probed && !context->traits.software && buffer->group->memory->writer != WRITER_CPU)
